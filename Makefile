@@ -81,7 +81,7 @@ lint: ## Lint the Go code and its tests
 .PHONY: chart-lint
 chart-lint: ## Lint the chart, with its defaults and with every feature on
 	$(call tool,helm) lint --strict $(CHART)
-	$(call tool,helm) lint --strict $(CHART) --values test/packaging/testdata/everything.yaml
+	$(call tool,helm) lint --strict $(CHART) --values test/integration/packaging/testdata/everything.yaml
 
 .PHONY: bundle-validate
 bundle-validate: ## Check the bundle as OperatorHub does

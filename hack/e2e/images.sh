@@ -44,7 +44,7 @@ ship_by_digest() {
 
 build_stand_ins() {
 	local name
-	go -C "$root" build -ldflags '-s -w' -o "$work/context/" ./test/fakegithub/cmd/fakegithub ./test/fakerunner/cmd/fakerunner
+	go -C "$root" build -ldflags '-s -w' -o "$work/context/" ./test/support/fakegithub/cmd/fakegithub ./test/support/fakerunner/cmd/fakerunner
 	ln "$debian_archive" "$work/context/debian.tar" 2>/dev/null || cp "$debian_archive" "$work/context/debian.tar"
 	for name in dind runner github garo garo-runner shell-less-runner; do
 		stand_in $name

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func TestAListThatNeverEndsIsGivenUp(t *testing.T) {

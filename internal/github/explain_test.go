@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func TestEachFaultHasItsReasonAndStableWords(t *testing.T) {

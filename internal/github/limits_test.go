@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func TestARateLimitStopsEveryScopeOfItsCredentialOnly(t *testing.T) {

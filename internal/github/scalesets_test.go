@@ -10,7 +10,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func TestTheServiceIsReachedInEveryScopeAndEachRequestIsCounted(t *testing.T) {

@@ -18,7 +18,7 @@ import (
 	"github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func selfSigned(t *testing.T) (*tls.Certificate, string) {

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/controlplane"
+	"github.com/runneroperator/runner-operator/test/support/controlplane"
 )
 
 const samples = "../../config/samples"

@@ -9,7 +9,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/rig/rigtest"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 func TestMain(m *testing.M) { rigtest.Main(m) }

@@ -9,9 +9,9 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
-	"github.com/runneroperator/runner-operator/test/rig"
-	"github.com/runneroperator/runner-operator/test/rig/rigtest"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 // install is an operator with a namespace and a token of its own, and the pool "ci" there.

@@ -16,8 +16,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/controlplane"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/controlplane"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 // scenario is a group of figures, measured on a control plane of its own.

@@ -5,7 +5,7 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 func apiServerFaults() []fault {

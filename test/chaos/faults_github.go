@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 var (

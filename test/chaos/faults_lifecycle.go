@@ -14,7 +14,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
-	"github.com/runneroperator/runner-operator/test/controlplane/child"
+	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
 )
 
 // lifecycleFaults delete only pools whose credentials keep working. With none, a pool is let go with a warning.

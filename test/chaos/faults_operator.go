@@ -8,8 +8,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/controlplane/child"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 var (

@@ -8,7 +8,7 @@ import (
 	policyv1 "k8s.io/api/policy/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/runneroperator/runner-operator/test/fakenode"
+	"github.com/runneroperator/runner-operator/test/support/fakenode"
 )
 
 func anyPool(kind) bool { return true }

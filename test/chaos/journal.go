@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 // breach is a way of breaking a promise, and a column of the table.

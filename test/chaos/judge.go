@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 // result is one row of the table.

@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/controlplane"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/controlplane"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 type options struct {

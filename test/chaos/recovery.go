@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 // recovery is how long a pool took to serve jobs again, from the end of the last fault that touched it.

@@ -12,7 +12,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 func newTable(out io.Writer) *tabwriter.Writer {

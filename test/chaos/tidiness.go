@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakenode"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/fakenode"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 // unrest finds what should not be while pools have no jobs. It comes before their deletion, which would hide it.

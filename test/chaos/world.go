@@ -14,8 +14,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 // size is how much a run does.

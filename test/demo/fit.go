@@ -9,9 +9,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
-	"github.com/runneroperator/runner-operator/test/fakerunner"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakerunner"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 const (

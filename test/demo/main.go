@@ -13,9 +13,9 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/controlplane"
-	"github.com/runneroperator/runner-operator/test/controlplane/child"
-	"github.com/runneroperator/runner-operator/test/rig"
+	"github.com/runneroperator/runner-operator/test/support/controlplane"
+	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 const introduction = `runner-operator demo

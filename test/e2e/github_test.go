@@ -7,7 +7,7 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub/admin"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub/admin"
 )
 
 // gitHub is a stand-in that runs in the cluster.

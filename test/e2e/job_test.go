@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 // job is a workflow job of a tenant's repository.

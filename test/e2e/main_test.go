@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 
-	"github.com/runneroperator/runner-operator/test/controlplane"
+	"github.com/runneroperator/runner-operator/test/support/controlplane"
 )
 
 // What hack/e2e/images.sh builds.

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 const byWebhook = "minRunners: 0, maxRunners: 3, ephemeral: true, reconciliationPeriod: 1h, scaling: {queue: {repositories: [web]}}"

@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/runneroperator/runner-operator/test/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func TestSidecarsOfADeletedPodServeItsJobToTheEnd(t *testing.T) {

@@ -1,0 +1,83 @@
+package pools
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"testing"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/rig"
+)
+
+func TestALostJobIsExplainedAndCountedByCauseAndIsNoFailedStart(t *testing.T) {
+	e := start(t)
+	causes := map[string]struct {
+		strike func(context.Context, *corev1.Pod) error
+		remedy string
+	}{
+		"OOMKilled": {e.Node.OOMKill, "raise the memory limit"},
+		"Evicted":   {e.Node.Evict, "request the memory"},
+		"Preempted": {e.Node.Preempt, "priorityClassName"},
+		"NodeLost":  {e.Node.LoseNode, "spot nodes"},
+	}
+	for kind, field := range map[string]string{"long-lived": kinds["long-lived"], "scale-set": scaleSet} {
+		for cause, tt := range causes {
+			pool := kind + "-" + strings.ToLower(cause)
+			e.run(pool, func(e *env) {
+				// Preemption is graceful, and kills only a job that outlasts the grace period.
+				e.addPool(pool, field, "podTemplateSpec: {spec: {terminationGracePeriodSeconds: 2}}")
+				job := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{pool}, Name: "compile", Hold: true})
+				e.WaitForJobs(fakegithub.InProgress, job)
+				pod := e.waitForMark(job)
+				words := []string{pod.Name, cause, tt.remedy}
+				if kind == "scale-set" {
+					e.WaitFor("the job to be known", func() bool { return e.podOfJob(job).Annotations[v1alpha1.AnnotationJob] != "" })
+					words = append(words, `"compile"`, rig.Repository)
+				}
+
+				e.Must(tt.strike(e.T.Context(), pod))
+				e.assertSays(e.WaitForEvent(pool, v1alpha1.ReasonJobLost).Message, words...)
+				e.serve(pool)
+				same(e, "jobs lost so", 1, e.metric(pool, "lost_jobs_total", "cause", cause))
+				same(e, "jobs lost", 1, e.metric(pool, "lost_jobs_total"))
+				same(e, "failed starts", 0, e.metric(pool, "failed_starts_total"))
+			})
+		}
+	}
+}
+
+func TestADeadRunnersPodGoesWhileGitHubStillCallsItBusy(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", "{maxRunners: 1, podTemplateSpec: {spec: {restartPolicy: Never}}}")
+	job := e.hold(1, "ci")[0]
+	pod := e.podOfJob(job)
+	// The refusal lasts some ten minutes at GitHub. Here the test says when it ends.
+	e.GitHub.Set(func(s *fakegithub.Settings) { s.DeadRunnerBusyFor = time.Second })
+	relent := e.GitHub.AddFault(fakegithub.Fault{
+		Operation: fakegithub.OpDeleteRunner, Status: http.StatusUnprocessableEntity, Message: "Bad request - Runner is still running a job",
+	})
+	e.Must(e.Node.Crash(t.Context(), pod, 1))
+	e.waitUntilPodGone(pod)
+	e.assertSays(e.WaitForEvent("ci", v1alpha1.ReasonJobLost).Message, pod.Name, "Crashed")
+	e.serve("ci")
+	same(e, "failed starts", 0, e.metric("ci", "failed_starts_total"))
+
+	same(e, "still registered", true, e.registered(pod.Name))
+	relent()
+	e.recovers("ci", 1)
+}
+
+func TestAnOOMKillIsToldThoughTheRestartedRunnerIsListedFirst(t *testing.T) {
+	e := prepare(t)
+	e.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "watch", Resource: "pods"}, Lag: 2 * time.Second})
+	e.StartOperator()
+	e.addPool("ci", "maxRunners: 1")
+	pod := e.waitForMark(e.hold(1, "ci")[0])
+	e.Must(e.Node.OOMKill(t.Context(), pod))
+	e.assertSays(e.WaitForEvent("ci", v1alpha1.ReasonJobLost).Message, pod.Name, "OOMKilled")
+}

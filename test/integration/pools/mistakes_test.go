@@ -1,0 +1,180 @@
+package pools
+
+import (
+	"maps"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+)
+
+// mistake is bad input, what the pool must say of it, and its cure. Each uses objects named as its pool is.
+type mistake struct {
+	fields      []string
+	make, mend  func(e *env)
+	reason      v1alpha1.Reason
+	words       []string
+	repository  string
+	mayMakePods bool
+}
+
+func mistakesInCredentials(e *env) map[string]mistake {
+	put := func(secret, token string) func(*env) { return func(e *env) { e.putToken(secret, token) } }
+	weak := e.GitHub.AddToken(fakegithub.TokenSpec{Permissions: []fakegithub.Permission{fakegithub.Metadata}})
+	installed, uninstalled := e.GitHub.AddApp("acme"), e.GitHub.AddApp()
+	brokenKey := appKeys(installed)
+	brokenKey["github_app_private_key"] = "not a key"
+	return map[string]mistake{
+		"no-secret": {
+			fields: []string{tokenIn("no-secret")}, mend: put("no-secret", e.Token),
+			reason: v1alpha1.ReasonCredentialsMissing, words: []string{`Secret "no-secret"`, "spec.tokenRef", "Create it"},
+		},
+		"no-key": {
+			fields: []string{tokenIn("no-key")}, mend: put("no-key", e.Token),
+			make:   func(e *env) { e.PutSecret("no-key", map[string]string{"GH_TOKEN": e.Token}) },
+			reason: v1alpha1.ReasonCredentialsMissing, words: []string{`no key "token"`, "spec.tokenRef", "Add it"},
+		},
+		"unknown-token": {
+			fields: []string{tokenIn("unknown-token")}, make: put("unknown-token", "ghp_mistyped"), mend: put("unknown-token", e.Token),
+			reason: v1alpha1.ReasonCredentialsRejected, words: []string{`Secret "unknown-token", key "token"`, "Replace it"},
+		},
+		"too-few-rights": {
+			fields: []string{tokenIn("too-few-rights")}, make: put("too-few-rights", weak),
+			mend:   func(e *env) { e.GitHub.AddToken(fakegithub.TokenSpec{Value: weak}) },
+			reason: v1alpha1.ReasonPermissionMissing, words: []string{`Secret "too-few-rights"`, "admin:org", "Self-hosted runners: write"},
+		},
+		"broken-key": {
+			fields: []string{credentialsIn("broken-key")},
+			make:   func(e *env) { e.PutSecret("broken-key", brokenKey) },
+			mend:   func(e *env) { e.PutSecret("broken-key", appKeys(installed)) },
+			reason: v1alpha1.ReasonCredentialsMissing, words: []string{"github_app_private_key", "spec.credentialsRef", ".pem"},
+		},
+		"app-not-installed": {
+			fields: []string{credentialsIn("app-not-installed")},
+			make:   func(e *env) { e.PutSecret("app-not-installed", appKeys(uninstalled)) },
+			mend:   func(e *env) { e.GitHub.Install(fakegithub.InstallationSpec{AppID: uninstalled.ID, Owner: "acme"}) },
+			reason: v1alpha1.ReasonScopeNotFound, words: []string{"spec.organization", "install the App"},
+		},
+	}
+}
+
+func mistakesInSpec() map[string]mistake {
+	const badMount = "podTemplateSpec: {spec: {containers: [{name: runner, volumeMounts: [{name: nowhere, mountPath: /x}]}]}}"
+	return map[string]mistake{
+		"unknown-organization": {
+			fields: []string{"organization: acme-labs"}, repository: "acme-labs/site",
+			mend:   func(e *env) { e.GitHub.AddOrg("acme-labs", "site") },
+			reason: v1alpha1.ReasonScopeNotFound, words: []string{"acme-labs", "Check spec.organization"},
+		},
+		"unknown-repository": {
+			fields: []string{"repository: shop"}, repository: "acme/shop",
+			mend:   func(e *env) { e.GitHub.AddRepo("acme/shop") },
+			reason: v1alpha1.ReasonScopeNotFound, words: []string{"acme/shop", "spec.repository"},
+		},
+		"unknown-group": {
+			fields: []string{"runnerGroup: later"},
+			mend:   func(e *env) { e.GitHub.AddGroup(fakegithub.Org("acme"), "later") },
+			reason: v1alpha1.ReasonRunnerGroupNotFound, words: []string{`"later"`, "correct spec.runnerGroup"},
+		},
+		"unknown-group-jit": {
+			fields: []string{"{runnerGroup: misspelt, ephemeral: true}"},
+			mend:   func(e *env) { e.change("unknown-group-jit", "runnerGroup: null") },
+			reason: v1alpha1.ReasonRunnerGroupNotFound, words: []string{`"misspelt"`, "correct spec.runnerGroup"},
+		},
+		"refused-template": {
+			fields: []string{badMount, "ephemeral: true"},
+			mend:   func(e *env) { e.change("refused-template", "podTemplateSpec: null") },
+			reason: v1alpha1.ReasonPodRefused, words: []string{"volumeMounts", `"nowhere"`, "Correct spec.podTemplateSpec"},
+		},
+		"no-service-account": {
+			fields: []string{"podTemplateSpec: {spec: {serviceAccountName: builder}}"},
+			mend:   func(e *env) { e.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "builder"}}) },
+			reason: v1alpha1.ReasonPodRefused, words: []string{`"builder"`, "spec.podTemplateSpec"},
+		},
+		"no-variables": {
+			fields: []string{"podTemplateSpec: {spec: {containers: [{name: runner, envFrom: [{secretRef: {name: variables}}]}]}}"},
+			mend:   func(e *env) { e.PutSecret("variables", map[string]string{"CI": "true"}) },
+			reason: v1alpha1.ReasonConfigMissing, words: []string{`Secret "variables"`, "envFrom", "Create it"},
+		},
+		"no-volume": {
+			fields: []string{"podTemplateSpec: {spec: {volumes: [{name: keys, secret: {secretName: keys}}], " +
+				"containers: [{name: runner, volumeMounts: [{name: keys, mountPath: /keys}]}]}}"},
+			mend:   func(e *env) { e.PutSecret("keys", map[string]string{"id": "1"}) },
+			reason: v1alpha1.ReasonConfigMissing, words: []string{`Secret "keys"`, "Create it"}, mayMakePods: true,
+		},
+		"taken": {
+			make:   func(e *env) { e.PutSecret("taken-regtoken", map[string]string{"mine": "kept"}) },
+			mend:   func(e *env) { e.deleteSecret("taken-regtoken") },
+			reason: v1alpha1.ReasonNameTaken, words: []string{`Secret "taken-regtoken"`, "Delete it"},
+		},
+	}
+}
+
+func TestAMistakeIsNamedStallsNoOtherPoolAndHealsByItself(t *testing.T) {
+	e := start(t)
+	e.addPool("healthy", "{ephemeral: true, minRunners: 2}")
+	e.settle("healthy", 2)
+	mistakes := mistakesInCredentials(e)
+	maps.Copy(mistakes, mistakesInSpec())
+	for pool, tt := range mistakes {
+		e.run(pool, func(e *env) {
+			if tt.make != nil {
+				tt.make(e)
+			}
+			// Recovery must not wait for the period.
+			e.addPool(pool, append(tt.fields, noPeriod)...)
+			e.waitForFault(pool, tt.reason, tt.words...)
+			same(e, "registrations", nil, e.runners(pool))
+			if !tt.mayMakePods {
+				same(e, "pods", nil, e.everMade(pool))
+			}
+			e.serve("healthy")
+			e.assertNoWarning("healthy")
+
+			tt.mend(e)
+			if tt.repository == "" {
+				e.recovers(pool, 1)
+				return
+			}
+			e.settle(pool, 1)
+			e.finish(e.GitHub.QueueJob(fakegithub.JobSpec{Repository: tt.repository, Labels: []string{pool}}))
+		})
+	}
+	e.run("a token with a trailing newline works", func(e *env) {
+		e.putToken("newline", e.Token+"\n")
+		e.addPool("newline", tokenIn("newline"))
+		e.recovers("newline", 1)
+		e.assertNoWarning("newline")
+	})
+	e.run("owner and name in repository are refused with the fix", func(e *env) {
+		err := e.Env.Env.Apply(e.T.Context(), e.manifest("slash", "repository: acme/website"))
+		if err == nil {
+			e.T.Fatal("the pool was accepted")
+		}
+		e.assertSays(err.Error(), "spec.repository", "put the owner in organization")
+	})
+}
+
+func TestAFullQuotaIsWaitedOutAndCostsNoRegistration(t *testing.T) {
+	e := prepare(t)
+	free := e.Namespace + "-free"
+	e.Must(e.AddNamespace(t.Context(), free))
+	e.StartOperator()
+	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "tight"}}
+	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}
+	e.Create(quota)
+	e.WaitFor("the quota to be in force", func() bool { return e.Get("tight", quota) && len(quota.Status.Used) > 0 })
+
+	e.addPool("ci", "{ephemeral: true, minRunners: 3, reconciliationPeriod: 1h}")
+	e.waitForFault("ci", v1alpha1.ReasonQuotaExceeded, "create a runner's pod", "tight", "Raise the ResourceQuota")
+	same(e, "JIT configs", nil, e.calls(fakegithub.OpGenerateJIT))
+	e.addPool(free + "/healthy")
+	e.recovers(free+"/healthy", 1)
+
+	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: '9'}}}")
+	e.recovers("ci", 3)
+}

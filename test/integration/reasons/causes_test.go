@@ -1,0 +1,156 @@
+package reasons_test
+
+import (
+	"net/http"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/fakenode"
+	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
+)
+
+var causesInTheSpec = []cause{{
+	name: "at maxRunners", jobs: 4, provoke: func(*rigtest.Env) {}, mend: set("maxRunners: 5"),
+	reason: v1alpha1.ReasonAtMaxRunners, words: []string{"3 runners"}, fix: "Raise spec.maxRunners", healthy: &serving,
+}, {
+	name: "a schedule", jobs: 2, mend: set("scaling: {schedules: null}"),
+	provoke: set(`scaling: {schedules: [{name: night, start: "* * * * *", duration: 1h, maxRunners: 1}]}`),
+	reason:  v1alpha1.ReasonLimitedBySchedule, words: []string{`"night"`}, fix: "Raise its maxRunners", healthy: &serving,
+}, {
+	name: "suspended", provoke: set("suspend: true"), mend: set("suspend: false"),
+	reason: v1alpha1.ReasonSuspended, fix: "Set spec.suspend to false", healthy: &suspended,
+}}
+
+const (
+	oldVersion = "2.300.0"
+	oldImage   = "ghcr.io/actions/actions-runner:" + oldVersion
+	settings   = "{apiVersion: v1, kind: ConfigMap, metadata: {name: settings}, data: {level: debug}}"
+)
+
+var causesInTheCluster = []cause{{
+	name: "quota", provoke: quota("0"), mend: quota("5"),
+	reason: v1alpha1.ReasonQuotaExceeded, words: []string{"exceeded quota: tight"}, fix: "Raise the ResourceQuota",
+}, {
+	name: "unschedulable", provoke: node(fakenode.Fault{Unschedulable: fakenode.NoCPU}), mend: node(fakenode.Fault{}),
+	reason: v1alpha1.ReasonUnschedulable, words: []string{"0/1 nodes are available: 1 Insufficient cpu"}, fix: "add nodes",
+}, {
+	name: "image pull", mend: set("podTemplateSpec: null"),
+	provoke: func(e *rigtest.Env) {
+		e.Node.SetUnpullable(oldImage)
+		runner("image: '" + oldImage + "'")(e)
+	},
+	reason: v1alpha1.ReasonImagePullFailed, words: []string{oldImage}, fix: "Correct the image or imagePullSecrets",
+}, {
+	name: "a missing Secret in envFrom", provoke: runner("envFrom: [{secretRef: {name: keys}}]"),
+	mend:   func(e *rigtest.Env) { e.PutSecret("keys", map[string]string{"KEY": "1"}) },
+	reason: v1alpha1.ReasonConfigMissing, words: []string{`Secret "keys"`}, fix: "Create it",
+}, {
+	name: "a missing ConfigMap in env", mend: apply(settings),
+	provoke: runner("env: [{name: LEVEL, valueFrom: {configMapKeyRef: {name: settings, key: level}}}]"),
+	reason:  v1alpha1.ReasonConfigMissing, words: []string{`"settings"`}, fix: "Create what is missing",
+}, {
+	name: "a missing ConfigMap in a volume", mend: apply(settings),
+	provoke: set("podTemplateSpec: {spec: {volumes: [{name: etc, configMap: {name: settings}}], " +
+		"containers: [{name: runner, volumeMounts: [{name: etc, mountPath: /settings}]}]}}"),
+	reason: v1alpha1.ReasonConfigMissing, words: []string{`ConfigMap "settings"`}, fix: "Create it",
+}, {
+	name: "failing starts", provoke: node(fakenode.Fault{ExitCode: new(42)}), mend: node(fakenode.Fault{}),
+	reason: v1alpha1.ReasonStartsFailing, words: []string{"code 42"}, fix: "Read the failed pod's log",
+}}
+
+var causesAtGitHub = []cause{{
+	name: "missing credentials", provoke: set("tokenRef: {name: other}"), mend: newToken("other"),
+	reason: v1alpha1.ReasonCredentialsMissing, words: []string{`Secret "other"`}, fix: "Create it",
+}, {
+	name: "a revoked token", provoke: func(e *rigtest.Env) { e.GitHub.RevokeToken(e.Token) }, mend: newToken(rig.TokenSecret),
+	reason: v1alpha1.ReasonCredentialsRejected, words: []string{`Secret "github"`}, fix: "Replace it",
+}, {
+	name: "no permission for runners", provoke: grant(fakegithub.ReadActions), mend: grant(),
+	reason: v1alpha1.ReasonPermissionMissing, words: []string{"admin:org", "Self-hosted runners: write"}, fix: "Grant it",
+}, {
+	name: "no permission for the queue", mend: grant(),
+	provoke: func(e *rigtest.Env) {
+		grant(fakegithub.OrgRunners)(e)
+		change(e, "scaling: {queue: {repositories: [website]}}")
+	},
+	reason: v1alpha1.ReasonPermissionMissing, words: []string{"Actions: read"}, fix: "Grant it",
+}, {
+	name: "the primary rate limit", provoke: spoil(fakegithub.Fault{Kind: fakegithub.PrimaryLimit, Duration: 2 * time.Second}), mend: restore,
+	reason: v1alpha1.ReasonRateLimited, words: []string{"used up until"}, fix: "credentials that nothing else uses",
+}, {
+	name: "a secondary rate limit", provoke: spoil(fakegithub.Fault{Kind: fakegithub.SecondaryLimit, Duration: 2 * time.Second}), mend: restore,
+	reason: v1alpha1.ReasonRateLimited, words: []string{"secondary"}, fix: "credentials that nothing else uses",
+}, {
+	name: "a low rate budget", provoke: func(e *rigtest.Env) { e.GitHub.SetRemaining(e.Token, 400) },
+	mend: func(e *rigtest.Env) {
+		newToken("other")(e)
+		change(e, "tokenRef: {name: other}")
+	},
+	reason: v1alpha1.ReasonRateBudgetLow, words: []string{"Runners still start"}, fix: "the pool a credential of its own", healthy: &serving,
+}, {
+	name: "GitHub unreachable", provoke: spoil(fakegithub.Fault{Kind: fakegithub.Hang, Duration: time.Millisecond}), mend: restore,
+	reason: v1alpha1.ReasonGitHubUnreachable, words: []string{"could not be reached"}, fix: "check its network and proxy",
+}, {
+	name: "GitHub failing under a scale set", scaleSet: true, provoke: spoil(fakegithub.Fault{Status: http.StatusBadGateway}), mend: restore,
+	reason: v1alpha1.ReasonGitHubUnreachable, words: []string{"server error"}, fix: "check GitHub's status",
+}, {
+	name: "a session held elsewhere", scaleSet: true,
+	provoke: func(e *rigtest.Env) { e.GitHub.HoldSession(e.GitHub.ScaleSets()[0].ID, "another cluster") },
+	mend:    func(e *rigtest.Env) { e.GitHub.DropSession(e.GitHub.ScaleSets()[0].ID) },
+	reason:  v1alpha1.ReasonSessionHeldElsewhere, words: []string{`Scale set "ci"`}, fix: "remove that one",
+}, {
+	name: "a refused runner version", scaleSet: true, provoke: retire(-time.Hour), mend: set("podTemplateSpec: null"),
+	reason: v1alpha1.ReasonRunnerVersionRefused, words: []string{"version"}, fix: "Set a current runner image",
+}, {
+	name: "a runner version that soon ends", provoke: retire(7 * 24 * time.Hour), mend: set("podTemplateSpec: null"),
+	reason: v1alpha1.ReasonRunnerVersionAging, words: []string{oldVersion}, fix: "Set a current runner image", healthy: &serving,
+}}
+
+func set(spec string) step { return func(e *rigtest.Env) { change(e, spec) } }
+
+func apply(object string) step { return func(e *rigtest.Env) { e.Apply(object) } }
+
+func runner(fields string) step {
+	return set("podTemplateSpec: {spec: {containers: [{name: runner, " + fields + "}]}}")
+}
+
+func node(fault fakenode.Fault) step { return func(e *rigtest.Env) { e.Node.SetFault("ci", fault) } }
+
+func quota(pods string) step {
+	return func(e *rigtest.Env) {
+		e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: '" + pods + "'}}}")
+		e.WaitFor("the quota to be in force", func() bool {
+			var quota corev1.ResourceQuota
+			return e.Get("tight", &quota) && len(quota.Status.Used) > 0 && quota.Status.Hard.Pods().String() == pods
+		})
+	}
+}
+
+func newToken(secret string) step {
+	return func(e *rigtest.Env) {
+		e.PutSecret(secret, map[string]string{rig.TokenKey: e.GitHub.AddToken(fakegithub.TokenSpec{})})
+	}
+}
+
+// grant sets the permissions of the pool's token. With none, it has all.
+func grant(permissions ...fakegithub.Permission) step {
+	return func(e *rigtest.Env) {
+		e.GitHub.AddToken(fakegithub.TokenSpec{Value: e.Token, Permissions: permissions})
+	}
+}
+
+func spoil(fault fakegithub.Fault) step { return func(e *rigtest.Env) { e.GitHub.AddFault(fault) } }
+
+func restore(e *rigtest.Env) { e.GitHub.ClearFaults() }
+
+// retire gives the pool a runner version that gets no jobs after a while.
+func retire(after time.Duration) step {
+	return func(e *rigtest.Env) {
+		e.GitHub.SetVersion(fakegithub.Version{Version: oldVersion, JobsEnd: time.Now().Add(after)})
+		runner("image: '" + oldImage + "'")(e)
+	}
+}

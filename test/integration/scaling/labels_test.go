@@ -1,0 +1,32 @@
+package scaling_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
+)
+
+func TestAJobMayAskForSeveralLabelsInAnyCase(t *testing.T) {
+	forEach(t, everySource, func(t *testing.T, e *rigtest.Env, s source) {
+		e.Apply(s.pool("ci", 5, "labels: [self-hosted, linux, GPU]"))
+		waitUntilAvailable(e, "ci")
+		foreign := queueJobs(e, 1, "gpu", "windows")[0]
+		waitForSuccess(e, append(queueJobs(e, 1, "self-hosted", "Linux", "gpu"), queueJobs(e, 1, "gpu")...)...)
+		waitUntilAsleep(e, "ci")
+		if status := e.GitHub.Job(foreign).Status; status != fakegithub.Queued {
+			t.Errorf("the job that asks for a label that the pool lacks is %s", status)
+		}
+	})
+}
+
+func TestAPoolNamesTheLabelsThatAnOldServerDrops(t *testing.T) {
+	e := scaleSet.start(t)
+	e.GitHub.Set(func(s *fakegithub.Settings) { s.OldGHES, s.PollTimeout = true, time.Second })
+	e.Apply(scaleSet.pool("ci", 5, "labels: [gpu, large]"))
+	degraded := e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonLabelsDropped)
+	assertMentions(t, degraded.Message, "gpu, large", "runs-on: ci")
+	waitForSuccess(e, queueJobs(e, 1, "ci")...)
+}

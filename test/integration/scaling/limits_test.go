@@ -1,0 +1,135 @@
+package scaling_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
+)
+
+const (
+	pause = 6 * time.Second
+	// underWay is how long after a refusal a request that was sent before it may still arrive.
+	underWay = pause / 2
+)
+
+func TestABurstFinishesUnderRateLimitsAndObeysEachRefusal(t *testing.T) {
+	e := webhooks.startWith(t, rigtest.Options{Options: rig.Options{Timeout: burstTimeout}})
+	e.GitHub.Set(func(s *fakegithub.Settings) {
+		s.RateLimit, s.Secondary = 5000, fakegithub.DocumentedSecondaryLimits()
+		// The window shrinks from a minute, and its points to 60 registrations.
+		s.Secondary.Points, s.Secondary.Window = 300, pause
+	})
+	e.Apply(webhooks.pool("ci", burst))
+	waitUntilAvailable(e, "ci")
+
+	jobs := queueJobs(e, burst, "ci")
+	// A slow machine stays under the limit, and must meet a refusal too.
+	e.WaitFor("a job to end", func() bool { return e.GitHub.JobCounts().Succeeded > 0 })
+	e.GitHub.AddFault(fakegithub.Fault{Kind: fakegithub.SecondaryLimit, Duration: pause, Count: 1})
+	waitForSuccess(e, jobs...)
+	waitUntilAtRest(e, "ci")
+
+	assertRefusalsObeyed(e)
+	assertFewSparePods(e, burst)
+}
+
+func TestNoRunnerIsRegisteredUntilARefusalHasRunOut(t *testing.T) {
+	t.Parallel()
+	for name, tt := range map[string]struct {
+		source
+		refusal fakegithub.Fault
+	}{
+		"primary limit":            {webhooks, fakegithub.Fault{Operation: fakegithub.OpGenerateJIT, Kind: fakegithub.PrimaryLimit}},
+		"secondary limit with 429": {webhooks, fakegithub.Fault{Operation: fakegithub.OpGenerateJIT, Kind: fakegithub.SecondaryLimit, Status: 429}},
+		"scale set":                {scaleSet, fakegithub.Fault{Operation: fakegithub.OpScaleSetJIT, Kind: fakegithub.SecondaryLimit, Status: 429}},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := tt.start(t)
+			e.Apply(tt.pool("ci", 5))
+			waitUntilAvailable(e, "ci")
+			tt.refusal.Duration, tt.refusal.Count = pause, 1
+			e.GitHub.AddFault(tt.refusal)
+
+			// With one job, no other registration is under way when the refusal comes.
+			waitForSuccess(e, queueJobs(e, 1, "ci")...)
+			var tries []fakegithub.Request
+			for _, request := range e.GitHub.Requests() {
+				if request.Operation == tt.refusal.Operation {
+					tries = append(tries, request)
+				}
+			}
+			if len(tries) != 2 || tries[1].Time.Before(tries[0].RetryAt) {
+				t.Errorf("want a refusal, and one more try after its end; got %+v", tries)
+			}
+		})
+	}
+}
+
+func assertRefusalsObeyed(e *rigtest.Env) {
+	e.T.Helper()
+	requests, refusals := e.GitHub.Requests(), 0
+	for _, refused := range requests {
+		if !refused.RateLimited {
+			continue
+		}
+		refusals++
+		for _, request := range requests {
+			if waited := request.Time.Sub(refused.Time); waited > underWay && request.Time.Before(refused.RetryAt) {
+				e.T.Fatalf("%s came %s into a pause of %s", request.Operation, waited, refused.RetryAt.Sub(refused.Time))
+			}
+		}
+	}
+	e.T.Logf("%d of %d requests were refused", refusals, len(requests))
+	if refusals == 0 {
+		e.T.Error("GitHub refused nothing")
+	}
+}
+
+func TestOnALowBudgetPollingYieldsToStartingAndRemovingRunners(t *testing.T) {
+	e := webhooks.start(t)
+	e.GitHub.Set(func(s *fakegithub.Settings) { s.RateLimit = 50_000 })
+	s := webhooks
+	s.period = time.Second
+	e.Apply(s.pool("ci", 5))
+	waitUntilAvailable(e, "ci")
+	e.GitHub.SetRemaining(e.Token, 4900)
+	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonRateBudgetLow)
+
+	e.Node.SetStartDelay(never)
+	jobs := queueJobs(e, 3, "ci")
+	e.WaitFor("3 runners to be registered", func() bool { return e.GitHub.RunnerCounts().Registered == 3 })
+	e.GitHub.ResetRequests()
+	e.GitHub.CancelJob(jobs[0])
+	e.WaitForPods("ci", 2)
+	e.Node.SetStartDelay(0)
+	waitForSuccess(e, jobs[1:]...)
+	waitUntilAsleep(e, "ci")
+
+	if calls := e.GitHub.Counts().ByOperation; calls[fakegithub.OpListRuns]+calls[fakegithub.OpListJobs] > 0 {
+		t.Errorf("the queue was polled on the last tenth of the budget: %v", calls)
+	}
+	if left, _ := e.Metrics().Sum("runner_operator_github_rate_remaining", nil); left < 4800 || left >= 4900 {
+		t.Errorf("the metric says that %v requests remain, want a few under 4900", left)
+	}
+}
+
+func TestALongListOfOfflineRunnersIsChargedOnce(t *testing.T) {
+	e := rigtest.Start(t)
+	const pages = 3
+	for i := range pages * 100 {
+		e.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: fmt.Sprint("abandoned-", i)})
+	}
+	for _, name := range []string{"a", "b", "c"} {
+		e.Apply(manifest(name, "minRunners: 0", "maxRunners: 1", "reconciliationPeriod: 1s", "scaling: {idleRunners: 0}"))
+	}
+	waitUntilAvailable(e, "a", "b", "c")
+	waitForLooks(e, 3*pages)
+	if counts := e.GitHub.Counts(); counts.QuotaSpent != pages {
+		t.Errorf("%d requests were charged for a list of %d pages: %v", counts.QuotaSpent, pages, counts.ByOperation)
+	}
+}

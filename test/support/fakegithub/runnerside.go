@@ -1,0 +1,154 @@
+package fakegithub
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+
+	"github.com/runneroperator/runner-operator/test/support/fakegithub/wire"
+)
+
+func (s *Server) routeRunners() {
+	s.route("POST "+wire.PathRegister, "runner-register", s.configureRunner)
+	s.route("POST "+wire.PathRemove, "runner-remove", s.unconfigureRunner)
+	s.route("POST "+wire.PathFinish, "runner-finish", s.finishJob)
+	s.route("POST "+wire.PathStop, "runner-stop", s.stopRunner)
+	s.operations["POST "+wire.PathConnect] = opConnect
+	s.mux.HandleFunc("POST "+wire.PathConnect, s.streamEvents)
+}
+
+// grantedScope returns the scope at a web address, if the request's registration token is for it.
+func (s *Server) grantedScope(c *call, webURL string) (*scope, reply) {
+	g := s.regTokens[c.entry.Credential]
+	if !g.valid() {
+		return nil, failure(http.StatusUnauthorized, "Bad credentials")
+	}
+	u, err := url.Parse(webURL)
+	if err != nil || !strings.EqualFold(strings.Trim(u.Path, "/"), g.scope.String()) {
+		return nil, notFound()
+	}
+	return g.scope, reply{}
+}
+
+func tooOld(version string) reply {
+	return failure(http.StatusUpgradeRequired, fmt.Sprintf("Runner version v%s is deprecated and cannot receive messages.", version))
+}
+
+func (s *Server) configureRunner(c *call) reply {
+	var in wire.Registration
+	if !c.decode(&in) || !validRunnerName(in.Name) {
+		return failure(http.StatusBadRequest, fmt.Sprintf("%q is not a valid runner name.", in.Name))
+	}
+	sc, refusal := s.grantedScope(c, in.URL)
+	if sc == nil {
+		return refusal
+	}
+	if passed(s.versions[in.Version].RegistrationEnds) {
+		return tooOld(in.Version)
+	}
+	g, ok := sc.groupNamed(in.Group)
+	if !ok {
+		return failure(http.StatusNotFound, fmt.Sprintf("Could not find any self-hosted runner group named %q.", in.Group))
+	}
+	if old := sc.byName[strings.ToLower(in.Name)]; old != nil {
+		if !in.Replace {
+			return failure(http.StatusConflict, "A runner exists with the same name")
+		}
+		s.deregister(old)
+	}
+	r := s.register(sc, g, nil, Runner{Name: in.Name, Labels: in.Labels, Ephemeral: in.Ephemeral, Version: in.Version})
+	return reply{http.StatusOK, s.identity(r, "")}
+}
+
+func (s *Server) unconfigureRunner(c *call) reply {
+	var in wire.Identity
+	c.decode(&in)
+	if c.scope, _ = s.grantedScope(c, in.GitHubURL); c.scope == nil {
+		return failure(http.StatusUnauthorized, "Bad credentials")
+	}
+	c.SetPathValue("id", fmt.Sprint(in.ID))
+	return s.deleteRunner(c)
+}
+
+func (s *Server) finishJob(c *call) reply {
+	var in wire.Result
+	r := s.runnerSecrets[c.entry.Credential]
+	if !c.decode(&in) || r == nil || r.JobID != in.JobID || r.job == nil {
+		return notFound()
+	}
+	j := r.job
+	j.ExitCode, j.Output = in.ExitCode, in.Output
+	if in.ExitCode == 0 {
+		s.decide(j, Succeeded)
+	} else {
+		s.decide(j, Failed)
+	}
+	s.complete(j)
+	return reply{status: http.StatusNoContent}
+}
+
+// stopRunner takes a runner offline. Unlike a death, a signal is reported, so its job ends at once.
+func (s *Server) stopRunner(c *call) reply {
+	r := s.runnerSecrets[c.entry.Credential]
+	if r == nil {
+		return notFound()
+	}
+	r.endSession()
+	s.update(r, false, r.Busy)
+	if j := r.job; j != nil {
+		s.decide(j, RunnerSignalled)
+		s.complete(j)
+	}
+	return reply{status: http.StatusNoContent}
+}
+
+func (s *Server) connect(secret string, hello wire.Hello) (*runner, chan wire.Event, reply) {
+	defer s.lock()()
+	r := s.runnerSecrets[secret]
+	switch {
+	case r == nil:
+		return nil, nil, failure(http.StatusNotFound, "The runner registration has been deleted from the server, please re-configure.")
+	case r.Online:
+		return nil, nil, failure(http.StatusConflict, "A session for this runner already exists.")
+	}
+	r.Version = hello.Version
+	if passed(s.versions[hello.Version].JobsEnd) {
+		return nil, nil, tooOld(hello.Version)
+	}
+	events := make(chan wire.Event, 8)
+	r.session = events
+	r.send(wire.Event{Kind: wire.Connected})
+	s.update(r, true, r.Busy)
+	return r, events, reply{}
+}
+
+// streamEvents holds a runner's session. The runner is online for as long as it lasts.
+func (s *Server) streamEvents(w http.ResponseWriter, req *http.Request) {
+	var hello wire.Hello
+	body, _ := io.ReadAll(io.LimitReader(req.Body, 1<<10))
+	_ = json.Unmarshal(body, &hello)
+	r, events, refusal := s.connect(req.Context().Value(callKey{}).(*call).entry.Credential, hello)
+	if r == nil {
+		refusal.write(w)
+		return
+	}
+	defer func() {
+		defer s.lock()()
+		if r.session == events && s.ctx.Err() == nil {
+			s.disconnect(r)
+		}
+	}()
+	for {
+		select {
+		case e, open := <-events:
+			if !open || json.NewEncoder(w).Encode(e) != nil || http.NewResponseController(w).Flush() != nil {
+				return
+			}
+		case <-req.Context().Done():
+			return
+		}
+	}
+}

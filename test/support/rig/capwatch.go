@@ -1,0 +1,243 @@
+package rig
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/fields"
+	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/watch"
+	"k8s.io/client-go/tools/cache"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/controlplane"
+)
+
+// loweringGrace is how long an operator may take to hear that maxRunners was lowered.
+const loweringGrace = 5 * time.Second
+
+// capWatch notes how many pods a pool had as each was created. It is fed straight from the watches, in the order
+// of storage, and shares no code with the operator that it judges.
+type capWatch struct {
+	namespace string
+
+	mu sync.Mutex
+	// live holds, by pool and pod, the deletion deadline of each pod that is not dead.
+	live      map[types.UID]map[types.UID]*metav1.Time
+	creations []creation
+	caps      map[types.UID][]capChange
+}
+
+// moment is a point in etcd's history, and when we heard of it.
+type moment struct {
+	revision int64
+	at       time.Time
+}
+
+func momentOf(object metav1.Object) moment {
+	revision, _ := strconv.ParseInt(object.GetResourceVersion(), 10, 64)
+	return moment{revision, time.Now()}
+}
+
+type creation struct {
+	moment
+	pod    string
+	pool   *metav1.OwnerReference
+	others int
+}
+
+type capChange struct {
+	moment
+	maxRunners int
+}
+
+// watchCap returns once both watches have listed what there is.
+func (e *Env) watchCap(ctx context.Context, namespace string) error {
+	watcher, err := client.NewWithWatch(e.Cluster.Config, client.Options{Scheme: e.Client.Scheme(), Mapper: e.Client.RESTMapper()})
+	if err != nil {
+		return err
+	}
+	pools := &cache.ListWatch{
+		ListWithContextFunc: func(ctx context.Context, options metav1.ListOptions) (runtime.Object, error) {
+			list := &v1alpha1.GithubActionRunnerList{}
+			return list, watcher.List(ctx, list, &client.ListOptions{Namespace: namespace, Raw: &options})
+		},
+		WatchFuncWithContext: func(ctx context.Context, options metav1.ListOptions) (watch.Interface, error) {
+			return watcher.Watch(ctx, &v1alpha1.GithubActionRunnerList{}, &client.ListOptions{Namespace: namespace, Raw: &options})
+		},
+	}
+	pods := cache.NewListWatchFromClient(e.Cluster.Clientset.CoreV1().RESTClient(), "pods", namespace, fields.Everything())
+
+	w := &capWatch{namespace: namespace, live: map[types.UID]map[types.UID]*metav1.Time{}, caps: map[types.UID][]capChange{}}
+	e.mu.Lock()
+	e.capWatches = append(e.capWatches, w)
+	e.mu.Unlock()
+	for _, reflector := range []*cache.Reflector{
+		cache.NewReflector(pools, &v1alpha1.GithubActionRunner{}, feed[*v1alpha1.GithubActionRunner]{&w.mu, w.notePool, w.notePool, w.notePools}, 0),
+		cache.NewReflector(pods, &corev1.Pod{}, feed[*corev1.Pod]{&w.mu, w.notePod, w.forgetPod, w.replacePods}, 0),
+	} {
+		go reflector.RunWithContext(e.life)
+		if !cache.WaitForCacheSync(ctx.Done(), func() bool { return reflector.LastSyncResourceVersion() != "" }) {
+			return fmt.Errorf("watching namespace %s: %w", namespace, ctx.Err())
+		}
+	}
+	return nil
+}
+
+// feed hands a reflector's events to functions, with no queue to merge or reorder them.
+type feed[T metav1.Object] struct {
+	lock    sync.Locker
+	note    func(T)
+	forget  func(T)
+	replace func([]T)
+}
+
+func (f feed[T]) locked(act func()) error {
+	f.lock.Lock()
+	defer f.lock.Unlock()
+	act()
+	return nil
+}
+
+func (f feed[T]) Add(object any) error    { return f.Update(object) }
+func (f feed[T]) Update(object any) error { return f.locked(func() { f.note(object.(T)) }) }
+func (f feed[T]) Delete(object any) error { return f.locked(func() { f.forget(object.(T)) }) }
+func (f feed[T]) Resync() error           { return nil }
+
+func (f feed[T]) Replace(objects []any, _ string) error {
+	typed := make([]T, len(objects))
+	for i, object := range objects {
+		typed[i] = object.(T)
+	}
+	return f.locked(func() { f.replace(typed) })
+}
+
+func (w *capWatch) forgetPod(pod *corev1.Pod) {
+	for _, pods := range w.live {
+		delete(pods, pod.UID)
+	}
+}
+
+// replacePods follows a gap in the watch. Pods that have died since go first, so that the count errs on the low side.
+func (w *capWatch) replacePods(all []*corev1.Pod) {
+	alive := map[types.UID]*corev1.Pod{}
+	for _, pod := range all {
+		if !Dead(pod) {
+			alive[pod.UID] = pod
+		}
+	}
+	for _, pods := range w.live {
+		for uid := range pods {
+			if pod := alive[uid]; pod != nil {
+				pods[uid] = pod.DeletionTimestamp
+			} else {
+				delete(pods, uid)
+			}
+		}
+	}
+	for _, pod := range alive {
+		w.notePod(pod)
+	}
+}
+
+func (w *capWatch) notePools(pools []*v1alpha1.GithubActionRunner) {
+	for _, pool := range pools {
+		w.notePool(pool)
+	}
+}
+
+func (w *capWatch) notePool(pool *v1alpha1.GithubActionRunner) {
+	history, change := w.caps[pool.UID], capChange{momentOf(pool), pool.Spec.MaxRunners}
+	if n := len(history); n == 0 || history[n-1].revision < change.revision && history[n-1].maxRunners != change.maxRunners {
+		w.caps[pool.UID] = append(history, change)
+	}
+}
+
+func (w *capWatch) notePod(pod *corev1.Pod) {
+	pool := metav1.GetControllerOf(pod)
+	if pool == nil || pool.Kind != v1alpha1.Kind {
+		return
+	}
+	if w.live[pool.UID] == nil {
+		w.live[pool.UID] = map[types.UID]*metav1.Time{}
+	}
+	pods := w.live[pool.UID]
+	if Dead(pod) {
+		delete(pods, pod.UID)
+		return
+	}
+	if _, known := pods[pod.UID]; !known && !madeByTest(pod) {
+		made := creation{moment: momentOf(pod), pod: pod.Name, pool: pool}
+		for _, deadline := range pods {
+			if deadline == nil || deadline.After(made.at) {
+				made.others++
+			}
+		}
+		w.creations = append(w.creations, made)
+	}
+	pods[pod.UID] = pod.DeletionTimestamp
+}
+
+// madeByTest reports whether the admin's client or kubectl wrote the object, its status aside.
+func madeByTest(object metav1.Object) bool {
+	return slices.ContainsFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Subresource == "" && (entry.Manager == controlplane.AdminAgent || strings.HasPrefix(entry.Manager, "kubectl"))
+	})
+}
+
+// capAt returns the highest cap that the operator may have believed in, or 0 if the pool was never seen.
+func (w *capWatch) capAt(made creation) int {
+	allowed := 0
+	for _, change := range w.caps[made.pool.UID] {
+		switch {
+		case allowed > 0 && change.revision > made.revision:
+			return allowed
+		case made.at.Sub(change.at) > loweringGrace:
+			allowed = change.maxRunners
+		default:
+			allowed = max(allowed, change.maxRunners)
+		}
+	}
+	return allowed
+}
+
+func (w *capWatch) violations(latest []v1alpha1.GithubActionRunner) []string {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	for i := range latest {
+		w.notePool(&latest[i])
+	}
+	var found []string
+	for _, made := range w.creations {
+		if limit := w.capAt(made); limit > 0 && made.others >= limit {
+			found = append(found, fmt.Sprintf("pod %s/%s was created while pool %s had %d pods and maxRunners %d",
+				w.namespace, made.pod, made.pool.Name, made.others, limit))
+		}
+	}
+	return found
+}
+
+// CapViolations describes each pod that was created while its pool already had maxRunners. Dead pods and pods past
+// their deletion deadline do not count, and pods that the admin's client creates are not judged.
+func (e *Env) CapViolations(ctx context.Context) []string {
+	e.mu.Lock()
+	watches := slices.Clone(e.capWatches)
+	e.mu.Unlock()
+	var found []string
+	for _, w := range watches {
+		// The watch of pools may have yet to bring a cap that was just raised.
+		var pools v1alpha1.GithubActionRunnerList
+		_ = e.Client.List(ctx, &pools, client.InNamespace(w.namespace))
+		found = append(found, w.violations(pools.Items)...)
+	}
+	return found
+}

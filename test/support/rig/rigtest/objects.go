@@ -1,0 +1,104 @@
+package rigtest
+
+import (
+	"os"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/rig"
+)
+
+// Apply applies a manifest. Objects that name no namespace go into the test's.
+func (e *Env) Apply(manifest string) {
+	e.T.Helper()
+	e.Must(e.Env.Apply(e.T.Context(), manifest))
+}
+
+// ApplyFile applies the manifest in a file.
+func (e *Env) ApplyFile(path string) {
+	e.T.Helper()
+	manifest, err := os.ReadFile(path)
+	e.Must(err)
+	e.Apply(string(manifest))
+}
+
+// Create creates an object, in the test's namespace unless it names one.
+func (e *Env) Create(object client.Object) {
+	e.T.Helper()
+	if object.GetNamespace() == "" {
+		object.SetNamespace(e.Namespace)
+	}
+	e.Must(e.Client.Create(e.T.Context(), object))
+}
+
+// Get reads an object, and reports whether it exists.
+func (e *Env) Get(name string, into client.Object) bool {
+	e.T.Helper()
+	err := e.Client.Get(e.T.Context(), e.Key(name), into)
+	e.Must(client.IgnoreNotFound(err))
+	return err == nil
+}
+
+// Delete asks for an object's deletion.
+func (e *Env) Delete(object client.Object, options ...client.DeleteOption) {
+	e.T.Helper()
+	e.Must(e.Client.Delete(e.T.Context(), object, options...))
+}
+
+// PutSecret creates a Secret, or replaces its data.
+func (e *Env) PutSecret(name string, data map[string]string) {
+	e.T.Helper()
+	e.Must(e.Env.PutSecret(e.T.Context(), name, data))
+}
+
+// Pool reads a pool.
+func (e *Env) Pool(name string) *v1alpha1.GithubActionRunner {
+	e.T.Helper()
+	pool, err := e.Env.Pool(e.T.Context(), name)
+	e.Must(err)
+	return pool
+}
+
+// EditPool changes a pool.
+func (e *Env) EditPool(name string, edit func(*v1alpha1.GithubActionRunner)) {
+	e.T.Helper()
+	e.Must(e.Env.EditPool(e.T.Context(), name, edit))
+}
+
+// DeletePool asks for a pool's deletion, and does not wait for it.
+func (e *Env) DeletePool(name string, options ...client.DeleteOption) {
+	e.T.Helper()
+	e.Must(e.Env.DeletePool(e.T.Context(), name, options...))
+}
+
+// Pods returns a pool's pods, dead and terminating ones too, oldest first.
+func (e *Env) Pods(pool string) []*corev1.Pod {
+	e.T.Helper()
+	pods, err := e.Env.Pods(e.T.Context(), pool)
+	e.Must(err)
+	return pods
+}
+
+// Events returns the events about a pool.
+func (e *Env) Events(pool string) []corev1.Event {
+	e.T.Helper()
+	events, err := e.Env.Events(e.T.Context(), pool)
+	e.Must(err)
+	return events
+}
+
+// HoldJobs queues jobs in rig.Repository that run until they are released.
+func (e *Env) HoldJobs(n int, labels ...string) []int64 {
+	return e.GitHub.QueueJobs(n, fakegithub.JobSpec{Repository: rig.Repository, Labels: labels, Hold: true})
+}
+
+// Metrics scrapes the first operator.
+func (e *Env) Metrics() rig.Metrics {
+	e.T.Helper()
+	metrics, err := e.Operator.Metrics(e.T.Context())
+	e.Must(err)
+	return metrics
+}
