@@ -1,0 +1,30 @@
+// Package backoff spaces out the retries of something that keeps failing.
+package backoff
+
+import (
+	"hash/fnv"
+	"math/rand/v2"
+	"time"
+)
+
+// jitter is the largest share by which a delay is shortened.
+const jitter = 0.2
+
+// Backoff is a delay that doubles with each failure, from Base up to Max.
+type Backoff struct{ Base, Max time.Duration }
+
+// Delay returns how long to wait after that many failures in a row. The key names what failed. It seeds the jitter,
+// so that things that failed together do not retry together, while equal inputs still give equal delays.
+func (b Backoff) Delay(key string, failures int) time.Duration {
+	if failures <= 0 {
+		return 0
+	}
+	delay := b.Base
+	for i := 1; i < failures && delay < b.Max; i++ {
+		delay *= 2
+	}
+	seed := fnv.New64a()
+	_, _ = seed.Write([]byte(key))
+	share := rand.New(rand.NewPCG(seed.Sum64(), uint64(failures))).Float64()
+	return time.Duration(float64(min(delay, b.Max)) * (1 - jitter*share))
+}
