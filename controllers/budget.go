@@ -86,5 +86,5 @@ func (r *Reconciler) setDisruptionBudget(ctx context.Context, gar *v1alpha1.Gith
 }
 
 func noBudget(why *problem.Problem) *problem.Problem {
-	return problem.New(v1alpha1.ReasonNoDisruptionBudget, "A node drain is not held back for busy runners. %s", why.Message)
+	return problem.New(v1alpha1.ReasonNoDisruptionBudget, "A node drain is not held back for busy runners. %s", why.Error())
 }

@@ -10,6 +10,7 @@ import (
 	"k8s.io/client-go/tools/record"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -32,8 +33,8 @@ func (noEvents) Event(runtime.Object, string, string, string) {}
 
 // warn puts a problem in an event and in the log, which outlasts a namespace that is being deleted.
 func (r *round) warn(p *problem.Problem) {
-	r.log.Info(p.Message, "reason", p.Reason)
-	r.events.Event(r.gar, corev1.EventTypeWarning, string(p.Reason), p.Message)
+	r.log.Info(p.Error(), "reason", p.Reason)
+	r.events.Event(r.gar, corev1.EventTypeWarning, string(p.Reason), p.Error())
 }
 
 // warnOnce warns of a problem, which may be nil, unless it is of the kind that was last warned of.
@@ -58,7 +59,7 @@ func (r *round) tellNews() {
 	}
 }
 
-var answers = map[pool.Deregistration]string{pool.Removed: "removed", pool.AlreadyGone: "already gone", pool.StillBusy: "refused: busy"}
+var answers = map[github.Deregistration]string{github.Removed: "removed", github.AlreadyGone: "already gone", github.StillBusy: "refused: busy"}
 
 // logAction writes one line for an action.
 func logAction(log logr.Logger, action pool.Action, outcome pool.Outcome) {
@@ -68,7 +69,7 @@ func logAction(log logr.Logger, action pool.Action, outcome pool.Outcome) {
 	fields := []any{"runner", action.Runner}
 	switch {
 	case outcome.Problem != nil:
-		fields = append(fields, "failed", outcome.Problem.Message)
+		fields = append(fields, "failed", outcome.Problem.Error())
 	case action.Verb == pool.Deregister:
 		fields = append(fields, "answer", answers[outcome.Deregistration])
 	case action.Verb == pool.Mark:

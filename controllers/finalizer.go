@@ -88,7 +88,7 @@ func (r *round) release(ctx context.Context, plan pool.Plan, facts pool.Facts) (
 			"The pool could not clean up at GitHub, so offline runners or its scale set may remain there. "+
 				"Remove the runners with: kubectl gar prune --prefix %s %s", r.names.Prefix(), scopeFlags(&r.gar.Spec)))
 	case setLeft != nil:
-		r.warn(problem.New(v1alpha1.ReasonRegistrationsLeft, "The pool's scale set was left at GitHub. %s", setLeft.Message))
+		r.warn(problem.New(v1alpha1.ReasonRegistrationsLeft, "The pool's scale set was left at GitHub. %s", setLeft.Error()))
 	}
 	_, err := r.editFinalizers(ctx, r.gar, controllerutil.RemoveFinalizer)
 	return true, err

@@ -10,7 +10,6 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -30,7 +29,7 @@ type link struct {
 	// closing is open while the previous source still holds its session.
 	closing <-chan struct{}
 	// lastDemand bridges the time until a new source has its first figures.
-	lastDemand pool.Demand
+	lastDemand demand.Demand
 }
 
 // sourceKey holds all that a source of demand is made from.
@@ -139,13 +138,13 @@ func (r *round) openSource() {
 			Owns: func(runner string) bool { return names.Owns(runner) || strings.HasPrefix(runner, legacy) },
 		})
 	default:
-		l.lastDemand = pool.Demand{}
+		l.lastDemand = demand.Demand{}
 	}
 }
 
 // demand returns the source's figures.
-func (l *link) demand() pool.Demand {
-	var latest pool.Demand
+func (l *link) demand() demand.Demand {
+	var latest demand.Demand
 	if l.source != nil {
 		latest = l.source.Read()
 	}

@@ -10,6 +10,7 @@ import (
 	"k8s.io/utils/ptr"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
@@ -26,7 +27,7 @@ func (a *actor) mark(ctx context.Context, action pool.Action) pool.Outcome {
 	return a.outcome(pod, err, "set the busy label of a runner's pod")
 }
 
-func busyPatch(busy bool, job pool.Job, fromTemplate map[string]string) podPatch {
+func busyPatch(busy bool, job demand.Job, fromTemplate map[string]string) podPatch {
 	labels := map[string]*string{v1alpha1.LabelBusy: nil, v1alpha1.LabelRepository: orNil(labelValue(job.Repository))}
 	annotations := map[string]*string{
 		v1alpha1.AnnotationRepository: orNil(plainText(job.Repository)),

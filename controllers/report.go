@@ -115,7 +115,7 @@ func (r *round) statusOf(sum pool.Summary, facts pool.Facts, limit *problem.Prob
 	}
 	switch {
 	case r.fault != nil:
-		set(v1alpha1.ConditionReady, false, r.fault.Reason, r.fault.Message)
+		set(v1alpha1.ConditionReady, false, r.fault.Reason, r.fault.Error())
 	case facts.Settings.Suspend:
 		set(v1alpha1.ConditionReady, true, v1alpha1.ReasonSuspended, "The pool is suspended, as its spec asks.")
 	case unheard:
@@ -130,7 +130,7 @@ func (r *round) statusOf(sum pool.Summary, facts pool.Facts, limit *problem.Prob
 	if limit == nil {
 		set(v1alpha1.ConditionScalingLimited, false, v1alpha1.ReasonNotLimited, "Nothing holds the pool back.")
 	} else {
-		message := limit.Message
+		message := limit.Error()
 		if asOf := r.link.lastDemand.At; facts.Demand.Problem != nil && !asOf.IsZero() {
 			status.DemandAsOf = &metav1.Time{Time: asOf.Truncate(time.Second)}
 			message += " " + r.demandAge(asOf)
@@ -138,7 +138,7 @@ func (r *round) statusOf(sum pool.Summary, facts pool.Facts, limit *problem.Prob
 		set(v1alpha1.ConditionScalingLimited, true, limit.Reason, message)
 	}
 	if r.degraded != nil {
-		set(v1alpha1.ConditionDegraded, true, r.degraded.Reason, r.degraded.Message)
+		set(v1alpha1.ConditionDegraded, true, r.degraded.Reason, r.degraded.Error())
 	}
 	return status
 }

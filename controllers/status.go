@@ -164,10 +164,10 @@ func (r *round) noteRefusal(err error) {
 	if memo.retryWait == statusPace || apierrors.IsConflict(err) || errors.Is(err, context.Canceled) {
 		return
 	}
-	refusal := problem.New(v1alpha1.ReasonStatusNotWritten, "%s", writeFailed("write the pool's status", err).Message)
+	refusal := problem.New(v1alpha1.ReasonStatusNotWritten, "%s", writeFailed("write the pool's status", err).Error())
 	if !mayHaveLanded(err) && apierrors.ReasonForError(err) != metav1.StatusReasonUnknown && !apierrors.IsTooManyRequests(err) {
 		refusal = problem.New(v1alpha1.ReasonCRDOutdated,
-			"%s The likely cause is that the CRD is out of date: apply the one of this release. Jobs are served meanwhile.", refusal.Message)
+			"%s The likely cause is that the CRD is out of date: apply the one of this release. Jobs are served meanwhile.", refusal.Error())
 	}
 	r.warnOnce(&memo.warnedRefusal, refusal)
 }

@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -23,20 +24,20 @@ func (a *actor) deregister(ctx context.Context, action pool.Action) pool.Outcome
 	return pool.Outcome{Deregistration: answer}
 }
 
-func (a *actor) removeRunner(ctx context.Context, action pool.Action) (pool.Deregistration, error) {
+func (a *actor) removeRunner(ctx context.Context, action pool.Action) (github.Deregistration, error) {
 	if action.RunnerID != 0 {
 		remove := a.github.RemoveRunner
 		if a.scaleSet != nil && action.Pod.Hash == a.spec.hash {
 			remove = a.scaleSet.RemoveRunner
 		}
 		answer, err := remove(ctx, action.RunnerID)
-		if err != nil || answer != pool.AlreadyGone || !action.CheckName {
+		if err != nil || answer != github.AlreadyGone || !action.CheckName {
 			return answer, err
 		}
 	}
 	runner, found, err := a.github.FindRunner(ctx, action.Runner)
 	if err != nil || !found {
-		return pool.AlreadyGone, err
+		return github.AlreadyGone, err
 	}
 	return a.github.RemoveRunner(ctx, runner.ID)
 }

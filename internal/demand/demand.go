@@ -1,14 +1,54 @@
 // Package demand finds out how many jobs want a pool: from a scale set, or from webhooks and the job queue.
 package demand
 
-import "github.com/runneroperator/runner-operator/internal/pool"
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/problem"
+)
 
 // Source follows one pool's demand in the background. No method waits for the network.
 type Source interface {
 	// Read returns the latest figures. It is cheap, and copies nothing when nothing has changed.
-	Read() pool.Demand
+	Read() Demand
 	// SetCapacity says how many jobs the pool may run at once: 0 while it is suspended or being deleted.
 	SetCapacity(runners int)
 	// Close stops the source, and returns a channel that is closed once all that it held is released.
 	Close() <-chan struct{}
+}
+
+// Job is a workflow job that a runner has taken. Its text comes from GitHub and is untrusted.
+type Job struct {
+	ID string
+	// Repository is owner/name.
+	Repository string
+	Workflow   string
+	Name       string
+	RunID      int64
+	URL        string
+
+	QueuedAt  time.Time
+	StartedAt time.Time
+	// FinishedAt is zero while the job runs.
+	FinishedAt time.Time
+}
+
+// Demand is what a pool's source of demand knows. Nobody may change it once it is handed out.
+type Demand struct {
+	// Queued counts the jobs that wait for this pool.
+	Queued int
+	// Running counts the jobs under way on this pool's runners.
+	Running int
+	// Jobs holds, by runner name, the latest job of each of the pool's runners, where the source has named one.
+	// A finished job stays for a minute.
+	Jobs map[string]Job
+	// At is when the source last confirmed these figures. It is zero before the first time.
+	At time.Time
+	// Problem is why the source is failing, if it is. The figures are then the last good ones.
+	Problem *problem.Problem
+	// Notice is a lesser fault, under which the figures still hold.
+	Notice *problem.Problem
+	// Standby is set while the source is a scale set whose session the pool does not hold. The pool then registers no
+	// runner, because the set's jobs belong to whoever holds the session.
+	Standby bool
 }

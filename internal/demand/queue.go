@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -156,16 +155,16 @@ func (s *queueSource) news() queueNews {
 		queued: s.tally.queued, running: len(s.tally.running), revision: s.tally.revision, confirmed: !s.at.IsZero(),
 	}
 	if s.problem != nil {
-		news.problem = s.problem.Message
+		news.problem = s.problem.Error()
 	}
 	if s.notice != nil {
-		news.notice = s.notice.Message
+		news.notice = s.notice.Error()
 	}
 	return news
 }
 
 // Read implements Source.
-func (s *queueSource) Read() pool.Demand {
+func (s *queueSource) Read() Demand {
 	s.queues.mu.Lock()
 	defer s.queues.mu.Unlock()
 	figures := s.tally.figures(time.Now())

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
@@ -87,7 +86,7 @@ func (r *queueRig) open(p queuePool) *watchedPool {
 	return watched
 }
 
-func (p *watchedPool) await(what string, holds func(pool.Demand) bool) pool.Demand {
+func (p *watchedPool) await(what string, holds func(Demand) bool) Demand {
 	p.t.Helper()
 	for deadline := time.After(queueDeadline); ; {
 		figures := p.Read()
@@ -102,9 +101,9 @@ func (p *watchedPool) await(what string, holds func(pool.Demand) bool) pool.Dema
 	}
 }
 
-func (p *watchedPool) awaitCounts(queued, running int) pool.Demand {
+func (p *watchedPool) awaitCounts(queued, running int) Demand {
 	p.t.Helper()
-	return p.await("the right counts", func(d pool.Demand) bool {
+	return p.await("the right counts", func(d Demand) bool {
 		return d.Queued == queued && d.Running == running && !d.At.IsZero() && d.Problem == nil
 	})
 }

@@ -5,8 +5,6 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // finishedJobShownFor is how long a finished job stays in a pool's figures.
@@ -27,9 +25,9 @@ type tally struct {
 	// running counts jobs by runner. A runner has two while the end of the first is still on its way.
 	running map[string]int
 
-	jobs map[string]pool.Job
+	jobs map[string]Job
 	// shown is the copy of jobs that was handed out, or nil if jobs has changed since.
-	shown map[string]pool.Job
+	shown map[string]Job
 	// revision counts the news in jobs.
 	revision int
 	expiries []jobExpiry
@@ -44,7 +42,7 @@ type jobExpiry struct {
 func newTally(c coverage, options QueueOptions) *tally {
 	t := &tally{
 		name: options.Pool, coverage: c, owns: options.Owns, capacity: options.Capacity,
-		labels: map[string]bool{}, backlogs: map[string]*backlog{}, running: map[string]int{}, jobs: map[string]pool.Job{},
+		labels: map[string]bool{}, backlogs: map[string]*backlog{}, running: map[string]int{}, jobs: map[string]Job{},
 	}
 	for _, label := range options.Labels {
 		t.labels[strings.ToLower(label)] = true
@@ -81,7 +79,7 @@ func (t *tally) show(j *trackedJob) {
 	}
 }
 
-func supersedes(job, old pool.Job) bool {
+func supersedes(job, old Job) bool {
 	if job.StartedAt.Equal(old.StartedAt) {
 		// GitHub's times are whole seconds.
 		return job.FinishedAt.IsZero() || !old.FinishedAt.IsZero()
@@ -114,16 +112,16 @@ func (t *tally) dropExpired(now time.Time) {
 }
 
 // figures returns the pool's counts and jobs.
-func (t *tally) figures(now time.Time) pool.Demand {
+func (t *tally) figures(now time.Time) Demand {
 	t.dropExpired(now)
 	if t.shown == nil {
 		t.shown = maps.Clone(t.jobs)
 	}
-	return pool.Demand{Queued: t.queued, Running: len(t.running), Jobs: t.shown}
+	return Demand{Queued: t.queued, Running: len(t.running), Jobs: t.shown}
 }
 
-func (j *trackedJob) describe() pool.Job {
-	job := pool.Job{
+func (j *trackedJob) describe() Job {
+	job := Job{
 		ID: strconv.FormatInt(j.facts.ID, 10), Repository: j.facts.Repository, Workflow: j.facts.Workflow,
 		Name: j.facts.Name, RunID: j.facts.RunID, URL: j.facts.URL, QueuedAt: j.facts.CreatedAt, StartedAt: j.facts.StartedAt,
 	}

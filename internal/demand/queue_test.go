@@ -10,19 +10,18 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 var slowPool = queuePool{QueueOptions: QueueOptions{Period: neverPeriod}}
 
-func noticeWith(reason v1alpha1.Reason, text string) func(pool.Demand) bool {
-	return func(d pool.Demand) bool {
+func noticeWith(reason v1alpha1.Reason, text string) func(Demand) bool {
+	return func(d Demand) bool {
 		return d.Problem == nil && d.Notice != nil && d.Notice.Reason == reason && strings.Contains(d.Notice.Message, text)
 	}
 }
 
-func isFailing(d pool.Demand) bool { return d.Problem != nil }
+func isFailing(d Demand) bool { return d.Problem != nil }
 
 func TestPollingFollowsAJobSoonerThanThePeriod(t *testing.T) {
 	r := newQueueRig(t)
@@ -78,7 +77,7 @@ func TestFiguresAreConfirmedOnlyOnceEveryRunIsRead(t *testing.T) {
 	r := newQueueRig(t)
 	r.queues.timing.busy = neverPeriod
 	r.queue("acme/web", 200)
-	first := r.open(slowPool).await("confirmed figures", func(d pool.Demand) bool { return !d.At.IsZero() })
+	first := r.open(slowPool).await("confirmed figures", func(d Demand) bool { return !d.At.IsZero() })
 	if reads := r.gh.Counts().ByOperation[fakegithub.OpListJobs]; first.Queued != 200 || reads > 200 {
 		t.Errorf("%d jobs were found in %d reads, want 200 in as many", first.Queued, reads)
 	}
@@ -140,7 +139,7 @@ func TestWithGitHubFailingAPoolKeepsItsFiguresAndRecoversByItself(t *testing.T) 
 			r.queue("acme/api", 1)
 			mend()
 			ci.awaitCounts(3, 0)
-			ci.await("fresh figures", func(d pool.Demand) bool { return d.Notice == nil && d.At.After(failing.At) })
+			ci.await("fresh figures", func(d Demand) bool { return d.Notice == nil && d.At.After(failing.At) })
 		})
 	}
 }
@@ -158,7 +157,7 @@ func TestAnUnreadableRepositoryIsANoticeUnlessAllAre(t *testing.T) {
 	}
 	r.gh.AddRepo("acme/typo")
 	all.awaitCounts(0, 0)
-	some.await("no notice", func(d pool.Demand) bool { return d.Notice == nil })
+	some.await("no notice", func(d Demand) bool { return d.Notice == nil })
 }
 
 func TestARepositoryOutsideTheScopeIsNamedAndNotPolled(t *testing.T) {
@@ -387,7 +386,7 @@ func TestAnEnterprisePoolWithNothingToPollSaysSoUntilDeliveriesArrive(t *testing
 	ci.await("a notice", noticeWith(v1alpha1.ReasonRepositorySkipped, "no webhook delivery"))
 	r.connect(fakegithub.Webhook{})
 	id := r.queue("acme/web", 1)[0]
-	ci.await("the job", func(d pool.Demand) bool { return d.Queued == 1 && d.Notice == nil })
+	ci.await("the job", func(d Demand) bool { return d.Queued == 1 && d.Notice == nil })
 	r.gh.SetWebhook(fakegithub.Webhook{})
 	r.gh.CancelJob(id)
 	ci.awaitCounts(0, 0)

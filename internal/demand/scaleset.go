@@ -9,7 +9,6 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -93,7 +92,7 @@ func openScaleSet(c *github.Client, options ScaleSetOptions, timing scaleSetTimi
 }
 
 // Read returns the latest figures.
-func (s *ScaleSet) Read() pool.Demand { return s.board.read() }
+func (s *ScaleSet) Read() Demand { return s.board.read() }
 
 // SetCapacity tells GitHub, at once, how many jobs the set may be given.
 func (s *ScaleSet) SetCapacity(runners int) { s.board.setCapacity(runners) }
@@ -128,12 +127,12 @@ func (s *ScaleSet) GenerateJIT(ctx context.Context, name string) (github.JIT, er
 }
 
 // FindRunner asks for the runner of that name. The service does not say whether it is online or busy.
-func (s *ScaleSet) FindRunner(ctx context.Context, name string) (pool.Runner, bool, error) {
+func (s *ScaleSet) FindRunner(ctx context.Context, name string) (github.Runner, bool, error) {
 	return s.service.FindRunner(ctx, name)
 }
 
 // RemoveRunner deregisters a runner, unless it has a job.
-func (s *ScaleSet) RemoveRunner(ctx context.Context, id int64) (pool.Deregistration, error) {
+func (s *ScaleSet) RemoveRunner(ctx context.Context, id int64) (github.Deregistration, error) {
 	return s.service.RemoveRunner(ctx, id)
 }
 

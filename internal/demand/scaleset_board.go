@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -16,7 +15,7 @@ type setBoard struct {
 	wake func()
 
 	mu       sync.Mutex
-	demand   pool.Demand
+	demand   Demand
 	capacity int
 	// setID is zero while the set is unknown.
 	setID   int
@@ -34,14 +33,14 @@ func newSetBoard(capacity int, wake func()) *setBoard {
 	return &setBoard{wake: wake, capacity: max(capacity, 0), news: make(chan struct{}), interrupt: func() {}}
 }
 
-func (b *setBoard) read() pool.Demand {
+func (b *setBoard) read() Demand {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.demand
 }
 
 // update edits the demand, and wakes the pool if that changed it.
-func (b *setBoard) update(edit func(*pool.Demand)) {
+func (b *setBoard) update(edit func(*Demand)) {
 	b.mu.Lock()
 	before := b.demand
 	edit(&b.demand)
@@ -55,7 +54,7 @@ func (b *setBoard) update(edit func(*pool.Demand)) {
 	}
 }
 
-func sameSetDemand(a, b pool.Demand) bool {
+func sameSetDemand(a, b Demand) bool {
 	sameProblem := func(a, b *problem.Problem) bool { return a == b || a != nil && b != nil && *a == *b }
 	return a.Queued == b.Queued && a.Running == b.Running && a.At.IsZero() == b.At.IsZero() &&
 		sameProblem(a.Problem, b.Problem) && sameProblem(a.Notice, b.Notice) && maps.Equal(a.Jobs, b.Jobs)

@@ -9,8 +9,6 @@ import (
 	"time"
 
 	"github.com/actions/scaleset"
-
-	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // runnerJobs holds the latest job of each runner of a scale set.
@@ -19,11 +17,11 @@ type runnerJobs struct {
 	web     string
 	entries map[string]runnerJob
 	// shown has been handed out, so it is replaced, never changed. It is nil when out of date.
-	shown map[string]pool.Job
+	shown map[string]Job
 }
 
 type runnerJob struct {
-	pool.Job
+	Job
 	expires time.Time
 }
 
@@ -52,7 +50,7 @@ func (r *runnerJobs) finishAll(now time.Time) {
 	}
 }
 
-func (r *runnerJobs) put(runner string, job pool.Job, expires time.Time) {
+func (r *runnerJobs) put(runner string, job Job, expires time.Time) {
 	// A job that was cancelled while it waited names no runner.
 	if _, known := r.entries[runner]; runner == "" || len(runner) > maxTextBytes || !known && len(r.entries) >= maxTrackedJobs {
 		return
@@ -63,7 +61,7 @@ func (r *runnerJobs) put(runner string, job pool.Job, expires time.Time) {
 	r.entries[runner], r.shown = runnerJob{job, expires}, nil
 }
 
-func (r *runnerJobs) current(now time.Time) map[string]pool.Job {
+func (r *runnerJobs) current(now time.Time) map[string]Job {
 	for runner, entry := range r.entries {
 		if now.After(entry.expires) {
 			delete(r.entries, runner)
@@ -71,7 +69,7 @@ func (r *runnerJobs) current(now time.Time) map[string]pool.Job {
 		}
 	}
 	if r.shown == nil {
-		r.shown = make(map[string]pool.Job, len(r.entries))
+		r.shown = make(map[string]Job, len(r.entries))
 		for runner, entry := range r.entries {
 			r.shown[runner] = entry.Job
 		}
@@ -95,8 +93,8 @@ func slowestStart(message *scaleset.RunnerScaleSetMessage) (slowest time.Duratio
 	return slowest
 }
 
-func (r *runnerJobs) describe(event *scaleset.JobMessageBase) pool.Job {
-	job := pool.Job{
+func (r *runnerJobs) describe(event *scaleset.JobMessageBase) Job {
+	job := Job{
 		ID: clipText(event.JobID), Name: clipText(event.JobDisplayName), Workflow: clipText(workflowOfRef(event.JobWorkflowRef)),
 		RunID: event.WorkflowRunID, QueuedAt: event.QueueTime.UTC(), StartedAt: event.RunnerAssignTime.UTC(),
 	}

@@ -10,7 +10,6 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -98,7 +97,7 @@ func (l *setListener) step(ctx context.Context) error {
 	}
 	if err == nil {
 		l.failures = 0
-		l.board.update(func(d *pool.Demand) { d.Problem = nil })
+		l.board.update(func(d *Demand) { d.Problem = nil })
 	}
 	return err
 }
@@ -109,7 +108,7 @@ func (l *setListener) poll(ctx context.Context, capacity int) (*scaleset.RunnerS
 	defer done()
 	if l.failures > 0 {
 		held := time.AfterFunc(l.timing.held, func() {
-			l.board.update(func(d *pool.Demand) {
+			l.board.update(func(d *Demand) {
 				if ctx.Err() == nil {
 					d.Problem, d.At = nil, time.Now()
 				}
@@ -204,7 +203,7 @@ func (l *setListener) count(figures *scaleset.RunnerScaleSetStatistic) {
 func (l *setListener) publish() {
 	now := time.Now()
 	running, jobs := max(l.figures.TotalRunningJobs, 0), l.jobs.current(now)
-	l.board.update(func(d *pool.Demand) {
+	l.board.update(func(d *Demand) {
 		d.Queued, d.Running, d.Jobs, d.At = max(l.figures.TotalAssignedJobs-running, 0), running, jobs, now
 	})
 }
@@ -247,7 +246,7 @@ func (l *setListener) setback(err error) time.Time {
 	if lost && l.failures == 1 && cause.Reason != v1alpha1.ReasonGitHubUnreachable {
 		return time.Time{} // Sessions do end. Only the failure to get another is news.
 	}
-	l.board.update(func(d *pool.Demand) { d.Problem = cause })
+	l.board.update(func(d *Demand) { d.Problem = cause })
 	delay := min(l.timing.minRetry<<min(l.failures-1, 10), l.timing.maxRetry)
 	if cause.Reason == v1alpha1.ReasonSessionHeldElsewhere {
 		delay = l.timing.conflictRetry

@@ -11,7 +11,6 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -152,7 +151,7 @@ func (l *setListener) syncLabels(ctx context.Context) error {
 			strings.Join(dropped, ", "), l.options.Name, l.options.Name)
 	}
 	l.labelsChecked = true
-	l.board.update(func(d *pool.Demand) { d.Notice = notice })
+	l.board.update(func(d *Demand) { d.Notice = notice })
 	return nil
 }
 

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
@@ -32,14 +32,14 @@ func TestScaleSetFollowsAJobFromQueueToFinish(t *testing.T) {
 	f.awaitDemand(s, 0, 1)
 	running := s.Read().Jobs
 	job, run := running["ci-1"], f.Job(id).RunID
-	want := pool.Job{
+	want := Job{
 		ID: job.ID, Repository: "acme/web", Workflow: "tests", Name: "build", RunID: run,
 		URL: fmt.Sprintf("%s/acme/web/actions/runs/%d", f.URL, run), QueuedAt: job.QueuedAt, StartedAt: job.StartedAt,
 	}
 	if diff := cmp.Diff(want, job); diff != "" || job.StartedAt.IsZero() {
 		t.Errorf("the job is %+v\n%s", job, diff)
 	}
-	if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != pool.StillBusy {
+	if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != github.StillBusy {
 		t.Errorf("removing a busy runner gives %v, %v", got, err)
 	}
 	f.ReleaseJob(id)
@@ -47,7 +47,7 @@ func TestScaleSetFollowsAJobFromQueueToFinish(t *testing.T) {
 	if s.Read().Jobs["ci-1"].FinishedAt.IsZero() || !running["ci-1"].FinishedAt.IsZero() {
 		t.Error("the job's end must show in the new figures, and leave the old ones alone")
 	}
-	if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != pool.AlreadyGone {
+	if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != github.AlreadyGone {
 		t.Errorf("removing a finished runner gives %v, %v", got, err)
 	}
 	<-s.Close()

@@ -13,7 +13,6 @@ import (
 	"k8s.io/utils/lru"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -74,7 +73,7 @@ type sharedScope struct {
 	signIn       memo[serviceAccess]
 	deprecations *lru.Cache
 
-	runnerPages     *pageCache[pool.Runner]
+	runnerPages     *pageCache[Runner]
 	groupPages      *pageCache[runnerGroup]
 	runPages        *pageCache[int64]
 	jobPages        *pageCache[WorkflowJob]
@@ -85,7 +84,7 @@ func newSharedScope(scope Scope, wire *wire) *sharedScope {
 	s := &sharedScope{
 		id: rand.Text(), scope: scope, account: wire.account, wire: wire,
 		deprecations:    lru.New(maxVersions),
-		runnerPages:     newPageCache[pool.Runner](maxRunnerPages * (pageSize + pageOverhead)),
+		runnerPages:     newPageCache[Runner](maxRunnerPages * (pageSize + pageOverhead)),
 		groupPages:      newPageCache[runnerGroup](maxGroupPages * (pageSize + pageOverhead)),
 		runPages:        newPageCache[int64](maxCachedRuns),
 		jobPages:        newPageCache[WorkflowJob](maxCachedJobs),

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/speccheck"
@@ -89,7 +88,7 @@ func listError(t *testing.T, c *Client) error {
 }
 
 // refreshed returns a list that was read after the call began.
-func refreshed(t *testing.T, c *Client) pool.Listing {
+func refreshed(t *testing.T, c *Client) Listing {
 	t.Helper()
 	now := time.Now()
 	eventually(t, "a fresh list", func() bool {

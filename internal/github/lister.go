@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -24,9 +23,9 @@ const (
 )
 
 // Listing returns the latest runner list. It never waits, and never copies.
-func (c *Client) Listing() pool.Listing {
+func (c *Client) Listing() Listing {
 	latest := c.shared.lister.latest.Load()
-	listing := pool.Listing{At: latest.at, Runners: latest.runners}
+	listing := Listing{At: latest.at, Runners: latest.runners}
 	if latest.fault != nil {
 		worded := c.listProblem.Load()
 		if worded == nil || !worded.fault.same(latest.fault) {
@@ -61,7 +60,7 @@ type lister struct {
 	running bool
 
 	// Only the goroutine uses these.
-	pages    []*page[pool.Runner]
+	pages    []*page[Runner]
 	finished time.Time
 	backoff  time.Duration
 }
@@ -71,7 +70,7 @@ type wanted struct{ earliest, latest time.Time }
 
 type snapshot struct {
 	at      time.Time
-	runners map[string]pool.Runner
+	runners map[string]Runner
 	fault   *fault
 }
 
@@ -175,8 +174,8 @@ func (l *lister) read(began time.Time) (*snapshot, bool) {
 	return next, changed
 }
 
-func byName(pages []*page[pool.Runner]) map[string]pool.Runner {
-	runners := make(map[string]pool.Runner, len(pages)*len(pages[0].items))
+func byName(pages []*page[Runner]) map[string]Runner {
+	runners := make(map[string]Runner, len(pages)*len(pages[0].items))
 	for _, page := range pages {
 		for _, runner := range page.items {
 			runners[runner.Name] = runner

@@ -10,11 +10,10 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-func sameMap(a, b map[string]pool.Runner) bool {
+func sameMap(a, b map[string]Runner) bool {
 	return reflect.ValueOf(a).Pointer() == reflect.ValueOf(b).Pointer()
 }
 

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -30,29 +29,29 @@ type runnersBody struct {
 	}
 }
 
-func (b runnersBody) Items() ([]pool.Runner, bool) {
-	runners := make([]pool.Runner, len(b.Runners))
+func (b runnersBody) Items() ([]Runner, bool) {
+	runners := make([]Runner, len(b.Runners))
 	for i, r := range b.Runners {
-		runners[i] = pool.Runner{ID: r.ID, Name: r.Name, Online: r.Status == "online", Busy: r.Busy, Version: r.Version}
+		runners[i] = Runner{ID: r.ID, Name: r.Name, Online: r.Status == "online", Busy: r.Busy, Version: r.Version}
 	}
 	return runners, b.Runners != nil
 }
 
 func (s *sharedScope) runnersPath() string { return s.scope.path() + "/actions/runners" }
 
-func (s *sharedScope) runnerList() list[pool.Runner] {
-	return list[pool.Runner]{call: call{op: opListRunners}, path: s.runnersPath(), maxPages: maxRunnerPages, cache: s.runnerPages}
+func (s *sharedScope) runnerList() list[Runner] {
+	return list[Runner]{call: call{op: opListRunners}, path: s.runnersPath(), maxPages: maxRunnerPages, cache: s.runnerPages}
 }
 
 // ListRunners reads every runner of the scope now.
-func (c *Client) ListRunners(ctx context.Context) ([]pool.Runner, error) {
+func (c *Client) ListRunners(ctx context.Context) ([]Runner, error) {
 	runners, failure := readItems[runnersBody](ctx, c.shared.api, c.shared.runnerList())
 	return runners, c.errorOf(failure)
 }
 
 // FindRunner asks GitHub for the runner of that name.
-func (c *Client) FindRunner(ctx context.Context, name string) (pool.Runner, bool, error) {
-	runners, failure := readItems[runnersBody](ctx, c.shared.api, list[pool.Runner]{
+func (c *Client) FindRunner(ctx context.Context, name string) (Runner, bool, error) {
+	runners, failure := readItems[runnersBody](ctx, c.shared.api, list[Runner]{
 		call: call{op: opFindRunner, runner: name}, path: c.shared.runnersPath(), query: url.Values{"name": {name}}, maxPages: maxRunnerPages,
 	})
 	// An older server ignores the filter.
@@ -61,20 +60,20 @@ func (c *Client) FindRunner(ctx context.Context, name string) (pool.Runner, bool
 			return runner, true, nil
 		}
 	}
-	return pool.Runner{}, false, c.errorOf(failure)
+	return Runner{}, false, c.errorOf(failure)
 }
 
 // RemoveRunner deregisters a runner, unless it has a job.
-func (c *Client) RemoveRunner(ctx context.Context, id int64) (pool.Deregistration, error) {
+func (c *Client) RemoveRunner(ctx context.Context, id int64) (Deregistration, error) {
 	what := request{call: call{op: opRemoveRunner}, method: http.MethodDelete, path: fmt.Sprintf("%s/%d", c.shared.runnersPath(), id)}
 	resp, failure := c.shared.api.do(ctx, what, nil)
 	switch {
 	case failure == nil && resp.StatusCode == http.StatusNoContent:
-		return pool.Removed, nil
+		return Removed, nil
 	case failure == nil:
 		return 0, c.errorOf(unexpectedReply(what.call))
 	case failure.is(opRemoveRunner, http.StatusUnprocessableEntity):
-		return pool.StillBusy, nil
+		return StillBusy, nil
 	case failure.is(opRemoveRunner, http.StatusNotFound):
 		return c.confirmGone(ctx, failure)
 	default:
@@ -84,7 +83,7 @@ func (c *Client) RemoveRunner(ctx context.Context, id int64) (pool.Deregistratio
 
 // confirmGone guards against a 404 that is not about the runner, which may be in the middle of a job. A proxy may
 // have sent it, and GitHub also says 404 to credentials that have lost sight of the whole scope.
-func (c *Client) confirmGone(ctx context.Context, notFound *fault) (pool.Deregistration, error) {
+func (c *Client) confirmGone(ctx context.Context, notFound *fault) (Deregistration, error) {
 	if notFound.detail == "" {
 		return 0, c.errorOf(unexpectedReply(notFound.call))
 	}
@@ -94,7 +93,7 @@ func (c *Client) confirmGone(ctx context.Context, notFound *fault) (pool.Deregis
 			return 0, c.errorOf(failure)
 		}
 	}
-	return pool.AlreadyGone, nil
+	return AlreadyGone, nil
 }
 
 // RegistrationToken returns a new token with which runners register, and its expiry on our clock.
@@ -159,8 +158,8 @@ const workFolder = "_work"
 
 // registry is a place where runners are registered: the REST API or the scale set service.
 type registry interface {
-	FindRunner(ctx context.Context, name string) (pool.Runner, bool, error)
-	RemoveRunner(ctx context.Context, id int64) (pool.Deregistration, error)
+	FindRunner(ctx context.Context, name string) (Runner, bool, error)
+	RemoveRunner(ctx context.Context, id int64) (Deregistration, error)
 }
 
 func freeName(ctx context.Context, runners registry, name string) error {
@@ -169,7 +168,7 @@ func freeName(ctx context.Context, runners registry, name string) error {
 		return err
 	}
 	outcome, err := runners.RemoveRunner(ctx, runner.ID)
-	if outcome == pool.StillBusy {
+	if outcome == StillBusy {
 		return problem.New(v1alpha1.ReasonGitHubRefused,
 			"GitHub refused while registering a runner, because one of the same name has a job. The operator tries again.")
 	}

@@ -9,7 +9,6 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
@@ -29,7 +28,7 @@ func TestARunnersLifeInEveryScope(t *testing.T) {
 				t.Errorf("FindRunner() = %+v, %v, %v", got, found, err)
 			}
 			f.ResetRequests()
-			for _, want := range []pool.Deregistration{pool.StillBusy, pool.Removed, pool.AlreadyGone} {
+			for _, want := range []Deregistration{StillBusy, Removed, AlreadyGone} {
 				if got, err := c.RemoveRunner(t.Context(), jit.RunnerID); got != want {
 					t.Errorf("RemoveRunner() = %v, %v; want %v", got, err, want)
 				}

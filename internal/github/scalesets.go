@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"github.com/actions/scaleset"
-
-	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // Errors of the scale set service wrap one of these beside their *problem.Problem, where the caller can act on it.
@@ -120,30 +118,30 @@ func (s ScaleSets) generateJIT(ctx context.Context, setID int, name string) (JIT
 }
 
 // FindRunner asks for the runner of that name. The service does not say whether it is online or busy.
-func (s ScaleSets) FindRunner(ctx context.Context, name string) (pool.Runner, bool, error) {
+func (s ScaleSets) FindRunner(ctx context.Context, name string) (Runner, bool, error) {
 	var found *scaleset.RunnerReference
 	failure := s.use(ctx, call{op: opSetFindRunner, runner: name}, func(ctx context.Context, library *scaleset.Client) (err error) {
 		found, err = library.GetRunnerByName(ctx, url.QueryEscape(name))
 		return err
 	})
 	if found == nil || found.Name != name {
-		return pool.Runner{}, false, s.client.errorOf(failure)
+		return Runner{}, false, s.client.errorOf(failure)
 	}
-	return pool.Runner{ID: int64(found.ID), Name: found.Name}, true, nil
+	return Runner{ID: int64(found.ID), Name: found.Name}, true, nil
 }
 
 // RemoveRunner deregisters a runner, unless it has a job.
-func (s ScaleSets) RemoveRunner(ctx context.Context, id int64) (pool.Deregistration, error) {
+func (s ScaleSets) RemoveRunner(ctx context.Context, id int64) (Deregistration, error) {
 	failure := s.use(ctx, call{op: opSetRemoveRunner}, func(ctx context.Context, library *scaleset.Client) error {
 		return library.RemoveRunner(ctx, id)
 	})
 	switch {
 	case failure == nil:
-		return pool.Removed, nil
+		return Removed, nil
 	case failure.threw("JobStillRunningException"):
-		return pool.StillBusy, nil
+		return StillBusy, nil
 	case failure.threw("AgentNotFoundException"):
-		return pool.AlreadyGone, nil
+		return AlreadyGone, nil
 	default:
 		return 0, s.client.errorOf(failure)
 	}

@@ -3,6 +3,8 @@ package pool
 import (
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -65,7 +67,7 @@ type Action struct {
 
 	// Busy and Job are what Mark writes. Job has no ID where the source names none.
 	Busy bool
-	Job  Job
+	Job  demand.Job
 
 	// Began is set by Memory.Begin.
 	Began time.Time
@@ -86,5 +88,5 @@ type Outcome struct {
 
 	// RunnerID is the registration that Register made, even if a later step failed.
 	RunnerID       int64
-	Deregistration Deregistration
+	Deregistration github.Deregistration
 }

@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
@@ -41,7 +42,7 @@ func TestAnOperatorThatComesBackLateStillCleansUp(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
 	f.DeletedAt = f.now.Add(-48 * time.Hour)
 	orphan := names.New()
-	f.runners[orphan] = pool.Runner{ID: 1}
+	f.runners[orphan] = github.Runner{ID: 1}
 	if f.expect(0, "confirm "+orphan); f.plan.Release {
 		t.Error("the pool was released with its runner still registered")
 	}

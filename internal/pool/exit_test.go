@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
@@ -63,7 +64,7 @@ func TestAnIdleEvictionIsNoFailedStart(t *testing.T) {
 func TestASleepingPoolRemembersItsRunnersVersion(t *testing.T) {
 	f := newPool(t, pool.Size{Idle: 1, Max: 1})
 	f.addRunner("a", jit)
-	f.runners["a"] = pool.Runner{ID: 1, Online: true, Version: "2.300.0"}
+	f.runners["a"] = github.Runner{ID: 1, Online: true, Version: "2.300.0"}
 	f.after(0)
 	f.vanish("a")
 	if f.after(time.Hour); f.plan.Summary.Version != "2.300.0" {

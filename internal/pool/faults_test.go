@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
@@ -30,7 +32,7 @@ func TestAPodThatVanishedDuringItsDeletionIsNotReadAgain(t *testing.T) {
 func TestAStepThatIsNoLongerTriedIsNoFault(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addRunner("a")
-	f.runners["a"] = pool.Runner{ID: 1, Online: true, Busy: true}
+	f.runners["a"] = github.Runner{ID: 1, Online: true, Busy: true}
 	f.answer(f.expect(0, "mark a"), pool.Outcome{Problem: failure})
 	f.answer(f.expect(time.Second, "mark a"), pool.Outcome{Problem: failure})
 	f.expect(0)
@@ -50,7 +52,7 @@ func TestADeletedPoolOutlastsTwoListsThatSkipItsRunner(t *testing.T) {
 		}
 	}
 	orphan := names.New()
-	f.runners[orphan] = pool.Runner{ID: 1}
+	f.runners[orphan] = github.Runner{ID: 1}
 	f.expect(time.Second, "confirm "+orphan)
 }
 
@@ -78,7 +80,7 @@ func TestARunnerThatALookupMissedIsRemovedThoughItsPodNeverGoes(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
 	f.addPod("a", func(p *pool.Pod) { p.Phase, p.Deadline, p.Cause = pool.Restarting, f.now, pool.NodeLost })
 	f.answer(f.expect(0, "deregister a"), noneOfThat)
-	f.runners["a"] = pool.Runner{ID: 7}
+	f.runners["a"] = github.Runner{ID: 7}
 	if id := f.expect(time.Minute, "deregister a")[0].RunnerID; id != 7 {
 		t.Errorf("runner %d is removed, want 7", id)
 	}
@@ -174,7 +176,7 @@ func TestACacheThatStaysBehindIsBypassedEverMoreRarely(t *testing.T) {
 func TestAPodThatOnlyAJobHasNamedIsReplacedWhenItFallsSilent(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addPod("a", func(p *pool.Pod) { p.Guard = pool.OwnHook })
-	f.Settings.HasSource, f.Demand.Jobs = true, map[string]pool.Job{"a": {ID: "1", FinishedAt: f.now}}
+	f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1", FinishedAt: f.now}}
 	f.expect(0)
 	f.expect(f.Settings.StartTimeout, "deregister a")
 }
@@ -201,11 +203,11 @@ func TestADeregisteredPodIsDeletedBeforeMoreAreDeregistered(t *testing.T) {
 func TestARunnerThatALookupMissedIsRemovedThoughItsDeadJobStillRuns(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
 	f.addPod("a", func(p *pool.Pod) { p.MarkedBusy = true })
-	f.Settings.HasSource, f.Demand.Jobs = true, map[string]pool.Job{"a": {ID: "1"}}
+	f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1"}}
 	f.answer(f.expect(0, "mark a"), pool.Outcome{Pod: &f.Pods[0]})
 	f.vanish("a")
 	f.answer(f.expect(0, "deregister a"), noneOfThat)
-	f.runners["a"] = pool.Runner{ID: 7, Busy: true}
+	f.runners["a"] = github.Runner{ID: 7, Busy: true}
 	f.expect(time.Second, "deregister a")
 }
 
@@ -228,7 +230,7 @@ func TestASurplusRunnerThatIsAboutToRegisterGoesOnlyOnceItHas(t *testing.T) {
 	f.addPod("b", func(p *pool.Pod) { p.Phase = pool.Pending })
 	f.expect(0)
 	f.edit("b", func(p *pool.Pod) { p.Phase = pool.Running })
-	f.runners["b"] = pool.Runner{ID: 2, Online: true}
+	f.runners["b"] = github.Runner{ID: 2, Online: true}
 	f.expect(time.Second, "deregister a")
 }
 
@@ -246,7 +248,7 @@ func TestARunnerThatRegisteredAgainAsItEndedIsRemovedAgain(t *testing.T) {
 	f.answer(f.expect(0, "deregister a"), removed)
 	f.answer(f.expect(0, "delete a"), pool.Outcome{})
 	f.edit("a", func(p *pool.Pod) { p.Phase, p.Deadline = pool.Ended, f.now.Add(pool.ShortGrace) })
-	f.runners["a"] = pool.Runner{ID: 2}
+	f.runners["a"] = github.Runner{ID: 2}
 	f.expect(time.Second, "deregister a")
 }
 

@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -19,9 +20,9 @@ var (
 	names      = pool.NewNames("ci", "uid")
 	failure    = problem.New(v1alpha1.ReasonWriteFailed, "it failed")
 	outage     = problem.New(v1alpha1.ReasonGitHubUnreachable, "GitHub is down")
-	removed    = pool.Outcome{Deregistration: pool.Removed}
-	refused    = pool.Outcome{Deregistration: pool.StillBusy}
-	noneOfThat = pool.Outcome{Deregistration: pool.AlreadyGone}
+	removed    = pool.Outcome{Deregistration: github.Removed}
+	refused    = pool.Outcome{Deregistration: github.StillBusy}
+	noneOfThat = pool.Outcome{Deregistration: github.AlreadyGone}
 )
 
 // fixture plays a pool round by round. The test says what the world shows, and answers each action.
@@ -31,14 +32,14 @@ type fixture struct {
 	now    time.Time
 	memory *pool.Memory
 	// runners is what the next list shows.
-	runners map[string]pool.Runner
+	runners map[string]github.Runner
 	plan    pool.Plan
 }
 
 func newPool(t *testing.T, size pool.Size, inherited ...string) *fixture {
 	now := time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 	return &fixture{
-		t: t, now: now, runners: map[string]pool.Runner{},
+		t: t, now: now, runners: map[string]github.Runner{},
 		memory: pool.NewMemory(names, rand.New(rand.NewPCG(1, 2)), inherited, now),
 		Facts: pool.Facts{
 			Hash: "new", Connected: true,
@@ -69,7 +70,7 @@ func (f *fixture) addPod(name string, edits ...func(*pool.Pod)) {
 // addRunner adds a pod whose runner is online and idle.
 func (f *fixture) addRunner(name string, edits ...func(*pool.Pod)) {
 	f.addPod(name, edits...)
-	f.runners[name] = pool.Runner{ID: int64(len(f.Pods)), Name: name, Online: true}
+	f.runners[name] = github.Runner{ID: int64(len(f.Pods)), Name: name, Online: true}
 }
 
 func (f *fixture) setBusy(name string, busy bool) {
@@ -99,7 +100,7 @@ func (f *fixture) indexOf(name string) int {
 func (f *fixture) after(wait time.Duration) []pool.Action {
 	f.now = f.now.Add(max(wait, time.Millisecond))
 	if f.Listing.Problem == nil {
-		f.Listing = pool.Listing{At: f.now, Runners: maps.Clone(f.runners)}
+		f.Listing = github.Listing{At: f.now, Runners: maps.Clone(f.runners)}
 	}
 	if f.Settings.HasSource && f.Demand.Problem == nil {
 		f.Demand.At = f.now

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -36,7 +37,7 @@ func TestABusyLabelGivesWayToABurstButNotForLong(t *testing.T) {
 	f.made(f.after(0), pool.Pending)
 	f.made(f.after(0), pool.Pending)
 	f.after(0)
-	f.runners["a"] = pool.Runner{ID: 1, Online: true, Busy: true}
+	f.runners["a"] = github.Runner{ID: 1, Online: true, Busy: true}
 	f.expect(0)
 	f.expect(3*time.Second, "mark a")
 }
@@ -114,7 +115,7 @@ func TestAPoolThatOfflineRunnersFillSaysSo(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addRunner("a")
 	f.expect(0)
-	f.runners["a"] = pool.Runner{ID: 1}
+	f.runners["a"] = github.Runner{ID: 1}
 	f.expect(time.Minute)
 	f.wantFault(v1alpha1.ReasonStartsFailing)
 }

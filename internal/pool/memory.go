@@ -10,6 +10,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -25,8 +27,8 @@ type Facts struct {
 
 	// Pods are the pool's pods in the cache, and Vanished those that it has seen deleted since the last round.
 	Pods, Vanished []Pod
-	Listing        Listing
-	Demand         Demand
+	Listing        github.Listing
+	Demand         demand.Demand
 
 	// Connected is set while there are credentials to call GitHub with.
 	Connected bool

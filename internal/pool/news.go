@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -89,7 +90,7 @@ var lossWords = map[Cause]struct{ what, remedy string }{
 	Crashed:   {"exited", "read the job's log at GitHub for a step that stops the runner"},
 }
 
-func lossProblem(runner string, job Job, cause Cause) *problem.Problem {
+func lossProblem(runner string, job demand.Job, cause Cause) *problem.Problem {
 	what := "its job"
 	if job.ID != "" {
 		what = fmt.Sprintf("job %.100q of %.200q", job.Name, job.Repository)

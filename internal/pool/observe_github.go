@@ -4,11 +4,13 @@ import (
 	"slices"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 // noteListing takes in a runner list. Each runner is judged alone: counts that differ stop nothing.
-func (m *Memory) noteListing(list Listing, now time.Time) {
+func (m *Memory) noteListing(list github.Listing, now time.Time) {
 	m.listedAt = list.At
 	for _, s := range m.slots {
 		runner, listed := list.Runners[s.name]
@@ -58,11 +60,11 @@ func (s *slot) outlastsItsRemoval(at time.Time) bool {
 }
 
 // registeredAsItEnded holds for a Token pod that made a new registration after we had removed the one we knew.
-func (s *slot) registeredAsItEnded(runner Runner) bool {
+func (s *slot) registeredAsItEnded(runner github.Runner) bool {
 	return s.presence == present && s.pod.Phase == Ended && s.unregistered && !s.pod.JIT && runner.ID != s.id
 }
 
-func (m *Memory) noteListed(s *slot, runner Runner, listed bool, at, now time.Time) {
+func (m *Memory) noteListed(s *slot, runner github.Runner, listed bool, at, now time.Time) {
 	if at.Before(s.endedAt) || s.pod.Phase == Gated || s.pod.Phase >= Restarting {
 		return
 	}
@@ -91,8 +93,8 @@ func (m *Memory) noteListed(s *slot, runner Runner, listed bool, at, now time.Ti
 }
 
 // noteJob takes in what the source of demand says of the runner. It is quicker and surer than the list.
-func (m *Memory) noteJob(s *slot, demand Demand, now time.Time) {
-	job, named := demand.Jobs[s.name]
+func (m *Memory) noteJob(s *slot, figures demand.Demand, now time.Time) {
+	job, named := figures.Jobs[s.name]
 	s.onJob = named && job.FinishedAt.IsZero()
 	if !named || job.ID == s.job.ID && job.FinishedAt.Equal(s.job.FinishedAt) {
 		return

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -132,11 +133,11 @@ func (m *Memory) finishDeregister(s *slot, a Action, out Outcome, now time.Time)
 		if !s.terminating() {
 			s.motive = ""
 		}
-	case out.Deregistration == StillBusy:
+	case out.Deregistration == github.StillBusy:
 		m.noteRefusal(s, a, now)
 	case outdated:
 		s.motive = ""
-	case a.Pod.Phase != Ended && s.mayRegister(now) && (out.Deregistration == AlreadyGone || s.justRestarted(now)):
+	case a.Pod.Phase != Ended && s.mayRegister(now) && (out.Deregistration == github.AlreadyGone || s.justRestarted(now)):
 		s.unregistered, s.unmatchedSince, s.askedAt = false, cmp.Or(s.unmatchedSince, now), now
 		s.busy = s.busy && s.onJob
 		s.removal.fail(errUnmatched, a.Began, now, longestGitHubWait)
@@ -172,10 +173,10 @@ func (m *Memory) noteRefusal(s *slot, a Action, now time.Time) {
 
 // judgeExit settles an exit by what became of the registration. Exit code 0 proves nothing: run.sh returns it
 // after a fatal error too.
-func (m *Memory) judgeExit(s *slot, answer Deregistration, now time.Time) {
+func (m *Memory) judgeExit(s *slot, answer github.Deregistration, now time.Time) {
 	s.judged = true
 	// A Token runner that never registered leaves no registration either.
-	usedUp := answer == AlreadyGone && s.pod.ExitCode == 0 && (s.pod.JIT || s.pod.FailsUnlessRegistered || s.everOnline)
+	usedUp := answer == github.AlreadyGone && s.pod.ExitCode == 0 && (s.pod.JIT || s.pod.FailsUnlessRegistered || s.everOnline)
 	if usedUp || s.everBusy {
 		m.noteStarted(s)
 		return

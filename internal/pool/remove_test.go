@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
@@ -99,14 +100,14 @@ func TestOneNewRunnerMustComeOnlineBeforeIdleOnesGo(t *testing.T) {
 	f.addPod(trial[0].Runner)
 	f.answer(trial, pool.Outcome{Pod: &f.Pods[2]})
 	f.expect(time.Minute)
-	f.runners[trial[0].Runner] = pool.Runner{ID: 3, Online: true}
+	f.runners[trial[0].Runner] = github.Runner{ID: 3, Online: true}
 	f.expect(0, "deregister a")
 }
 
 func TestTheSweepTakesOnlyOurOwnOfflineRunners(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 5})
 	orphan, online, namesake := names.New(), names.New(), pool.NewNames("ci", "another").New()
-	f.runners = map[string]pool.Runner{orphan: {ID: 1}, online: {ID: 2, Online: true}, namesake: {ID: 3}}
+	f.runners = map[string]github.Runner{orphan: {ID: 1}, online: {ID: 2, Online: true}, namesake: {ID: 3}}
 	f.expect(0)
 	f.answer(f.expect(time.Minute, "confirm "+orphan), pool.Outcome{Gone: true})
 	f.expect(0, "deregister "+orphan)

@@ -1,6 +1,10 @@
 package pool
 
-import "time"
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+)
 
 // presence is whether a runner has a pod.
 type presence int
@@ -60,7 +64,7 @@ type slot struct {
 	// busyUntil is the time up to which a list that calls the runner idle is not believed.
 	busyUntil time.Time
 	// job is the latest job that the source named, and onJob whether it still says that it runs.
-	job       Job
+	job       demand.Job
 	onJob     bool
 	jobDoneAt time.Time
 	markedJob string

@@ -52,7 +52,7 @@ func (d *decision) fault() *problem.Problem {
 	if d.deleting() {
 		why := "It waits for running jobs, for at most spec.drainTimeout, then removes its runners."
 		if p := cmp.Or(d.Listing.Problem, d.writeProblem()); p != nil {
-			why = p.Message
+			why = p.Error()
 		}
 		return problem.New(v1alpha1.ReasonDeleting, "The pool is being deleted and takes no more runners. %s", why)
 	}

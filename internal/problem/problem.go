@@ -4,6 +4,7 @@ package problem
 import (
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -12,9 +13,11 @@ import (
 // Problem is a fault in words fit for a condition. It never holds a credential.
 type Problem struct {
 	Reason v1alpha1.Reason
-	// Message says what is wrong, what it affects and what to do. It stays the same while the fault does, so that
-	// reporting it again writes nothing.
+	// Message says what is wrong and what it affects. It stays the same while the fault does, so that reporting it
+	// again writes nothing.
 	Message string
+	// Fix says what a person should do. It is empty when there is nothing to do but wait.
+	Fix string
 	// RetryAt is set when the other side has said how long to stay away.
 	RetryAt time.Time
 }
@@ -35,7 +38,15 @@ func From(err error, fallback v1alpha1.Reason) *Problem {
 	return &Problem{Reason: fallback, Message: err.Error()}
 }
 
-func (p *Problem) Error() string { return p.Message }
+// WithFix returns a copy of the Problem with a formatted fix.
+func (p *Problem) WithFix(format string, args ...any) *Problem {
+	fixed := *p
+	fixed.Fix = fmt.Sprintf(format, args...)
+	return &fixed
+}
+
+// Error returns the message followed by the fix, as conditions and events show them.
+func (p *Problem) Error() string { return strings.TrimSpace(p.Message + " " + p.Fix) }
 
 // Denied reports whether GitHub has turned the credentials away from the scope, so that only a person can help.
 func (p *Problem) Denied() bool {

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
@@ -95,7 +96,7 @@ func (w *world) performDeregister(action pool.Action, finish func(pool.Outcome))
 	remove := func(id int64, ifGone func()) {
 		w.ask(finish, func() func() {
 			answer := w.removeRunner(id)
-			if answer == pool.AlreadyGone && ifGone != nil {
+			if answer == github.AlreadyGone && ifGone != nil {
 				return ifGone
 			}
 			return func() { finish(pool.Outcome{Deregistration: answer}) }
@@ -106,7 +107,7 @@ func (w *world) performDeregister(action pool.Action, finish func(pool.Outcome))
 			if r := w.runnerNamed(action.Runner); r != nil && !w.hides() {
 				return func() { remove(r.id, nil) }
 			}
-			return func() { finish(pool.Outcome{Deregistration: pool.AlreadyGone}) }
+			return func() { finish(pool.Outcome{Deregistration: github.AlreadyGone}) }
 		})
 	}
 	switch {

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -20,20 +22,20 @@ const deadJobLinger = 4 * time.Minute
 var downProblem = problem.New(v1alpha1.ReasonGitHubUnreachable, "GitHub is down")
 
 // github is GitHub, and the operator's view of it.
-type github struct {
+type fakeGitHub struct {
 	runners  []*runner
 	lastID   int64
 	queue    []*job
 	jobCount int
 	finished int
 	// named holds the latest job of each runner.
-	named map[string]pool.Job
+	named map[string]demand.Job
 
 	// hidAt is when a list last left a runner out.
 	hidAt time.Time
 
-	listing pool.Listing
-	demand  pool.Demand
+	listing github.Listing
+	demand  demand.Demand
 	// countedAt is when the operator will have the latest count of jobs.
 	countedAt time.Time
 }
@@ -52,7 +54,7 @@ type job struct {
 }
 
 func (w *world) seedGitHub() {
-	w.named = map[string]pool.Job{}
+	w.named = map[string]demand.Job{}
 	w.register(strangerName, false)
 	w.pollDemand()
 }
@@ -66,7 +68,7 @@ func (w *world) runnerNamed(name string) *runner {
 
 // register replaces an idle registration of the same name, and returns nil if that one is busy.
 func (w *world) register(name string, oneJob bool) *runner {
-	if old := w.runnerNamed(name); old != nil && w.removeRunner(old.id) == pool.StillBusy {
+	if old := w.runnerNamed(name); old != nil && w.removeRunner(old.id) == github.StillBusy {
 		return nil
 	}
 	w.lastID++
@@ -75,13 +77,13 @@ func (w *world) register(name string, oneJob bool) *runner {
 	return r
 }
 
-func (w *world) removeRunner(id int64) pool.Deregistration {
+func (w *world) removeRunner(id int64) github.Deregistration {
 	i := slices.IndexFunc(w.runners, func(r *runner) bool { return r.id == id })
 	switch {
 	case i < 0:
-		return pool.AlreadyGone
+		return github.AlreadyGone
 	case w.runners[i].job != nil:
-		return pool.StillBusy
+		return github.StillBusy
 	}
 	r := w.runners[i]
 	w.runners = slices.Delete(w.runners, i, i+1)
@@ -90,7 +92,7 @@ func (w *world) removeRunner(id int64) pool.Deregistration {
 		p.session = nil
 		w.kubelet(p, w.between(50*time.Millisecond, 3*time.Second), func(p *pod) { w.exit(p, 0, "") })
 	}
-	return pool.Removed
+	return github.Removed
 }
 
 // connect brings a pod's runner online, with only what the pod was given.
@@ -134,7 +136,7 @@ func (w *world) assign() {
 		}
 		r.job, w.queue = w.queue[0], w.queue[1:]
 		w.note("%s takes job %s", r.name, r.job.id)
-		w.named[r.name] = pool.Job{ID: r.job.id, StartedAt: w.now}
+		w.named[r.name] = demand.Job{ID: r.job.id, StartedAt: w.now}
 		w.explainedAt = w.now
 		w.kubelet(r.pod, r.job.length, func(p *pod) {
 			w.note("%s finishes job %s", r.name, r.job.id)
@@ -171,10 +173,10 @@ func (w *world) publishDemand() {
 	if !w.history.HasSource {
 		return
 	}
-	maps.DeleteFunc(w.named, func(_ string, j pool.Job) bool {
+	maps.DeleteFunc(w.named, func(_ string, j demand.Job) bool {
 		return !j.FinishedAt.IsZero() && w.now.Sub(j.FinishedAt) > time.Minute
 	})
-	count := pool.Demand{Queued: len(w.queue), Jobs: maps.Clone(w.named)}
+	count := demand.Demand{Queued: len(w.queue), Jobs: maps.Clone(w.named)}
 	for _, r := range w.runners {
 		if r.job != nil {
 			count.Running++
@@ -203,13 +205,13 @@ func (w *world) hides() bool {
 }
 
 // list returns the runners as GitHub would list them now.
-func (w *world) list() map[string]pool.Runner {
-	listed := make(map[string]pool.Runner, len(w.runners))
+func (w *world) list() map[string]github.Runner {
+	listed := make(map[string]github.Runner, len(w.runners))
 	for _, r := range w.runners {
 		if w.hides() {
 			continue
 		}
-		entry := pool.Runner{ID: r.id, Name: r.name, Online: r.pod != nil, Busy: r.job != nil}
+		entry := github.Runner{ID: r.id, Name: r.name, Online: r.pod != nil, Busy: r.job != nil}
 		if w.often(LyingFlags) {
 			entry.Busy, entry.Online = w.random.IntN(8) == 0, entry.Online && w.random.IntN(4) > 0
 		}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -48,7 +49,7 @@ func (w *world) startOperator() {
 		existing = nil
 	}
 	w.operator = operator{memory: w.newMemory(existing)}
-	w.vanished, w.listing = nil, pool.Listing{}
+	w.vanished, w.listing = nil, github.Listing{}
 	w.wake()
 }
 
@@ -141,7 +142,7 @@ func (w *world) readList() {
 			if w.under(GitHubDown) {
 				w.listing.Problem = downProblem
 			} else {
-				w.listing = pool.Listing{At: w.now.Add(-time.Millisecond), Runners: runners}
+				w.listing = github.Listing{At: w.now.Add(-time.Millisecond), Runners: runners}
 			}
 			w.wake()
 		})
@@ -171,7 +172,7 @@ func (w *world) perform(action pool.Action) {
 		ceiling, hash := w.settings.Size.Max, w.hash()
 		w.write(finish, func() pool.Outcome { return w.apply(action, ceiling, hash) })
 	case w.tamper == DeleteFirst && action.Pod.Phase == pool.Running, w.tamper == SkipPodless && action.Motive == pool.Podless:
-		w.inThisLife(time.Second, func() { finish(pool.Outcome{Deregistration: pool.Removed}) })
+		w.inThisLife(time.Second, func() { finish(pool.Outcome{Deregistration: github.Removed}) })
 	default:
 		w.performDeregister(action, finish)
 	}
@@ -181,13 +182,13 @@ func describe(out pool.Outcome) string {
 	if out.Problem != nil {
 		return out.Problem.Message
 	}
-	return map[pool.Deregistration]string{pool.Removed: "removed", pool.AlreadyGone: "no such runner", pool.StillBusy: "busy"}[out.Deregistration]
+	return map[github.Deregistration]string{github.Removed: "removed", github.AlreadyGone: "no such runner", github.StillBusy: "busy"}[out.Deregistration]
 }
 
 func (w *world) tampered(action pool.Action, out pool.Outcome) pool.Outcome {
 	switch {
-	case w.tamper == IgnoreRefusal && out.Deregistration == pool.StillBusy:
-		out.Deregistration = pool.Removed
+	case w.tamper == IgnoreRefusal && out.Deregistration == github.StillBusy:
+		out.Deregistration = github.Removed
 	case w.tamper == TrustLostWrites:
 		out.Unsure = false
 	case w.tamper == ForgetPendingCreates && action.Verb == pool.Create:

@@ -30,7 +30,7 @@ type world struct {
 	released  bool
 
 	cluster
-	github
+	fakeGitHub
 	operator
 	audit
 

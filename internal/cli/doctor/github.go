@@ -10,14 +10,13 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // maxProbedRepositories bounds what one look at a queue pool takes from its rate limit.
 const maxProbedRepositories = 20
 
 // checkGitHub tries each permission that the pool needs. It returns the scope's runners by name, or nil.
-func (e *examination) checkGitHub(ctx context.Context) map[string]pool.Runner {
+func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner {
 	client, err := e.seat.Open(ctx, e.gar)
 	if err != nil {
 		e.failed("credentials", err)
@@ -49,7 +48,7 @@ func (e *examination) checkGitHub(ctx context.Context) map[string]pool.Runner {
 	}
 	e.checkBudget(client.Budget())
 
-	byName := make(map[string]pool.Runner, len(runners))
+	byName := make(map[string]github.Runner, len(runners))
 	for _, runner := range runners {
 		byName[runner.Name] = runner
 	}

@@ -98,7 +98,7 @@ func (f *Findings) failed(check string, err error) {
 		return
 	}
 	known := problem.From(err, v1alpha1.ReasonInvalidSpec)
-	finding := explained(check, Fault, known.Reason, known.Message)
+	finding := explained(check, Fault, known.Reason, known.Error())
 	switch known.Reason {
 	case v1alpha1.ReasonGitHubUnreachable:
 		finding.Status = Unchecked

@@ -12,6 +12,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
@@ -32,7 +33,7 @@ const (
 )
 
 // checkRunners sets the pool's pods against the scope's registrations, which are nil if they could not be read.
-func (e *examination) checkRunners(ctx context.Context, registered map[string]pool.Runner, startTimeout time.Duration) []Runner {
+func (e *examination) checkRunners(ctx context.Context, registered map[string]github.Runner, startTimeout time.Duration) []Runner {
 	const check = "runners"
 	runners := []Runner{}
 	pods, err := e.seat.Pods(ctx, e.gar)
@@ -75,7 +76,7 @@ func (e *examination) checkRunners(ctx context.Context, registered map[string]po
 	return runners
 }
 
-func describe(pod *corev1.Pod, registered map[string]pool.Runner, startTimeout time.Duration) Runner {
+func describe(pod *corev1.Pod, registered map[string]github.Runner, startTimeout time.Duration) Runner {
 	runner := Runner{Name: pod.Name, Created: pod.CreationTimestamp.UTC(), JobURL: pod.Annotations[v1alpha1.AnnotationJobURL]}
 	job := []string{pod.Annotations[v1alpha1.AnnotationRepository], pod.Annotations[v1alpha1.AnnotationWorkflow], pod.Annotations[v1alpha1.AnnotationJob]}
 	runner.Job = strings.Join(slices.DeleteFunc(job, func(part string) bool { return part == "" }), " > ")
@@ -107,7 +108,7 @@ func describe(pod *corev1.Pod, registered map[string]pool.Runner, startTimeout t
 	return runner
 }
 
-func registrationState(registration pool.Runner) string {
+func registrationState(registration github.Runner) string {
 	switch {
 	case registration.Busy:
 		return stateBusy

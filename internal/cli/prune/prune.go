@@ -12,7 +12,6 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // Selection is some of a scope's runners.
@@ -80,7 +79,7 @@ func Find(ctx context.Context, c *cluster.Cluster, selection *Selection) ([]Orph
 }
 
 // inUse returns why GitHub's own word forbids removing a runner, or "".
-func inUse(runner pool.Runner) string {
+func inUse(runner github.Runner) string {
 	switch {
 	case runner.Busy:
 		return "it has a job"

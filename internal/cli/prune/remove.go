@@ -11,7 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -112,9 +112,9 @@ func (r *Remover) remove(ctx context.Context, orphan *Orphan) (outcome Outcome, 
 	switch answer, err := client.RemoveRunner(ctx, orphan.ID); {
 	case err != nil:
 		return "", "", err
-	case answer == pool.StillBusy:
+	case answer == github.StillBusy:
 		return Spared, "it has a job", nil
-	case answer == pool.AlreadyGone:
+	case answer == github.AlreadyGone:
 		return Gone, "", nil
 	default:
 		return Removed, "", nil
