@@ -24,6 +24,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/controllers"
 	"github.com/runneroperator/runner-operator/internal/cli"
+	"github.com/runneroperator/runner-operator/internal/credentials"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/leader"
@@ -56,7 +57,7 @@ func main() {
 
 func run(ctx context.Context, opts *options.Options) error {
 	setUpLogging(opts)
-	policy, err := github.NewPolicy(opts.GitHub)
+	policy, err := credentials.NewPolicy(opts.GitHub)
 	if err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
@@ -28,7 +28,7 @@ type actor struct {
 	gar      *v1alpha1.GithubActionRunner
 	spec     parsedSpec
 	github   *github.Client
-	scaleSet *demand.ScaleSet
+	scaleSet *scaleset.Source
 }
 
 // act starts all that the plan asks for, and waits for none of it.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -24,7 +25,7 @@ type link struct {
 
 	source demand.Source
 	// scaleSet is source, where that is one.
-	scaleSet  *demand.ScaleSet
+	scaleSet  *scaleset.Source
 	following sourceKey
 	// closing is open while the previous source still holds its session.
 	closing <-chan struct{}
@@ -124,7 +125,7 @@ func (r *round) openSource() {
 	switch {
 	case r.gar.Spec.UsesScaleSet():
 		owner, _ := os.Hostname()
-		l.scaleSet = demand.OpenScaleSet(l.client, demand.ScaleSetOptions{
+		l.scaleSet = scaleset.Open(l.client, scaleset.Options{
 			Name: r.gar.ScaleSetName(), Group: r.gar.Spec.RunnerGroup, Labels: r.spec.labels,
 			Owner: owner, Capacity: capacity, Wake: r.waker(),
 		})

@@ -44,7 +44,7 @@ func (r *round) report(ctx context.Context, sum pool.Summary, facts pool.Facts) 
 		standing.Limited = limit.Reason
 	}
 	if r.link.client != nil {
-		standing.Budget = r.link.client.Budget()
+		standing.Budget = r.link.client.RateLimit()
 	}
 	r.Metrics.Set(r.key, standing)
 
@@ -83,8 +83,8 @@ func (r *round) gatherRemarks(ctx context.Context, sum pool.Summary, facts pool.
 	notice := facts.Demand.Notice
 	if notice != nil && notice.Reason == v1alpha1.ReasonRateBudgetLow {
 		r.advice, notice = notice, nil
-	} else if r.link.client != nil && r.link.client.Budget().Low() {
-		reset := r.link.client.Budget().Reset
+	} else if r.link.client != nil && r.link.client.RateLimit().Low() {
+		reset := r.link.client.RateLimit().Reset
 		r.advice = problem.New(v1alpha1.ReasonRateBudgetLow,
 			"The credential's hourly budget of GitHub requests is low, so GitHub is read less often and jobs are noticed later. "+
 				"Runners still start and stop. Give the pool a credential of its own, or use a GitHub App.")

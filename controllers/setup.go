@@ -22,6 +22,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/credentials"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/metrics"
@@ -33,7 +34,7 @@ const workers = 16
 
 // Options is what the reconciler works with.
 type Options struct {
-	Policy  github.Policy
+	Policy  credentials.Policy
 	GitHub  *github.Clients
 	Queues  *demand.Queues
 	Metrics *metrics.Metrics

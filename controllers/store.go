@@ -87,7 +87,7 @@ type reader struct {
 	outage error
 }
 
-// Secret implements github.Store.
+// Secret implements credentials.Store.
 func (r *reader) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, apierrors.NewNotFound(corev1.Resource("secrets"), name)
@@ -96,7 +96,7 @@ func (r *reader) Secret(ctx context.Context, namespace, name string) (*corev1.Se
 	return secret, r.note(err)
 }
 
-// ConfigMap implements github.Store.
+// ConfigMap implements credentials.Store.
 func (r *reader) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
 	if len(validation.IsDNS1123Subdomain(name)) > 0 {
 		return nil, apierrors.NewNotFound(corev1.Resource("configmaps"), name)

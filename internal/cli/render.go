@@ -9,7 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/manifest"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/cli/render"
-	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/credentials"
 )
 
 func newRender(kube *genericclioptions.ConfigFlags) *cobra.Command {
@@ -55,12 +55,12 @@ can check manifests in CI. Objects of other kinds are passed over.`,
 }
 
 func renderOptions(given cluster.Settings) (render.Options, error) {
-	policy, err := github.NewPolicy(github.PolicyOptions{APIURL: given[cluster.APIURL], Hosts: given[cluster.Hosts]})
+	policy, err := credentials.NewPolicy(credentials.Options{APIURL: given[cluster.APIURL], Hosts: given[cluster.Hosts]})
 	webURL := func(gar *v1alpha1.GithubActionRunner) (string, error) {
 		host, err := policy.HostOf(gar)
 		if err != nil && !given.Knows(cluster.Hosts) {
 			// Without the operator's list there is no telling which hosts it allows, and nothing is sent to any.
-			if open, openErr := github.NewPolicy(github.PolicyOptions{Hosts: gar.Spec.GitHubURL}); openErr == nil {
+			if open, openErr := credentials.NewPolicy(credentials.Options{Hosts: gar.Spec.GitHubURL}); openErr == nil {
 				host, err = open.HostOf(gar)
 			}
 		}

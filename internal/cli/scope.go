@@ -11,6 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/credentials"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -92,7 +93,7 @@ func (f *scopeFlags) host(ctx context.Context, seat *cluster.Seat, given cluster
 		}
 		apiURL = settings.Get(cluster.APIURL)
 	}
-	policy, err := github.NewPolicy(github.PolicyOptions{APIURL: apiURL, Hosts: f.spec.GitHubURL})
+	policy, err := credentials.NewPolicy(credentials.Options{APIURL: apiURL, Hosts: f.spec.GitHubURL})
 	if err != nil {
 		return github.Host{}, errors.New("--github-url must be a web address with no path, such as https://git.acme.example")
 	}

@@ -45,7 +45,7 @@ func outcomeOf(watches map[string]*watch, now time.Time) pollOutcome {
 }
 
 // judge sets a pool's health and the age of its figures.
-func (p *poller) judge(s *queueSource, watches map[string]*watch, budget github.Budget, now time.Time) {
+func (p *poller) judge(s *queueSource, watches map[string]*watch, budget github.RateLimit, now time.Time) {
 	outcome := outcomeOf(watches, now)
 	var discoveryFault *problem.Problem
 	if s.tally.coverage.discovers() {
@@ -72,7 +72,7 @@ func (p *poller) judge(s *queueSource, watches map[string]*watch, budget github.
 	s.tally.shutOut = s.problem.Denied() || s.problem != nil && s.at.IsZero()
 }
 
-func noticeOf(s *queueSource, failed []*watch, discoveryFault *problem.Problem, budget github.Budget) *problem.Problem {
+func noticeOf(s *queueSource, failed []*watch, discoveryFault *problem.Problem, budget github.RateLimit) *problem.Problem {
 	const skipped = v1alpha1.ReasonRepositorySkipped
 	c := s.tally.coverage
 	switch {

@@ -49,7 +49,7 @@ const (
 )
 
 // isScarce holds for the last fifth of a rate budget. The client refuses polls altogether in the last tenth.
-func isScarce(budget github.Budget) bool {
+func isScarce(budget github.RateLimit) bool {
 	return budget.Known && budget.Remaining < budget.Limit/5
 }
 
@@ -57,7 +57,7 @@ func (t pollTiming) retryAfter(failures int) time.Duration {
 	return min(t.firstRetry<<min(failures-1, 10), t.lastRetry)
 }
 
-func (t pollTiming) busyPeriod(budget github.Budget) time.Duration {
+func (t pollTiming) busyPeriod(budget github.RateLimit) time.Duration {
 	if budget.Known && budget.Remaining < budget.Limit/2 {
 		return halfBudgetSlowdown * t.busy
 	}

@@ -44,7 +44,7 @@ func (n pollNeed) with(period time.Duration, retry bool) pollNeed {
 }
 
 // plan brings the watches and the pools' health up to date, and picks what to read. It needs the lock.
-func (p *poller) plan(budget github.Budget, now time.Time) round {
+func (p *poller) plan(budget github.RateLimit, now time.Time) round {
 	discovery, needs := p.needs(budget, now)
 	next := round{at: now.Add(sweepEvery)}
 	isDue := func(r *pollRecord, need pollNeed) bool {
@@ -69,7 +69,7 @@ func (p *poller) plan(budget github.Budget, now time.Time) round {
 }
 
 // needs gathers what the pools ask for, and judges their health on the way.
-func (p *poller) needs(budget github.Budget, now time.Time) (discovery pollNeed, needs map[string]pollNeed) {
+func (p *poller) needs(budget github.RateLimit, now time.Time) (discovery pollNeed, needs map[string]pollNeed) {
 	needs = map[string]pollNeed{}
 	if p.joined {
 		p.discovery.urgent = true
@@ -154,7 +154,7 @@ func likeliestToAnswer(watches map[string]*watch) (best *watch) {
 }
 
 // earlyAt returns when a repository needs a poll before its period is up, or zero.
-func (p *poller) earlyAt(key string, w *watch, budget github.Budget, now time.Time) (at time.Time) {
+func (p *poller) earlyAt(key string, w *watch, budget github.RateLimit, now time.Time) (at time.Time) {
 	timing := p.queues.timing
 	if !w.passBegan.IsZero() {
 		return w.triedAt
@@ -171,7 +171,7 @@ func (p *poller) earlyAt(key string, w *watch, budget github.Budget, now time.Ti
 	return at
 }
 
-func (p *poller) dueAt(r *pollRecord, need pollNeed, budget github.Budget) time.Time {
+func (p *poller) dueAt(r *pollRecord, need pollNeed, budget github.RateLimit) time.Time {
 	switch {
 	case r.isBarredAt(r.triedAt):
 		return r.fault.RetryAt

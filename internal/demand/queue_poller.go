@@ -90,7 +90,7 @@ func (p *poller) run(ctx context.Context) {
 	defer p.client.Close()
 	for ctx.Err() == nil {
 		var next round
-		budget := p.client.Budget()
+		budget := p.client.RateLimit()
 		p.queues.update(func(now time.Time) {
 			p.queues.sweep(now)
 			next = p.plan(budget, now)

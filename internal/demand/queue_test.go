@@ -201,14 +201,14 @@ func TestOnALowBudgetPollingYieldsAndThePoolSaysSo(t *testing.T) {
 
 func TestWhenARepositoryIsPolledNext(t *testing.T) {
 	now := time.Now()
-	budget := func(remaining int, resetIn time.Duration) github.Budget {
-		return github.Budget{Known: true, Limit: 5000, Remaining: remaining, Reset: now.Add(resetIn)}
+	budget := func(remaining int, resetIn time.Duration) github.RateLimit {
+		return github.RateLimit{Known: true, Limit: 5000, Remaining: remaining, Reset: now.Add(resetIn)}
 	}
 	ample, busy := budget(5000, time.Hour), trackedRepository{counted: 1}
 	tests := []struct {
 		name       string
 		repository trackedRepository
-		budget     github.Budget
+		budget     github.RateLimit
 		want       time.Duration
 	}{
 		{"a quiet one, after the period", trackedRepository{}, ample, time.Minute},

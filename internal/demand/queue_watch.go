@@ -150,7 +150,7 @@ func (p *poller) readRuns(ctx context.Context, w *watch) error {
 	ids := w.unread()
 	ids = ids[:min(len(ids), runsPerRound)]
 	return cmp.Or(readMany(len(ids), func(i int) error {
-		if i >= runsPerScarceRound && isScarce(p.client.Budget()) {
+		if i >= runsPerScarceRound && isScarce(p.client.RateLimit()) {
 			return nil
 		}
 		return p.readRun(ctx, w, ids[i])

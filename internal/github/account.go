@@ -38,7 +38,7 @@ func newAccount(credentials Credentials) *account {
 // authenticated sends a REST request with the account's token.
 func (s *sharedScope) authenticated(req *http.Request) (*http.Response, error) {
 	ctx, account := req.Context(), s.account
-	if !account.credentials.isApp() {
+	if !account.credentials.IsApp() {
 		return s.wire.RoundTrip(withAuthorization(req, "Bearer "+account.credentials.Token))
 	}
 	for renewed := false; ; renewed = true {
@@ -137,7 +137,7 @@ func (s *sharedScope) issueToken(ctx context.Context, api rest, op *operation, p
 	if failure != nil {
 		return "", time.Time{}, failure
 	}
-	if _, err := parseToken(issued.Token); err != nil || issued.ExpiresAt.IsZero() {
+	if _, err := ParseToken(issued.Token); err != nil || issued.ExpiresAt.IsZero() {
 		return "", time.Time{}, unexpectedReply(call{op: op})
 	}
 	s.account.secrets.note(issued.Token)

@@ -19,7 +19,7 @@ func TestAListThatNeverEndsIsGivenUp(t *testing.T) {
 
 func TestATokenMayHave4096Bytes(t *testing.T) {
 	for size, fits := range map[int]bool{4096: true, 4097: false} {
-		if _, err := parseToken(strings.Repeat("x", size)); (err == nil) != fits {
+		if _, err := ParseToken(strings.Repeat("x", size)); (err == nil) != fits {
 			t.Errorf("%d bytes gave %v", size, err)
 		}
 	}

@@ -54,7 +54,7 @@ type scopeKey struct {
 
 func keyOf(t Target) scopeKey {
 	key := scopeKey{wireKey{accountKey{host: t.Host, credentials: t.Credentials}, t.CABundle}, t.Scope.folded()}
-	if t.Credentials.isApp() && t.Credentials.InstallationID == 0 {
+	if t.Credentials.IsApp() && t.Credentials.InstallationID == 0 {
 		key.owner = key.scope.Owner
 	}
 	return key
@@ -108,26 +108,31 @@ func NewClients(options Options) *Clients {
 // Open returns a client for t, without calling GitHub. Wake, which may be nil and must not block, is called as
 // Refresh describes.
 func (cs *Clients) Open(t Target, wake func()) (*Client, error) {
-	if err := t.validate(); err != nil {
+	if err := t.Validate(); err != nil {
 		return nil, err
 	}
 	return cs.open(t, wake), nil
 }
 
-func (t Target) validate() error {
-	if err := t.Scope.validate(); err != nil {
+// Validate returns why no client can be opened for the target, or nil.
+func (t Target) Validate() error {
+	if err := t.Scope.Validate(); err != nil {
 		return err
 	}
 	if _, _, err := parseAddress(t.Host.API); err != nil {
 		return problem.New(v1alpha1.ReasonHostNotAllowed, "GitHub's address cannot be used: %v.", err)
 	}
-	if t.Credentials.isApp() && (t.Credentials.AppID == 0 || t.Credentials.PrivateKey == "") {
-		return missing("The pool has no credentials. %s.", nameCredentials)
+	if t.Credentials.IsApp() && (t.Credentials.AppID == 0 || t.Credentials.PrivateKey == "") {
+		return problem.New(v1alpha1.ReasonCredentialsMissing, "The pool has no credentials. Set spec.tokenRef or spec.credentialsRef.")
 	}
 	if t.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(t.CABundle)) {
 		return problem.New(v1alpha1.ReasonConfigMissing, "spec.caBundleRef names no certificate. Put the authority's certificates there, as PEM.")
 	}
-	return t.checkCredentialsFitScope()
+	if t.Scope.Enterprise != "" && t.Credentials.IsApp() {
+		return problem.New(v1alpha1.ReasonCredentialsMissing, "An App cannot manage an enterprise's runners, and this pool uses %s. "+
+			"Set spec.tokenRef to a classic token with the scope manage_runners:enterprise.", t.Origin)
+	}
+	return nil
 }
 
 func (cs *Clients) open(t Target, wake func()) *Client {
@@ -185,8 +190,8 @@ func (c *Client) Target() Target { return c.target }
 // SharingKey is equal for open views on one host, scope and credential. It is random, so it reveals nothing.
 func (c *Client) SharingKey() string { return c.shared.id }
 
-// Budget returns what is left of the credential's primary rate limit.
-func (c *Client) Budget() Budget { return c.shared.account.limits.budget(time.Now()) }
+// RateLimit returns what is left of the credential's primary rate limit.
+func (c *Client) RateLimit() RateLimit { return c.shared.account.limits.budget(time.Now()) }
 
 // apiURL is the base of REST paths. Open has seen that it parses.
 func (h Host) apiURL() *url.URL {

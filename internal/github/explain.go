@@ -64,7 +64,7 @@ func (t Target) explainAnswer(f *fault) *problem.Problem {
 		return t.explainAppAnswer(f)
 	case f.status == http.StatusUnauthorized && op.family == familyREST:
 		fix := "Replace it with one that has not expired or been revoked."
-		if t.Credentials.isApp() {
+		if t.Credentials.IsApp() {
 			fix = "Check that the App is still installed."
 		}
 		return problem.New(v1alpha1.ReasonCredentialsRejected, "GitHub rejected %s while %s%s. %s", t.Origin, op.doing, f.quote(), fix)
@@ -140,12 +140,12 @@ func (t Target) permission(needs permission) string {
 		return "the scope manage_runners:enterprise, which only a classic token can have"
 	case t.Scope.Repository != "":
 		fineGrained, classic = `the repository permission "Administration: write"`, "repo"
-	case t.Credentials.isApp():
+	case t.Credentials.IsApp():
 		fineGrained = `the organization permission "Self-hosted runners: write"`
 	default:
 		fineGrained, classic = `the organization permissions "Self-hosted runners: write" and "Administration: read"`, "admin:org"
 	}
-	if t.Credentials.isApp() {
+	if t.Credentials.IsApp() {
 		return fineGrained
 	}
 	return fmt.Sprintf("the scope %s (classic token) or %s (fine-grained)", classic, fineGrained)

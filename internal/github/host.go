@@ -10,10 +10,11 @@ import (
 // Host is one GitHub. Both addresses are normalised and have no trailing slash.
 type Host struct{ Web, API string }
 
-const enterpriseServerAPIPath = "/api/v3"
+// PublicAPI is the REST address of github.com.
+const PublicAPI = "https://api.github.com"
 
 var (
-	publicGitHub = Host{Web: "https://github.com", API: "https://api.github.com"}
+	publicGitHub = Host{Web: "https://github.com", API: PublicAPI}
 
 	dataResidencyWeb = regexp.MustCompile(`^https://[a-z0-9][a-z0-9-]*\.ghe\.com$`)
 	// Only ASCII passes, so that no letter of another script can stand in for one of an allowed name.
@@ -38,7 +39,8 @@ func parseAddress(address string) (origin, path string, err error) {
 	return originOf(parsed), strings.TrimRight(parsed.EscapedPath(), "/"), nil
 }
 
-func parseOrigin(address string) (string, error) {
+// ParseOrigin returns the normalised form of a web address that has no path.
+func ParseOrigin(address string) (string, error) {
 	origin, path, err := parseAddress(address)
 	if err == nil && path != "" {
 		return "", errors.New("it has a path")
@@ -50,8 +52,8 @@ func originOf(address *url.URL) string {
 	return address.Scheme + "://" + strings.TrimSuffix(strings.ToLower(address.Host), defaultPort[address.Scheme])
 }
 
-// hostedAt returns the GitHub at a web origin, if GitHub itself runs it.
-func hostedAt(web string) (Host, bool) {
+// HostedAt returns the GitHub at a web origin, if GitHub itself runs it.
+func HostedAt(web string) (Host, bool) {
 	switch {
 	case web == publicGitHub.Web || web == "https://www.github.com":
 		return publicGitHub, true
@@ -62,12 +64,16 @@ func hostedAt(web string) (Host, bool) {
 	}
 }
 
-func hostOfAPI(address string) (Host, error) {
+// EnterpriseServerAt returns the GitHub Enterprise Server at a web origin.
+func EnterpriseServerAt(web string) Host { return Host{Web: web, API: web + "/api/v3"} }
+
+// HostOfAPI returns the GitHub whose REST API is at address.
+func HostOfAPI(address string) (Host, error) {
 	origin, path, err := parseAddress(address)
 	if err != nil {
 		return Host{}, err
 	}
-	if host, ok := hostedAt(strings.Replace(origin, "://api.", "://", 1)); ok {
+	if host, ok := HostedAt(strings.Replace(origin, "://api.", "://", 1)); ok {
 		return host, nil
 	}
 	return Host{Web: origin, API: origin + path}, nil

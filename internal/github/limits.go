@@ -23,8 +23,8 @@ const (
 	maxStrikes    = 4
 )
 
-// Budget is the state of a credential's primary rate limit.
-type Budget struct {
+// RateLimit is the state of a credential's primary rate limit.
+type RateLimit struct {
 	// Known is false before the first reply, and on a server without limits.
 	Known            bool
 	Limit, Remaining int
@@ -33,7 +33,7 @@ type Budget struct {
 }
 
 // Low reports whether the rest should be saved for starting and removing runners.
-func (b Budget) Low() bool { return b.Known && b.Remaining*10 < b.Limit }
+func (b RateLimit) Low() bool { return b.Known && b.Remaining*10 < b.Limit }
 
 // limits follows the rate limits of one credential.
 type limits struct {
@@ -51,7 +51,7 @@ type bucket struct {
 
 // window is one period of a primary limit.
 type window struct {
-	Budget
+	RateLimit
 	// statedReset is the reset on GitHub's clock. It identifies the window.
 	statedReset time.Time
 	seen        time.Time
@@ -67,17 +67,17 @@ func newLimits() *limits {
 	return &limits{resources: map[*operation]string{}, windows: map[bucket]window{}}
 }
 
-func (l *limits) budget(now time.Time) Budget {
+func (l *limits) budget(now time.Time) RateLimit {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.windows[bucket{familyREST, coreResource}].at(now)
 }
 
-func (w window) at(now time.Time) Budget {
+func (w window) at(now time.Time) RateLimit {
 	if !now.Before(w.Reset) {
 		w.Remaining = w.Limit
 	}
-	return w.Budget
+	return w.RateLimit
 }
 
 func (l *limits) bucketOf(op *operation) bucket {
@@ -174,8 +174,8 @@ func parseWindow(header http.Header, now time.Time) (window, bool) {
 	}
 	stated := time.Unix(int64(epoch), 0)
 	reset := now.Add(min(onOurClock(stated, header, now).Sub(now), maxLimitWait))
-	budget := Budget{Known: true, Limit: int(limit), Remaining: int(remaining), Reset: reset}
-	return window{Budget: budget, statedReset: stated, seen: now}, true
+	budget := RateLimit{Known: true, Limit: int(limit), Remaining: int(remaining), Reset: reset}
+	return window{RateLimit: budget, statedReset: stated, seen: now}, true
 }
 
 func parseRetryAfter(header http.Header, now time.Time) (time.Duration, bool) {

@@ -84,11 +84,11 @@ func TestALowBudgetStopsPollingButNotRunners(t *testing.T) {
 	f.SetRemaining(f.token, 400)
 	c := f.open(acme)
 	refreshed(t, c)
-	if budget := c.Budget(); !budget.Low() || budget.Remaining != 399 || budget.Limit != 5000 {
+	if budget := c.RateLimit(); !budget.Low() || budget.Remaining != 399 || budget.Limit != 5000 {
 		t.Fatalf("the budget is %+v", budget)
 	}
 	_, err := c.ActiveRuns(t.Context(), "acme/web")
-	if got := wantProblem(t, err, v1alpha1.ReasonRateBudgetLow); !got.RetryAt.Equal(c.Budget().Reset) {
+	if got := wantProblem(t, err, v1alpha1.ReasonRateBudgetLow); !got.RetryAt.Equal(c.RateLimit().Reset) {
 		t.Errorf("retry at %s, want the reset", got.RetryAt)
 	}
 	jit, err := c.GenerateJIT(t.Context(), "ci-1", ciLabels, "")

@@ -56,7 +56,7 @@ func TestNothingIsSharedAcrossCredentials(t *testing.T) {
 	f.addRunner("ci-1")
 	ours, theirs := f.open(acme), f.openAs(acme, Credentials{Token: "wrong"})
 	refreshed(t, ours)
-	if theirs.Listing().Runners != nil || theirs.Budget().Known || theirs.SharingKey() == ours.SharingKey() {
+	if theirs.Listing().Runners != nil || theirs.RateLimit().Known || theirs.SharingKey() == ours.SharingKey() {
 		t.Error("another credential sees what ours has read")
 	}
 	if f.open(acme).SharingKey() != ours.SharingKey() {

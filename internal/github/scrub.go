@@ -26,8 +26,6 @@ var (
 		`[A-Z0-9]{24,}`,
 		`[\w+/=]{40,}`,
 	}, "|"))
-	// wholeToken is narrow enough to spare the names that people choose, such as github_pat_ci.
-	wholeToken = regexp.MustCompile(`\b(gh[a-z]_[A-Za-z0-9]{30,}|github_pat_\w{50,})`)
 	// changingShapes are ids, times and addresses, which would make each report of one fault differ.
 	changingShapes = regexp.MustCompile(strings.Join([]string{
 		`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`,

@@ -1,11 +1,12 @@
-// Package github talks to GitHub on behalf of pools. It decides which host and credentials a pool may use, shares
-// runner lists and rate budgets between pools, and turns every failure into a *problem.Problem.
+// Package github talks to GitHub on behalf of pools. It shares
+// runner lists and rate limits between pools, and turns every failure into a *problem.Problem.
 //
 // A call passes through three layers. A Client words failures for its own pool, an account signs the request and
 // keeps the rate budget, and a wire sends it and bounds the reply.
 package github
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -36,7 +37,8 @@ type Credentials struct {
 	PrivateKey     string
 }
 
-func (c Credentials) isApp() bool { return c.Token == "" }
+// IsApp reports whether the credentials are an App's.
+func (c Credentials) IsApp() bool { return c.Token == "" }
 
 func (c Credentials) String() string { return redacted }
 
@@ -45,6 +47,22 @@ func (c Credentials) Format(state fmt.State, _ rune) { _, _ = io.WriteString(sta
 
 // MarshalText keeps structured loggers from showing the fields.
 func (c Credentials) MarshalText() ([]byte, error) { return []byte(redacted), nil }
+
+const maxTokenBytes = 4096
+
+// ParseToken returns value if it can be a token. Its error completes a sentence about the value.
+func ParseToken(value string) (string, error) {
+	switch {
+	case value == "":
+		return "", errors.New("is empty")
+	case len(value) > maxTokenBytes:
+		return "", errors.New("is too long for a token")
+	case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
+		return "", errors.New("has a space, a line break or another character that no token has")
+	default:
+		return value, nil
+	}
+}
 
 // Scope is where runners register: an enterprise, an organization, or an owner's repository.
 type Scope struct{ Enterprise, Owner, Repository string }
@@ -71,8 +89,8 @@ var (
 	repositoryName = regexp.MustCompile(`^[A-Za-z0-9_.-]{1,100}$`)
 )
 
-// validate repeats the CRD's rules, because an older CRD has none and these names become part of a path.
-func (s Scope) validate() error {
+// Validate repeats the CRD's rules, because an older CRD has none and these names become part of a path.
+func (s Scope) Validate() error {
 	invalid := func(format string, args ...any) error {
 		return problem.New(v1alpha1.ReasonInvalidSpec, format, args...)
 	}
@@ -93,6 +111,9 @@ func (s Scope) validate() error {
 		return nil
 	}
 }
+
+// IsOwnerName reports whether name can be that of an organization or a user.
+func IsOwnerName(name string) bool { return ownerName.MatchString(name) }
 
 func isRepositoryName(name string) bool {
 	return repositoryName.MatchString(name) && name != "." && name != ".."

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/tls"
 	"crypto/x509"
+	"encoding/json"
 	"encoding/pem"
 	"fmt"
 	"net"
@@ -113,7 +114,7 @@ func TestATokenFromAnHTTPSHostNeverTravelsInTheClear(t *testing.T) {
 	certificate, authority := selfSigned(t)
 	other := fakegithub.Start(t)
 	f := newFixture(t, fakegithub.Options{Certificate: certificate, PublicURL: other.URL})
-	api := "https://" + f.Addr + enterpriseServerAPIPath
+	api := EnterpriseServerAt("https://" + f.Addr).API
 	c := f.openTarget(Target{Host: Host{Web: other.URL, API: api}, Scope: acme, Credentials: Credentials{Token: f.token}, CABundle: authority}, nil)
 	_, err := c.ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
 	wantProblem(t, err, v1alpha1.ReasonGitHubUnreachable, "not https")
@@ -194,5 +195,15 @@ func TestQueryNamesAreEscaped(t *testing.T) {
 		if query, _ := url.ParseQuery(f.Requests()[i].Query); query.Get(key) != name {
 			t.Errorf("request %d asks for %v", i, query)
 		}
+	}
+}
+
+func TestCredentialsNeverPrint(t *testing.T) {
+	target := Target{Credentials: Credentials{Token: "hunter2", PrivateKey: "hunter2"}}
+	jit := JIT{Config: "hunter2"}
+	encoded, err := json.Marshal([]any{target, jit})
+	check(t, err)
+	if shown := fmt.Sprintf("%v %+v %#v %v %s", target, &target, target, jit, encoded); strings.Contains(shown, "hunter2") {
+		t.Error(shown)
 	}
 }

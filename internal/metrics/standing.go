@@ -17,7 +17,7 @@ type Standing struct {
 	Summary pool.Summary
 	// Limited is why jobs may wait, or empty.
 	Limited v1alpha1.Reason
-	Budget  github.Budget
+	Budget  github.RateLimit
 	// Source is asked at each scrape, since a poll that brings no news causes no reconcile. It may be nil.
 	Source demand.Source
 }

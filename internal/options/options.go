@@ -16,7 +16,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client/config"
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
-	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/credentials"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
 
@@ -37,7 +37,7 @@ type Options struct {
 
 	// Namespaces are those to watch. None means all.
 	Namespaces []string
-	GitHub     github.PolicyOptions
+	GitHub     credentials.Options
 	Images     podspec.Inputs
 	Log        zap.Options
 

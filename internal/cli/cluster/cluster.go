@@ -151,7 +151,7 @@ func (c *Cluster) PodNames(ctx context.Context, namespace, name string) (sets.Se
 	}
 }
 
-// Secret reads a Secret, for github.Store.
+// Secret reads a Secret, for credentials.Store.
 func (c *Cluster) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
 	var secret corev1.Secret
 	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &secret); err != nil {
@@ -160,7 +160,7 @@ func (c *Cluster) Secret(ctx context.Context, namespace, name string) (*corev1.S
 	return &secret, nil
 }
 
-// ConfigMap reads a ConfigMap, for github.Store.
+// ConfigMap reads a ConfigMap, for credentials.Store.
 func (c *Cluster) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
 	var configMap corev1.ConfigMap
 	if err := c.Get(ctx, client.ObjectKey{Namespace: namespace, Name: name}, &configMap); err != nil {

@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"os"
 
-	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/credentials"
 )
 
 // Setting is one of the operator's settings. Flag is empty for one that only a variable gives.
@@ -55,10 +55,10 @@ func Given(flag func(name string) (value string, set bool)) Settings {
 }
 
 // Policy returns the operator's rules of trust, as far as the settings give them.
-func (s Settings) Policy() (github.Policy, error) {
-	options := github.PolicyOptions{APIURL: s[APIURL], Hosts: s[Hosts], AppAccess: s[AppAccess]}
+func (s Settings) Policy() (credentials.Policy, error) {
+	options := credentials.Options{APIURL: s[APIURL], Hosts: s[Hosts], AppAccess: s[AppAccess]}
 	if s.Knows(AppID) && s.Knows(AppKey) {
 		options.AppID, options.AppPrivateKey = s[AppID], s[AppKey]
 	}
-	return github.NewPolicy(options)
+	return credentials.NewPolicy(options)
 }

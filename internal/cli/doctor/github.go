@@ -46,7 +46,7 @@ func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner 
 	if e.gar.Spec.UsesQueue() {
 		e.checkQueue(ctx, client)
 	}
-	e.checkBudget(client.Budget())
+	e.checkBudget(client.RateLimit())
 
 	byName := make(map[string]github.Runner, len(runners))
 	for _, runner := range runners {
@@ -117,7 +117,7 @@ func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
 	}
 }
 
-func (e *examination) checkBudget(budget github.Budget) {
+func (e *examination) checkBudget(budget github.RateLimit) {
 	const check = "rate-limit"
 	left := fmt.Sprintf("%d of %s are left until %s.", budget.Remaining, output.Count(budget.Limit, "request"), budget.Reset.UTC().Format(time.TimeOnly+" MST"))
 	switch {

@@ -41,7 +41,7 @@ func (r *Remover) Remove(ctx context.Context, orphans []Orphan) error {
 	for i := range orphans {
 		orphan := &orphans[i]
 		// A host that states no limit, as GitHub Enterprise Server by default, needs no pacing.
-		if orphan.from.Client.Budget().Known {
+		if orphan.from.Client.RateLimit().Known {
 			if err := pace.Wait(ctx); err != nil {
 				return err
 			}
@@ -66,7 +66,7 @@ func (r *Remover) Remove(ctx context.Context, orphans []Orphan) error {
 
 func (r *Remover) removeWithinLimit(ctx context.Context, orphan *Orphan) error {
 	for {
-		if budget := orphan.from.Client.Budget(); budget.Low() {
+		if budget := orphan.from.Client.RateLimit(); budget.Low() {
 			if err := r.wait(ctx, budget.Reset, "the last tenth of the rate limit is kept for the operator"); err != nil {
 				return err
 			}

@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"fmt"
@@ -11,15 +11,16 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-func TestScaleSetFollowsAJobFromQueueToFinish(t *testing.T) {
-	f := newSetFixture(t)
+func TestFollowsAJobFromQueueToFinish(t *testing.T) {
+	f := newFixture(t)
 	f.AddGroup(fakegithub.Org("acme"), "gpu")
-	s := f.start(ScaleSetOptions{Group: "gpu", Owner: "operator-0", Labels: []string{"linux", "CI"}, Capacity: 5})
+	s := f.start(Options{Group: "gpu", Owner: "operator-0", Labels: []string{"linux", "CI"}, Capacity: 5})
 	jit, err := s.GenerateJIT(t.Context(), "ci-1")
 	f.check(err)
 	f.awaitPoll()
@@ -32,7 +33,7 @@ func TestScaleSetFollowsAJobFromQueueToFinish(t *testing.T) {
 	f.awaitDemand(s, 0, 1)
 	running := s.Read().Jobs
 	job, run := running["ci-1"], f.Job(id).RunID
-	want := Job{
+	want := demand.Job{
 		ID: job.ID, Repository: "acme/web", Workflow: "tests", Name: "build", RunID: run,
 		URL: fmt.Sprintf("%s/acme/web/actions/runs/%d", f.URL, run), QueuedAt: job.QueuedAt, StartedAt: job.StartedAt,
 	}
@@ -56,9 +57,9 @@ func TestScaleSetFollowsAJobFromQueueToFinish(t *testing.T) {
 	}
 }
 
-func TestScaleSetHandsOverWithNoJobStranded(t *testing.T) {
+func TestHandsOverWithNoJobStranded(t *testing.T) {
 	for _, acquire := range []bool{false, true} {
-		f := newSetFixture(t)
+		f := newFixture(t)
 		f.Set(func(s *fakegithub.Settings) { s.RequireAcquire = acquire })
 		first := f.listen(10, "old")
 		f.queue(2)
@@ -75,8 +76,8 @@ func TestScaleSetHandsOverWithNoJobStranded(t *testing.T) {
 	}
 }
 
-func TestScaleSetAcquiresWithinCapacityAndRemembersTheRest(t *testing.T) {
-	f := newSetFixture(t)
+func TestAcquiresWithinCapacityAndRemembersTheRest(t *testing.T) {
+	f := newFixture(t)
 	f.Set(func(s *fakegithub.Settings) { s.RequireAcquire = true })
 	<-f.listen(10).Close()
 	ids := f.queue(6)
@@ -92,8 +93,8 @@ func TestScaleSetAcquiresWithinCapacityAndRemembersTheRest(t *testing.T) {
 	f.awaitDemand(s, 4, 0)
 }
 
-func TestScaleSetAdvertisesANewCapacityAtOnce(t *testing.T) {
-	f := newSetFixture(t)
+func TestAdvertisesANewCapacityAtOnce(t *testing.T) {
+	f := newFixture(t)
 	s := f.listen(1)
 	f.queue(3)
 	f.awaitDemand(s, 1, 0)
@@ -105,15 +106,15 @@ func TestScaleSetAdvertisesANewCapacityAtOnce(t *testing.T) {
 	f.await("no capacity", func() bool { return f.set().Capacity == 0 })
 }
 
-func TestScaleSetNamesDroppedLabels(t *testing.T) {
-	for name, spoil := range map[string]func(*setFixture){
-		"ignored": func(f *setFixture) { f.Set(func(s *fakegithub.Settings) { s.OldGHES = true }) },
-		"refused": func(f *setFixture) {
+func TestNamesDroppedLabels(t *testing.T) {
+	for name, spoil := range map[string]func(*fixture){
+		"ignored": func(f *fixture) { f.Set(func(s *fakegithub.Settings) { s.OldGHES = true }) },
+		"refused": func(f *fixture) {
 			f.addSet()
 			f.AddFault(fakegithub.Fault{Operation: fakegithub.OpUpdateScaleSet, Status: 400})
 		},
 	} {
-		f := newSetFixture(t)
+		f := newFixture(t)
 		spoil(f)
 		d := f.listen(1, "linux", "x64").Read()
 		if d.Problem != nil || d.Notice == nil || d.Notice.Reason != v1alpha1.ReasonLabelsDropped || !strings.Contains(d.Notice.Message, "linux, x64") {
@@ -122,10 +123,10 @@ func TestScaleSetNamesDroppedLabels(t *testing.T) {
 	}
 }
 
-func TestScaleSetAtRestConfirmsItsFiguresAndWakesNobody(t *testing.T) {
-	f := newSetFixture(t)
+func TestAtRestConfirmsItsFiguresAndWakesNobody(t *testing.T) {
+	f := newFixture(t)
 	f.Set(func(s *fakegithub.Settings) { s.PollTimeout = 10 * time.Millisecond })
-	s := f.start(ScaleSetOptions{Capacity: 1})
+	s := f.start(Options{Capacity: 1})
 	f.await("an empty poll", func() bool { return f.sent(fakegithub.OpPoll) > 0 })
 	at := s.Read().At
 	f.ResetRequests()
@@ -135,8 +136,8 @@ func TestScaleSetAtRestConfirmsItsFiguresAndWakesNobody(t *testing.T) {
 	}
 }
 
-func TestScaleSetReplacesARegistrationWhoseReplyWasLost(t *testing.T) {
-	f := newSetFixture(t)
+func TestReplacesARegistrationWhoseReplyWasLost(t *testing.T) {
+	f := newFixture(t)
 	s := f.listen(1)
 	f.AddFault(fakegithub.Fault{Operation: fakegithub.OpScaleSetJIT, Kind: fakegithub.LoseReply, Count: 1})
 	if _, err := s.GenerateJIT(t.Context(), "ci-1"); err == nil {
@@ -149,9 +150,9 @@ func TestScaleSetReplacesARegistrationWhoseReplyWasLost(t *testing.T) {
 	}
 }
 
-func TestScaleSetBurstRunsSideBySideOnFewRequests(t *testing.T) {
+func TestBurstRunsSideBySideOnFewRequests(t *testing.T) {
 	const jobs = 200
-	f := newSetFixture(t)
+	f := newFixture(t)
 	f.Set(func(s *fakegithub.Settings) { s.Latency, s.RequireAcquire = 50*time.Millisecond, true })
 	s := f.listen(jobs)
 	ids := f.queue(jobs)
@@ -189,9 +190,9 @@ func TestScaleSetBurstRunsSideBySideOnFewRequests(t *testing.T) {
 	}
 }
 
-func TestScaleSetAtItsCapDoesNotPollForEachJob(t *testing.T) {
+func TestAtItsCapDoesNotPollForEachJob(t *testing.T) {
 	const jobs = 200
-	f := newSetFixture(t)
+	f := newFixture(t)
 	s := f.listen(50)
 	ids := f.queue(jobs)
 	for i, id := range ids {
@@ -210,16 +211,16 @@ func TestScaleSetAtItsCapDoesNotPollForEachJob(t *testing.T) {
 	t.Logf("%.2f requests a job", float64(f.Counts().Total)/jobs)
 }
 
-func TestScaleSetDeleteIsFinalAndRepeatable(t *testing.T) {
-	for name, open := range map[string]func(*setFixture) *ScaleSet{
-		"while listening": func(f *setFixture) *ScaleSet { return f.listen(1) },
-		"while starting":  func(f *setFixture) *ScaleSet { return f.start(ScaleSetOptions{}) },
-		"after Close": func(f *setFixture) *ScaleSet {
+func TestDeleteIsFinalAndRepeatable(t *testing.T) {
+	for name, open := range map[string]func(*fixture) *Source{
+		"while listening": func(f *fixture) *Source { return f.listen(1) },
+		"while starting":  func(f *fixture) *Source { return f.start(Options{}) },
+		"after Close": func(f *fixture) *Source {
 			s := f.listen(1)
 			<-s.Close()
 			return s
 		},
-		"after a failure": func(f *setFixture) *ScaleSet {
+		"after a failure": func(f *fixture) *Source {
 			s := f.listen(1)
 			f.AddFault(fakegithub.Fault{Status: 503})
 			if s.Delete(f.t.Context()) == nil {
@@ -230,7 +231,7 @@ func TestScaleSetDeleteIsFinalAndRepeatable(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newSetFixture(t)
+			f := newFixture(t)
 			s := open(f)
 			f.check(s.Delete(t.Context()))
 			f.ResetRequests()
@@ -242,10 +243,10 @@ func TestScaleSetDeleteIsFinalAndRepeatable(t *testing.T) {
 	}
 }
 
-func TestScaleSetOfASecondOwnerIsReportedAndLeftAlone(t *testing.T) {
-	f := newSetFixture(t)
+func TestOfASecondOwnerIsReportedAndLeftAlone(t *testing.T) {
+	f := newFixture(t)
 	f.HoldSession(f.addSet("theirs"), "another cluster")
-	s := f.start(ScaleSetOptions{Capacity: 1})
+	s := f.start(Options{Capacity: 1})
 	f.awaitProblem(s, v1alpha1.ReasonSessionHeldElsewhere)
 	f.await("more tries", func() bool { return f.sent(fakegithub.OpCreateSession) > 2 })
 	if got := problem.From(s.Delete(t.Context()), ""); got == nil || got.Reason != v1alpha1.ReasonSessionHeldElsewhere {
@@ -256,11 +257,11 @@ func TestScaleSetOfASecondOwnerIsReportedAndLeftAlone(t *testing.T) {
 	}
 }
 
-func TestScaleSetCloseLeavesNothingRunning(t *testing.T) {
-	f := newSetFixture(t)
+func TestCloseLeavesNothingRunning(t *testing.T) {
+	f := newFixture(t)
 	f.addSet()
 	f.Set(func(s *fakegithub.Settings) { s.Latency = 100 * time.Millisecond })
-	early := f.start(ScaleSetOptions{})
+	early := f.start(Options{})
 	f.await("the session to be granted", func() bool { return f.set().Session != nil })
 	<-early.Close()
 	if session := f.set().Session; session != nil {
@@ -271,7 +272,7 @@ func TestScaleSetCloseLeavesNothingRunning(t *testing.T) {
 	stacks := make([]byte, 4<<20)
 	f.await("goroutines to end", func() bool {
 		running := string(stacks[:runtime.Stack(stacks, true)])
-		return !strings.Contains(running, "(*setListener)") && !strings.Contains(running, "demand.seeThrough") &&
+		return !strings.Contains(running, "(*listener)") && !strings.Contains(running, "scaleset.seeThrough") &&
 			!strings.Contains(running, "fakegithub.(*Server).poll")
 	})
 }

@@ -1,27 +1,27 @@
-package demand
+package scaleset
 
 import (
 	"testing"
 	"time"
 
-	"github.com/actions/scaleset"
+	actions "github.com/actions/scaleset"
 )
 
 func TestHowLongAScaleSetLetsEventsGather(t *testing.T) {
 	assignedAt := time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)
-	started := func(after time.Duration) *scaleset.RunnerScaleSetMessage {
-		job := scaleset.JobMessageBase{ScaleSetAssignTime: assignedAt, RunnerAssignTime: assignedAt.Add(after)}
-		return &scaleset.RunnerScaleSetMessage{JobStartedMessages: []*scaleset.JobStarted{{JobMessageBase: job}}}
+	started := func(after time.Duration) *actions.RunnerScaleSetMessage {
+		job := actions.JobMessageBase{ScaleSetAssignTime: assignedAt, RunnerAssignTime: assignedAt.Add(after)}
+		return &actions.RunnerScaleSetMessage{JobStartedMessages: []*actions.JobStarted{{JobMessageBase: job}}}
 	}
 	undated := started(time.Minute)
 	undated.JobStartedMessages[0].ScaleSetAssignTime = time.Time{}
 	tests := []struct {
 		name    string
 		jobs    int
-		message *scaleset.RunnerScaleSetMessage
+		message *actions.RunnerScaleSetMessage
 		want    time.Duration
 	}{
-		{"not at all while jobs pour in", 200, &scaleset.RunnerScaleSetMessage{JobAssignedMessages: []*scaleset.JobAssigned{{}}}, 0},
+		{"not at all while jobs pour in", 200, &actions.RunnerScaleSetMessage{JobAssignedMessages: []*actions.JobAssigned{{}}}, 0},
 		{"hardly in a quiet pool, however slow its starts", 1, started(time.Minute), 5 * time.Millisecond},
 		{"half a second in a crowded pool with quick starts", 200, started(time.Second), 500 * time.Millisecond},
 		{"a tenth of a slow start there", 200, started(20 * time.Second), 2 * time.Second},
@@ -30,7 +30,7 @@ func TestHowLongAScaleSetLetsEventsGather(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			l := &setListener{figures: scaleset.RunnerScaleSetStatistic{TotalAssignedJobs: tt.jobs}}
+			l := &listener{figures: actions.RunnerScaleSetStatistic{TotalAssignedJobs: tt.jobs}}
 			if got := l.gatherAfter(tt.message); got != tt.want {
 				t.Errorf("gatherAfter() = %s, want %s", got, tt.want)
 			}

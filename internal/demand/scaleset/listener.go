@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"context"
@@ -6,9 +6,10 @@ import (
 	"slices"
 	"time"
 
-	"github.com/actions/scaleset"
+	actions "github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -29,14 +30,14 @@ const (
 	maxSetOffers = 50_000
 )
 
-// setListener turns a scale set's messages into demand. One goroutine uses it at a time.
-type setListener struct {
+// listener turns a scale set's messages into demand. One goroutine uses it at a time.
+type listener struct {
 	service github.ScaleSets
-	options ScaleSetOptions
-	timing  scaleSetTiming
+	options Options
+	timing  timing
 	board   *setBoard
 
-	set *scaleset.RunnerScaleSet
+	set *actions.RunnerScaleSet
 	// session is nil unless GitHub may count it as open. A spent one is closed before another is asked for.
 	session       *github.Session
 	spent         bool
@@ -46,7 +47,7 @@ type setListener struct {
 	// failures counts the steps that have failed since the last complete one.
 	failures int
 
-	figures scaleset.RunnerScaleSetStatistic
+	figures actions.RunnerScaleSetStatistic
 	// counted is when the figures came, or zero if they are in doubt.
 	counted time.Time
 	// offers are the jobs that the service has offered and we have not yet asked for, oldest first.
@@ -54,7 +55,7 @@ type setListener struct {
 	jobs   runnerJobs
 }
 
-func (l *setListener) run(ctx context.Context) {
+func (l *listener) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := l.step(ctx); err != nil && ctx.Err() == nil {
 			waitUntil(ctx, l.setback(err))
@@ -67,7 +68,7 @@ func (l *setListener) run(ctx context.Context) {
 }
 
 // step does what is needed before a poll, polls once, and handles the answer.
-func (l *setListener) step(ctx context.Context) error {
+func (l *listener) step(ctx context.Context) error {
 	if err := l.connect(ctx); err != nil {
 		return err
 	}
@@ -97,18 +98,18 @@ func (l *setListener) step(ctx context.Context) error {
 	}
 	if err == nil {
 		l.failures = 0
-		l.board.update(func(d *Demand) { d.Problem = nil })
+		l.board.update(func(d *demand.Demand) { d.Problem = nil })
 	}
 	return err
 }
 
 // poll waits for a message. A poll that the service holds open already shows that a fault is over.
-func (l *setListener) poll(ctx context.Context, capacity int) (*scaleset.RunnerScaleSetMessage, error) {
+func (l *listener) poll(ctx context.Context, capacity int) (*actions.RunnerScaleSetMessage, error) {
 	ctx, done := context.WithCancel(ctx)
 	defer done()
 	if l.failures > 0 {
 		held := time.AfterFunc(l.timing.held, func() {
-			l.board.update(func(d *Demand) {
+			l.board.update(func(d *demand.Demand) {
 				if ctx.Err() == nil {
 					d.Problem, d.At = nil, time.Now()
 				}
@@ -120,7 +121,7 @@ func (l *setListener) poll(ctx context.Context, capacity int) (*scaleset.RunnerS
 }
 
 // handle acknowledges last, so that a message comes again unless all that it asks for has been done.
-func (l *setListener) handle(ctx context.Context, message *scaleset.RunnerScaleSetMessage) error {
+func (l *listener) handle(ctx context.Context, message *actions.RunnerScaleSetMessage) error {
 	l.jobs.record(message, time.Now())
 	l.noteOffers(message)
 	if message.Statistics != nil {
@@ -141,7 +142,7 @@ func (l *setListener) handle(ctx context.Context, message *scaleset.RunnerScaleS
 
 // gatherAfter returns how long events may gather before the next poll. A quiet pool hears of its next job at once,
 // and so does one to which jobs are pouring in. A busy one gets a few messages rather than one for each event.
-func (l *setListener) gatherAfter(message *scaleset.RunnerScaleSetMessage) time.Duration {
+func (l *listener) gatherAfter(message *actions.RunnerScaleSetMessage) time.Duration {
 	arrivals := len(message.JobAvailableMessages) + len(message.JobAssignedMessages)
 	progress := len(message.JobStartedMessages) + len(message.JobCompletedMessages)
 	if arrivals > 0 && progress == 0 || arrivals+progress >= fullSetMessage {
@@ -155,7 +156,7 @@ func (l *setListener) gatherAfter(message *scaleset.RunnerScaleSetMessage) time.
 }
 
 // handleQuiet takes an empty poll to confirm the figures, but not for ever: a lost message would never be made good.
-func (l *setListener) handleQuiet(ctx context.Context, capacity int) error {
+func (l *listener) handleQuiet(ctx context.Context, capacity int) error {
 	life := l.timing.idleRecount
 	if l.figures.TotalAssignedJobs+l.figures.TotalAvailableJobs > 0 {
 		life = l.timing.recount
@@ -174,7 +175,7 @@ func (l *setListener) handleQuiet(ctx context.Context, capacity int) error {
 	return nil
 }
 
-func (l *setListener) recount(ctx context.Context) error {
+func (l *listener) recount(ctx context.Context) error {
 	set, err := l.service.Get(ctx, l.set.ID)
 	switch {
 	case err != nil:
@@ -188,29 +189,29 @@ func (l *setListener) recount(ctx context.Context) error {
 }
 
 // countAfresh takes figures that did not come with a message, after events may have been missed.
-func (l *setListener) countAfresh(figures *scaleset.RunnerScaleSetStatistic) {
+func (l *listener) countAfresh(figures *actions.RunnerScaleSetStatistic) {
 	if figures.TotalRunningJobs == 0 {
 		l.jobs.finishAll(time.Now())
 	}
 	l.count(figures)
 }
 
-func (l *setListener) count(figures *scaleset.RunnerScaleSetStatistic) {
+func (l *listener) count(figures *actions.RunnerScaleSetStatistic) {
 	l.figures, l.counted = *figures, time.Now()
 	l.publish()
 }
 
-func (l *setListener) publish() {
+func (l *listener) publish() {
 	now := time.Now()
 	running, jobs := max(l.figures.TotalRunningJobs, 0), l.jobs.current(now)
-	l.board.update(func(d *Demand) {
+	l.board.update(func(d *demand.Demand) {
 		d.Queued, d.Running, d.Jobs, d.At = max(l.figures.TotalAssignedJobs-running, 0), running, jobs, now
 	})
 }
 
 // noteOffers never strikes an offer off. Asking for a job that is gone is harmless, whereas a message does not show
 // whether a cancellation came before or after the offer.
-func (l *setListener) noteOffers(message *scaleset.RunnerScaleSetMessage) {
+func (l *listener) noteOffers(message *actions.RunnerScaleSetMessage) {
 	for _, job := range message.JobAvailableMessages {
 		if len(l.offers) < maxSetOffers && !slices.Contains(l.offers, job.RunnerRequestID) {
 			l.offers = append(l.offers, job.RunnerRequestID)
@@ -219,7 +220,7 @@ func (l *setListener) noteOffers(message *scaleset.RunnerScaleSetMessage) {
 }
 
 // acquire asks for as many offered jobs as there is room for, and keeps the other offers for later.
-func (l *setListener) acquire(ctx context.Context, capacity int) error {
+func (l *listener) acquire(ctx context.Context, capacity int) error {
 	for {
 		wanted := min(len(l.offers), capacity-l.figures.TotalAssignedJobs)
 		if wanted <= 0 {
@@ -237,7 +238,7 @@ func (l *setListener) acquire(ctx context.Context, capacity int) error {
 }
 
 // setback reports a failed step, and returns when to take the next.
-func (l *setListener) setback(err error) time.Time {
+func (l *listener) setback(err error) time.Time {
 	lost := errors.Is(err, github.ErrGone) || errors.Is(err, github.ErrSessionBroken)
 	l.spent = l.spent || lost
 	l.counted = time.Time{}
@@ -246,7 +247,7 @@ func (l *setListener) setback(err error) time.Time {
 	if lost && l.failures == 1 && cause.Reason != v1alpha1.ReasonGitHubUnreachable {
 		return time.Time{} // Sessions do end. Only the failure to get another is news.
 	}
-	l.board.update(func(d *Demand) { d.Problem = cause })
+	l.board.update(func(d *demand.Demand) { d.Problem = cause })
 	delay := min(l.timing.minRetry<<min(l.failures-1, 10), l.timing.maxRetry)
 	if cause.Reason == v1alpha1.ReasonSessionHeldElsewhere {
 		delay = l.timing.conflictRetry

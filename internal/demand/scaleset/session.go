@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"context"
@@ -7,15 +7,16 @@ import (
 	"strings"
 	"time"
 
-	"github.com/actions/scaleset"
+	actions "github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 // connect sees to it that there is a set with our labels, a session on it, and figures that can be trusted.
-func (l *setListener) connect(ctx context.Context) error {
+func (l *listener) connect(ctx context.Context) error {
 	if l.session != nil && !l.spent && l.counted.IsZero() {
 		if err := l.recount(ctx); err != nil {
 			return err
@@ -32,7 +33,7 @@ func (l *setListener) connect(ctx context.Context) error {
 	return l.syncLabels(ctx)
 }
 
-func (l *setListener) reconnect(ctx context.Context) error {
+func (l *listener) reconnect(ctx context.Context) error {
 	if err := l.closeSession(ctx); err != nil {
 		return err
 	}
@@ -43,7 +44,7 @@ func (l *setListener) reconnect(ctx context.Context) error {
 		return err
 	}
 	l.spent, l.labelsChecked, l.lastMessage = false, false, 0
-	for _, figures := range []*scaleset.RunnerScaleSetStatistic{l.session.Statistics(), l.set.Statistics} {
+	for _, figures := range []*actions.RunnerScaleSetStatistic{l.session.Statistics(), l.set.Statistics} {
 		if figures != nil {
 			l.countAfresh(figures)
 			return nil
@@ -53,7 +54,7 @@ func (l *setListener) reconnect(ctx context.Context) error {
 	return nil
 }
 
-func (l *setListener) ensureSet(ctx context.Context) error {
+func (l *listener) ensureSet(ctx context.Context) error {
 	groupID, err := l.service.GroupID(ctx, l.options.Group)
 	if err != nil {
 		return err
@@ -73,17 +74,17 @@ func (l *setListener) ensureSet(ctx context.Context) error {
 	return nil
 }
 
-func (l *setListener) createSet(ctx context.Context, groupID int) (*scaleset.RunnerScaleSet, error) {
+func (l *listener) createSet(ctx context.Context, groupID int) (*actions.RunnerScaleSet, error) {
 	ctx, cancel := seeThrough(ctx, l.timing.farewell)
 	defer cancel()
-	return l.service.Create(ctx, &scaleset.RunnerScaleSet{
+	return l.service.Create(ctx, &actions.RunnerScaleSet{
 		Name: l.options.Name, RunnerGroupID: groupID, Labels: l.wantedLabels(),
 		// A runner that lives for one job would download the update before every job.
-		RunnerSetting: scaleset.RunnerSetting{DisableUpdate: true},
+		RunnerSetting: actions.RunnerSetting{DisableUpdate: true},
 	})
 }
 
-func (l *setListener) openSession(ctx context.Context, setID int) error {
+func (l *listener) openSession(ctx context.Context, setID int) error {
 	ctx, cancel := seeThrough(ctx, l.timing.farewell)
 	defer cancel()
 	var err error
@@ -95,7 +96,7 @@ func (l *setListener) openSession(ctx context.Context, setID int) error {
 	return err
 }
 
-func (l *setListener) closeSession(ctx context.Context) error {
+func (l *listener) closeSession(ctx context.Context) error {
 	if l.session == nil {
 		return nil
 	}
@@ -120,10 +121,10 @@ func seeThrough(ctx context.Context, grace time.Duration) (context.Context, cont
 	return lasting, func() { stop(); cancel() }
 }
 
-func (l *setListener) wantedLabels() []scaleset.Label {
-	var labels []scaleset.Label
+func (l *listener) wantedLabels() []actions.Label {
+	var labels []actions.Label
 	for _, name := range append([]string{l.options.Name}, l.options.Labels...) {
-		if label := (scaleset.Label{Name: name}); !hasSetLabel(labels, label) {
+		if label := (actions.Label{Name: name}); !hasSetLabel(labels, label) {
 			labels = append(labels, label)
 		}
 	}
@@ -131,10 +132,10 @@ func (l *setListener) wantedLabels() []scaleset.Label {
 }
 
 // syncLabels runs only while we hold the session, so that a set that someone else owns is left as it is.
-func (l *setListener) syncLabels(ctx context.Context) error {
+func (l *listener) syncLabels(ctx context.Context) error {
 	wanted := l.wantedLabels()
 	if len(setLabelsMissing(wanted, l.set.Labels))+len(setLabelsMissing(l.set.Labels, wanted)) > 0 {
-		updated, err := l.service.Update(ctx, l.set.ID, &scaleset.RunnerScaleSet{
+		updated, err := l.service.Update(ctx, l.set.ID, &actions.RunnerScaleSet{
 			Name: l.set.Name, RunnerGroupID: l.set.RunnerGroupID, Labels: wanted, RunnerSetting: l.set.RunnerSetting, CreatedOn: l.set.CreatedOn,
 		})
 		switch {
@@ -151,16 +152,16 @@ func (l *setListener) syncLabels(ctx context.Context) error {
 			strings.Join(dropped, ", "), l.options.Name, l.options.Name)
 	}
 	l.labelsChecked = true
-	l.board.update(func(d *Demand) { d.Notice = notice })
+	l.board.update(func(d *demand.Demand) { d.Notice = notice })
 	return nil
 }
 
-func hasSetLabel(labels []scaleset.Label, label scaleset.Label) bool {
-	return slices.ContainsFunc(labels, func(other scaleset.Label) bool { return strings.EqualFold(other.Name, label.Name) })
+func hasSetLabel(labels []actions.Label, label actions.Label) bool {
+	return slices.ContainsFunc(labels, func(other actions.Label) bool { return strings.EqualFold(other.Name, label.Name) })
 }
 
 // setLabelsMissing names the labels that are not among others.
-func setLabelsMissing(labels, others []scaleset.Label) []string {
+func setLabelsMissing(labels, others []actions.Label) []string {
 	var names []string
 	for _, label := range labels {
 		if !hasSetLabel(others, label) {
@@ -171,7 +172,7 @@ func setLabelsMissing(labels, others []scaleset.Label) []string {
 }
 
 // deleteSet proves that nobody else holds the set by opening a new session. One that we had may have lapsed unseen.
-func (l *setListener) deleteSet(ctx context.Context) error {
+func (l *listener) deleteSet(ctx context.Context) error {
 	if err := l.closeSession(ctx); err != nil {
 		return err
 	}
@@ -194,7 +195,7 @@ func (l *setListener) deleteSet(ctx context.Context) error {
 	return nil
 }
 
-func (l *setListener) findSet(ctx context.Context) (*scaleset.RunnerScaleSet, error) {
+func (l *listener) findSet(ctx context.Context) (*actions.RunnerScaleSet, error) {
 	groupID, err := l.service.GroupID(ctx, l.options.Group)
 	switch {
 	case err == nil:

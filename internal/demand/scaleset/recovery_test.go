@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"testing"
@@ -9,30 +9,30 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-func TestScaleSetHearsOfJobsAfter(t *testing.T) {
-	once := func(operation string, kind fakegithub.FaultKind) func(*setFixture) {
-		return func(f *setFixture) {
+func TestHearsOfJobsAfter(t *testing.T) {
+	once := func(operation string, kind fakegithub.FaultKind) func(*fixture) {
+		return func(f *fixture) {
 			f.AddFault(fakegithub.Fault{Operation: operation, Kind: kind, Count: 1})
 		}
 	}
-	for name, mishap := range map[string]func(*setFixture){
-		"its tokens expire": func(f *setFixture) {
+	for name, mishap := range map[string]func(*fixture){
+		"its tokens expire": func(f *fixture) {
 			f.ExpireAdminTokens()
 			f.ExpireRegistrationTokens()
 			f.ExpireQueueTokens()
 		},
-		"its session is dropped":       func(f *setFixture) { f.DropSession(f.set().ID) },
-		"its set is deleted":           func(f *setFixture) { f.DeleteScaleSet(f.set().ID) },
+		"its session is dropped":       func(f *fixture) { f.DropSession(f.set().ID) },
+		"its set is deleted":           func(f *fixture) { f.DeleteScaleSet(f.set().ID) },
 		"a message is garbled":         once(fakegithub.OpPoll, fakegithub.NotJSON),
 		"a message is cut off":         once(fakegithub.OpPoll, fakegithub.CutBody),
 		"an acknowledgement fails":     once(fakegithub.OpAcknowledge, ""),
 		"an acquisition fails":         once(fakegithub.OpAcquireJobs, ""),
 		"an acquisition's reply fails": once(fakegithub.OpAcquireJobs, fakegithub.LoseReply),
-		"messages lose statistics":     func(f *setFixture) { f.withoutStatistics.Store(new("/queues/")) },
+		"messages lose statistics":     func(f *fixture) { f.withoutStatistics.Store(new("/queues/")) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := newSetFixture(t)
+			f := newFixture(t)
 			f.Set(func(s *fakegithub.Settings) { s.RequireAcquire = true })
 			s := f.listen(5)
 			mishap(f)
@@ -46,33 +46,33 @@ func TestScaleSetHearsOfJobsAfter(t *testing.T) {
 	}
 }
 
-func TestScaleSetWaitsOutAStaleSessionAndStartsFromItsStatistics(t *testing.T) {
-	f := newSetFixture(t)
+func TestWaitsOutAStaleSessionAndStartsFromItsStatistics(t *testing.T) {
+	f := newFixture(t)
 	<-f.listen(5).Close()
 	f.queue(2)
 	f.HoldSession(f.set().ID, "a crashed operator")
-	s := f.start(ScaleSetOptions{Capacity: 5})
+	s := f.start(Options{Capacity: 5})
 	f.awaitProblem(s, v1alpha1.ReasonSessionHeldElsewhere)
 	f.DropSession(f.set().ID)
 	f.awaitDemand(s, 2, 0)
 }
 
-func TestScaleSetReplacesASilentPoll(t *testing.T) {
-	f := newSetFixture(t)
+func TestReplacesASilentPoll(t *testing.T) {
+	f := newFixture(t)
 	f.timing.silence = 300 * time.Millisecond
 	f.Set(func(s *fakegithub.Settings) { s.PollTimeout = 10 * time.Millisecond })
 	f.AddFault(fakegithub.Fault{Operation: fakegithub.OpPoll, Kind: fakegithub.Hang, Count: 1})
 	f.queue(1)
-	f.awaitDemand(f.start(ScaleSetOptions{Capacity: 1}), 1, 0)
+	f.awaitDemand(f.start(Options{Capacity: 1}), 1, 0)
 	if sessions := f.sent(fakegithub.OpCreateSession); sessions < 2 {
 		t.Errorf("the silent session was kept")
 	}
 }
 
-func TestScaleSetKeepsItsFiguresAndSessionThroughAnOutage(t *testing.T) {
+func TestKeepsItsFiguresAndSessionThroughAnOutage(t *testing.T) {
 	for name, fault := range map[string]fakegithub.Fault{"of everything": {Status: 503}, "of the queue alone": {Status: 503, Operation: fakegithub.OpPoll}} {
 		t.Run(name, func(t *testing.T) {
-			f := newSetFixture(t)
+			f := newFixture(t)
 			f.timing.held = 2 * time.Second
 			t.Parallel()
 			s := f.listen(5)
@@ -98,8 +98,8 @@ func TestScaleSetKeepsItsFiguresAndSessionThroughAnOutage(t *testing.T) {
 	}
 }
 
-func TestScaleSetRecountsWhenMessagesAreLost(t *testing.T) {
-	f := newSetFixture(t)
+func TestRecountsWhenMessagesAreLost(t *testing.T) {
+	f := newFixture(t)
 	f.timing.recount = 50 * time.Millisecond
 	s := f.listen(5)
 	ids := f.queue(2)
@@ -112,10 +112,10 @@ func TestScaleSetRecountsWhenMessagesAreLost(t *testing.T) {
 	f.awaitDemand(s, 1, 0)
 }
 
-func TestScaleSetRegistersInANewSetWhenTheOldOneVanishedUnseen(t *testing.T) {
-	f := newSetFixture(t)
+func TestRegistersInANewSetWhenTheOldOneVanishedUnseen(t *testing.T) {
+	f := newFixture(t)
 	f.AddFault(fakegithub.Fault{Operation: fakegithub.OpPoll, Kind: fakegithub.Hang})
-	s := f.start(ScaleSetOptions{Capacity: 1})
+	s := f.start(Options{Capacity: 1})
 	f.awaitDemand(s, 0, 0)
 	f.DeleteScaleSet(f.set().ID)
 	_, err := s.GenerateJIT(t.Context(), "ci-1")
@@ -125,9 +125,9 @@ func TestScaleSetRegistersInANewSetWhenTheOldOneVanishedUnseen(t *testing.T) {
 	}
 }
 
-func TestScaleSetNamesAMissingGroupAndRecovers(t *testing.T) {
-	f := newSetFixture(t)
-	s := f.start(ScaleSetOptions{Group: "gpu"})
+func TestNamesAMissingGroupAndRecovers(t *testing.T) {
+	f := newFixture(t)
+	s := f.start(Options{Group: "gpu"})
 	_, err := s.GenerateJIT(t.Context(), "ci-1")
 	if got := problem.From(err, ""); got == nil || got.Reason != v1alpha1.ReasonRunnerGroupNotFound {
 		t.Errorf("GenerateJIT gives %v", got)
@@ -136,11 +136,11 @@ func TestScaleSetNamesAMissingGroupAndRecovers(t *testing.T) {
 	f.awaitDemand(s, 0, 0)
 }
 
-func TestScaleSetObeysARateLimit(t *testing.T) {
-	f := newSetFixture(t)
+func TestObeysARateLimit(t *testing.T) {
+	f := newFixture(t)
 	f.AddFault(fakegithub.Fault{Operation: fakegithub.OpPoll, Kind: fakegithub.SecondaryLimit, Status: 429, Duration: time.Second, Count: 1})
 	f.queue(1)
-	f.awaitDemand(f.start(ScaleSetOptions{Capacity: 1}), 1, 0)
+	f.awaitDemand(f.start(Options{Capacity: 1}), 1, 0)
 	requests := f.Requests()
 	for i, request := range requests {
 		if request.RateLimited && requests[i+1].Time.Sub(request.Time) < time.Second {

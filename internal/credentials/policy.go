@@ -1,4 +1,5 @@
-package github
+// Package credentials decides which GitHub host and which credentials a pool may use.
+package credentials
 
 import (
 	"cmp"
@@ -11,11 +12,12 @@ import (
 	"k8s.io/apimachinery/pkg/util/validation"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// PolicyOptions are the operator's settings, as they were typed.
-type PolicyOptions struct {
+// Options are the operator's settings, as they were typed.
+type Options struct {
 	// APIURL is the REST address of the operator's own GitHub. The default is github.com's.
 	APIURL string
 	// Hosts lists further hosts that pools may name, as host[:port], or as a URL to allow one scheme only.
@@ -29,10 +31,10 @@ type PolicyOptions struct {
 // Policy decides which host and credentials a pool may use.
 type Policy struct {
 	// Host is the operator's own.
-	Host Host
+	Host github.Host
 
 	listedOrigins []string
-	app           *Credentials
+	app           *github.Credentials
 	appAccess     []grant
 }
 
@@ -42,10 +44,10 @@ type grant struct{ namespace, owner string }
 const wildcard = "*"
 
 // NewPolicy checks the operator's settings.
-func NewPolicy(options PolicyOptions) (Policy, error) {
+func NewPolicy(options Options) (Policy, error) {
 	var policy Policy
 	var err error
-	if policy.Host, err = hostOfAPI(cmp.Or(strings.TrimSpace(options.APIURL), publicGitHub.API)); err != nil {
+	if policy.Host, err = github.HostOfAPI(cmp.Or(strings.TrimSpace(options.APIURL), github.PublicAPI)); err != nil {
 		return Policy{}, fmt.Errorf("--github-api-url (GITHUB_V3_API_URL): %w: give an address such as https://git.acme.example/api/v3", err)
 	}
 	if policy.listedOrigins, err = parseHosts(options.Hosts); err != nil {
@@ -61,25 +63,25 @@ func NewPolicy(options PolicyOptions) (Policy, error) {
 }
 
 // HostOf returns the GitHub that a pool names, if the pool may use it.
-func (p Policy) HostOf(gar *v1alpha1.GithubActionRunner) (Host, error) {
+func (p Policy) HostOf(gar *v1alpha1.GithubActionRunner) (github.Host, error) {
 	if gar.Spec.GitHubURL == "" {
 		return p.Host, nil
 	}
-	origin, err := parseOrigin(gar.Spec.GitHubURL)
+	origin, err := github.ParseOrigin(gar.Spec.GitHubURL)
 	if err != nil {
-		return Host{}, problem.New(v1alpha1.ReasonHostNotAllowed,
+		return github.Host{}, problem.New(v1alpha1.ReasonHostNotAllowed,
 			"spec.githubURL cannot be used: %v. Give a web address such as https://git.acme.example.", err)
 	}
 	if origin == p.Host.Web {
 		return p.Host, nil
 	}
-	if host, ok := hostedAt(origin); ok {
+	if host, ok := github.HostedAt(origin); ok {
 		return host, nil
 	}
 	if slices.Contains(p.listedOrigins, origin) {
-		return Host{Web: origin, API: origin + enterpriseServerAPIPath}, nil
+		return github.EnterpriseServerAt(origin), nil
 	}
-	return Host{}, problem.New(v1alpha1.ReasonHostNotAllowed,
+	return github.Host{}, problem.New(v1alpha1.ReasonHostNotAllowed,
 		"spec.githubURL %.255q is not a host that the operator may call. Correct it, or have it added to the operator's --github-hosts.", origin)
 }
 
@@ -97,7 +99,7 @@ func parseHosts(list string) ([]string, error) {
 			addresses = []string{"https://" + entry, "http://" + entry}
 		}
 		for _, address := range addresses {
-			origin, err := parseOrigin(address)
+			origin, err := github.ParseOrigin(address)
 			if err != nil {
 				return nil, fmt.Errorf("entry %d: %w", i+1, err)
 			}
@@ -112,7 +114,7 @@ func parseAppAccess(list string) ([]grant, error) {
 	for _, entry := range splitList(list) {
 		namespace, owner, _ := strings.Cut(entry, "=")
 		namespaceOK := namespace == wildcard || len(validation.IsDNS1123Label(namespace)) == 0
-		if !namespaceOK || owner != wildcard && !ownerName.MatchString(owner) {
+		if !namespaceOK || owner != wildcard && !github.IsOwnerName(owner) {
 			return nil, fmt.Errorf("%q is not a pair", entry)
 		}
 		grants = append(grants, grant{namespace, owner})
@@ -128,11 +130,11 @@ func splitList(list string) []string {
 	return strings.FieldsFunc(list, func(r rune) bool { return r == ',' || unicode.IsSpace(r) })
 }
 
-func parseOperatorApp(id, key string) (*Credentials, error) {
+func parseOperatorApp(id, key string) (*github.Credentials, error) {
 	if id == "" && key == "" {
 		return nil, nil
 	}
-	var app Credentials
+	var app github.Credentials
 	var err error
 	if app.AppID, err = parseID(id); err != nil {
 		return nil, fmt.Errorf("GITHUB_APP_INTEGRATION_ID %w: give the App ID from the App's settings, or unset GITHUB_APP_PRIVATE_KEY too", err)

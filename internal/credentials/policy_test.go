@@ -1,9 +1,11 @@
-package github
+package credentials
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
+	"crypto/rand"
+	"crypto/rsa"
+	"crypto/x509"
+	"encoding/pem"
 	"strings"
 	"testing"
 
@@ -11,9 +13,13 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 type spec = v1alpha1.GithubActionRunnerSpec
+
+var public = github.Host{Web: "https://github.com", API: "https://api.github.com"}
 
 // objects is a Store that holds data by namespace/name.
 type objects map[string]map[string]string
@@ -45,21 +51,21 @@ func poolIn(namespace string, s spec) *v1alpha1.GithubActionRunner {
 }
 
 func TestOperatorsHostFollowsFromItsAPIAddress(t *testing.T) {
-	for address, want := range map[string]Host{
-		"":                                 publicGitHub,
-		"https://API.github.com:443/":      publicGitHub,
-		"https://api.acme.ghe.com":         {"https://acme.ghe.com", "https://api.acme.ghe.com"},
-		"https://git.acme.example/api/v3/": {"https://git.acme.example", "https://git.acme.example/api/v3"},
-		"http://[::1]:8080":                {"http://[::1]:8080", "http://[::1]:8080"},
+	for address, want := range map[string]github.Host{
+		"":                                 public,
+		"https://API.github.com:443/":      public,
+		"https://api.acme.ghe.com":         {Web: "https://acme.ghe.com", API: "https://api.acme.ghe.com"},
+		"https://git.acme.example/api/v3/": {Web: "https://git.acme.example", API: "https://git.acme.example/api/v3"},
+		"http://[::1]:8080":                {Web: "http://[::1]:8080", API: "http://[::1]:8080"},
 	} {
-		if policy, err := NewPolicy(PolicyOptions{APIURL: address}); err != nil || policy.Host != want {
+		if policy, err := NewPolicy(Options{APIURL: address}); err != nil || policy.Host != want {
 			t.Errorf("%q gives %v, %v; want %v", address, policy.Host, err, want)
 		}
 	}
 }
 
 func TestBadOperatorSettingsAreNamed(t *testing.T) {
-	for options, want := range map[PolicyOptions]string{
+	for options, want := range map[Options]string{
 		{APIURL: "git.acme.example"}:                    "--github-api-url",
 		{APIURL: "https://me:hunter2@git.acme.example"}: "--github-api-url",
 		{Hosts: "*.acme.example"}:                       "--github-hosts",
@@ -77,7 +83,7 @@ func TestBadOperatorSettingsAreNamed(t *testing.T) {
 }
 
 func TestOnlyExactlyAllowedHostsPass(t *testing.T) {
-	policy, err := NewPolicy(PolicyOptions{APIURL: "https://own.example/api/v3", Hosts: "listed.example:8443, https://tls.example"})
+	policy, err := NewPolicy(Options{APIURL: "https://own.example/api/v3", Hosts: "listed.example:8443, https://tls.example"})
 	check(t, err)
 	for address, wantAPI := range map[string]string{
 		"":                           "https://own.example/api/v3",
@@ -105,12 +111,10 @@ func TestOnlyExactlyAllowedHostsPass(t *testing.T) {
 }
 
 func TestResolve(t *testing.T) {
-	f := newFixture(t)
-	app := f.AddApp()
-	key := strings.TrimSpace(app.PrivateKey)
-	_, authority := selfSigned(t)
-	policy, err := NewPolicy(PolicyOptions{
-		APIURL: f.APIURL, Hosts: "listed.example", AppAccess: "ci=Acme,*=open", AppID: " 7\n", AppPrivateKey: strings.ReplaceAll(key, "\n", `\n`),
+	const own = "https://own.example"
+	key, authority := keyAndCertificate(t)
+	policy, err := NewPolicy(Options{
+		APIURL: own + "/api/v3", Hosts: "listed.example", AppAccess: "ci=Acme,*=open", AppID: " 7\n", AppPrivateKey: strings.ReplaceAll(key, "\n", `\n`),
 	})
 	check(t, err)
 	store := objects{
@@ -134,21 +138,21 @@ func TestResolve(t *testing.T) {
 		s.CABundleRef = &v1alpha1.ConfigMapKeyRef{Name: name, Key: key}
 		return s
 	}
-	operators := Credentials{AppID: 7, PrivateKey: key}
+	operators := github.Credentials{AppID: 7, PrivateKey: key}
 
 	for _, tt := range []struct {
 		name   string
 		spec   spec
-		want   Credentials
+		want   github.Credentials
 		wantCA bool
 	}{
-		{"a token is trimmed", token("token", "token"), Credentials{Token: "ghp_abc"}, false},
-		{"ARC's token key is read", secret("arc-token"), Credentials{Token: "ghp_arc"}, false},
-		{"an App's parts are trimmed", secret("app"), Credentials{AppID: 12, InstallationID: 34, PrivateKey: key}, false},
+		{"a token is trimmed", token("token", "token"), github.Credentials{Token: "ghp_abc"}, false},
+		{"ARC's token key is read", secret("arc-token"), github.Credentials{Token: "ghp_arc"}, false},
+		{"an App's parts are trimmed", secret("app"), github.Credentials{AppID: 12, InstallationID: 34, PrivateKey: key}, false},
 		{"no credentials means the operator's App", spec{Organization: "acme"}, operators, false},
 		{"a tokenRef with no name is none", token("", "token"), operators, false},
 		{"a wildcard grants the App", spec{Organization: "open"}, operators, false},
-		{"a pool's authority goes with its own credentials", trusting(secret("arc-token"), "ca", "ca.crt"), Credentials{Token: "ghp_arc"}, true},
+		{"a pool's authority goes with its own credentials", trusting(secret("arc-token"), "ca", "ca.crt"), github.Credentials{Token: "ghp_arc"}, true},
 		{"a pool's authority never goes with the operator's App", trusting(spec{Organization: "acme"}, "ca", "ca.crt"), operators, false},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
@@ -176,7 +180,7 @@ func TestResolve(t *testing.T) {
 		{"an App needs its key", secret("no-key"), missing, `has no key "github_app_private_key"`},
 		{"a key must be PEM", secret("bad-key"), missing, "not an RSA private key"},
 		{"an installation is a number", secret("bad-place"), missing, "github_app_installation_id"},
-		{"the operator's App stays on its host", spec{Organization: "acme", GitHubURL: "https://listed.example"}, missing, "used only with " + f.URL},
+		{"the operator's App stays on its host", spec{Organization: "acme", GitHubURL: "https://listed.example"}, missing, "used only with " + own},
 		{"the operator's App stays within its access", spec{Organization: "rival"}, missing, "ci=rival added to the operator's --app-access"},
 		{"an enterprise refuses Apps", spec{Enterprise: "acme-corp"}, missing, "manage_runners:enterprise"},
 		{"a missing ConfigMap is named", trusting(token("token", "token"), "gone", "ca.crt"), v1alpha1.ReasonConfigMissing, `ConfigMap "gone"`},
@@ -205,12 +209,36 @@ func TestResolve(t *testing.T) {
 	})
 }
 
-func TestCredentialsNeverPrint(t *testing.T) {
-	target := Target{Credentials: Credentials{Token: "hunter2", PrivateKey: "hunter2"}}
-	jit := JIT{Config: "hunter2"}
-	encoded, err := json.Marshal([]any{target, jit})
-	check(t, err)
-	if shown := fmt.Sprintf("%v %+v %#v %v %s", target, &target, target, jit, encoded); strings.Contains(shown, "hunter2") {
-		t.Error(shown)
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
 	}
+}
+
+func wantProblem(t *testing.T, err error, reason v1alpha1.Reason, words ...string) problem.Problem {
+	t.Helper()
+	got := problem.From(err, "NotAProblem")
+	if got == nil || got.Reason != reason {
+		t.Fatalf("got %#v, want the reason %s", got, reason)
+	}
+	for _, word := range words {
+		if !strings.Contains(got.Error(), word) {
+			t.Errorf("%q does not say %q", got.Error(), word)
+		}
+	}
+	return *got
+}
+
+// keyAndCertificate returns an RSA private key and a certificate for it, both as PEM.
+func keyAndCertificate(t *testing.T) (key, certificate string) {
+	t.Helper()
+	private, err := rsa.GenerateKey(rand.Reader, 2048)
+	check(t, err)
+	der, err := x509.CreateCertificate(rand.Reader, &x509.Certificate{}, &x509.Certificate{}, private.Public(), private)
+	check(t, err)
+	encode := func(kind string, der []byte) string {
+		return strings.TrimSpace(string(pem.EncodeToMemory(&pem.Block{Type: kind, Bytes: der})))
+	}
+	return encode("RSA PRIVATE KEY", x509.MarshalPKCS1PrivateKey(private)), encode("CERTIFICATE", der)
 }

@@ -1,4 +1,4 @@
-package github
+package credentials
 
 import (
 	"cmp"
@@ -6,6 +6,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -15,6 +16,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -26,21 +28,20 @@ type Store interface {
 
 const (
 	nameCredentials = "Set spec.tokenRef or spec.credentialsRef"
-	maxTokenBytes   = 4096
 )
 
 // Resolve finds a pool's host, scope and credentials, under the rules of trust. It does not call GitHub.
-func (p Policy) Resolve(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (Target, error) {
-	target := Target{Scope: ScopeOf(&gar.Spec)}
-	err := target.Scope.validate()
+func (p Policy) Resolve(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (github.Target, error) {
+	target := github.Target{Scope: github.ScopeOf(&gar.Spec)}
+	err := target.Scope.Validate()
 	if err != nil {
-		return Target{}, err
+		return github.Target{}, err
 	}
 	if target.Host, err = p.HostOf(gar); err != nil {
-		return Target{}, err
+		return github.Target{}, err
 	}
 	if target.CABundle, err = readCABundle(ctx, store, gar); err != nil {
-		return Target{}, err
+		return github.Target{}, err
 	}
 	switch spec := &gar.Spec; {
 	case spec.TokenRef != nil && spec.TokenRef.Name != "": // GARO takes a tokenRef with no name for none.
@@ -53,57 +54,49 @@ func (p Policy) Resolve(ctx context.Context, store Store, gar *v1alpha1.GithubAc
 		target.Credentials, target.Origin, err = p.operatorApp(gar.Namespace, target)
 	}
 	if err == nil {
-		err = target.checkCredentialsFitScope()
+		err = target.Validate()
 	}
 	if err != nil {
-		return Target{}, err
+		return github.Target{}, err
 	}
 	return target, nil
 }
 
-func (t Target) checkCredentialsFitScope() error {
-	if t.Scope.Enterprise != "" && t.Credentials.isApp() {
-		return missing("An App cannot manage an enterprise's runners, and this pool uses %s. "+
-			"Set spec.tokenRef to a classic token with the scope manage_runners:enterprise.", t.Origin)
-	}
-	return nil
-}
-
-func (p Policy) operatorApp(namespace string, target Target) (Credentials, string, error) {
+func (p Policy) operatorApp(namespace string, target github.Target) (github.Credentials, string, error) {
 	switch {
 	case p.app == nil:
-		return Credentials{}, "", missing("The pool names no credentials, and the operator has no App. "+
+		return github.Credentials{}, "", missing("The pool names no credentials, and the operator has no App. "+
 			"%s, or give the operator GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY.", nameCredentials)
 	case target.Host != p.Host:
-		return Credentials{}, "", missing("The pool names no credentials, and the operator's App is used only with %s, not with spec.githubURL. %s.",
+		return github.Credentials{}, "", missing("The pool names no credentials, and the operator's App is used only with %s, not with spec.githubURL. %s.",
 			p.Host.Web, nameCredentials)
 	case target.Scope.Enterprise == "" && !p.grantsApp(namespace, target.Scope.Owner):
-		return Credentials{}, "", missing("The pool names no credentials, and its namespace may not use the operator's App for %q. "+
+		return github.Credentials{}, "", missing("The pool names no credentials, and its namespace may not use the operator's App for %q. "+
 			"%s, or have %s=%s added to the operator's --app-access.", target.Scope.Owner, nameCredentials, namespace, target.Scope.Owner)
 	default:
 		return *p.app, "the operator's App", nil
 	}
 }
 
-func readTokenRef(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (Credentials, string, error) {
+func readTokenRef(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (github.Credentials, string, error) {
 	secret, err := readSecret(ctx, store, gar.Namespace, gar.Spec.TokenRef.Name, "spec.tokenRef")
 	if err != nil {
-		return Credentials{}, "", err
+		return github.Credentials{}, "", err
 	}
 	return secret.token(gar.Spec.TokenRef.Key)
 }
 
-func readCredentialsRef(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (Credentials, string, error) {
+func readCredentialsRef(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (github.Credentials, string, error) {
 	secret, err := readSecret(ctx, store, gar.Namespace, gar.Spec.CredentialsRef.Name, "spec.credentialsRef")
 	switch {
 	case err != nil:
-		return Credentials{}, "", err
+		return github.Credentials{}, "", err
 	case secret.value(v1alpha1.KeyToken) != "":
 		return secret.token(v1alpha1.KeyToken)
 	case secret.value(v1alpha1.KeyAppID) != "" || secret.value(v1alpha1.KeyAppPrivateKey) != "":
 		return secret.app()
 	default:
-		return Credentials{}, "", missing("Secret %q, named by spec.credentialsRef, holds no credentials. Give it the key %q, or the keys %q and %q.",
+		return github.Credentials{}, "", missing("Secret %q, named by spec.credentialsRef, holds no credentials. Give it the key %q, or the keys %q and %q.",
 			secret.name, v1alpha1.KeyToken, v1alpha1.KeyAppID, v1alpha1.KeyAppPrivateKey)
 	}
 }
@@ -124,26 +117,26 @@ func readSecret(ctx context.Context, store Store, namespace, name, field string)
 
 func (s namedSecret) value(key string) string { return trim(string(s.data[key])) }
 
-func (s namedSecret) token(key string) (Credentials, string, error) {
-	token, err := parseToken(s.value(key))
+func (s namedSecret) token(key string) (github.Credentials, string, error) {
+	token, err := github.ParseToken(s.value(key))
 	if err != nil {
-		return Credentials{}, "", s.badKey(key, err, "a GitHub token and nothing else")
+		return github.Credentials{}, "", s.badKey(key, err, "a GitHub token and nothing else")
 	}
-	return Credentials{Token: token}, fmt.Sprintf("the token in Secret %q, key %q", s.name, key), nil
+	return github.Credentials{Token: token}, fmt.Sprintf("the token in Secret %q, key %q", s.name, key), nil
 }
 
-func (s namedSecret) app() (Credentials, string, error) {
-	var app Credentials
+func (s namedSecret) app() (github.Credentials, string, error) {
+	var app github.Credentials
 	var err error
 	if app.AppID, err = parseID(s.value(v1alpha1.KeyAppID)); err != nil {
-		return Credentials{}, "", s.badKey(v1alpha1.KeyAppID, err, "the App ID from the App's settings, not its client ID")
+		return github.Credentials{}, "", s.badKey(v1alpha1.KeyAppID, err, "the App ID from the App's settings, not its client ID")
 	}
 	if app.PrivateKey, err = parsePrivateKey(s.value(v1alpha1.KeyAppPrivateKey)); err != nil {
-		return Credentials{}, "", s.badKey(v1alpha1.KeyAppPrivateKey, err, "the whole .pem file from the App's settings")
+		return github.Credentials{}, "", s.badKey(v1alpha1.KeyAppPrivateKey, err, "the whole .pem file from the App's settings")
 	}
 	if id := s.value(v1alpha1.KeyAppInstallationID); id != "" {
 		if app.InstallationID, err = parseID(id); err != nil {
-			return Credentials{}, "", s.badKey(v1alpha1.KeyAppInstallationID, err, "the installation's number, or remove it to have that looked up")
+			return github.Credentials{}, "", s.badKey(v1alpha1.KeyAppInstallationID, err, "the installation's number, or remove it to have that looked up")
 		}
 	}
 	return app, fmt.Sprintf("the App in Secret %q", s.name), nil
@@ -184,9 +177,12 @@ func whyUnread(err error, namespace string) string {
 	}
 }
 
+// wholeToken is narrow enough to spare the names that people choose, such as github_pat_ci.
+var wholeToken = regexp.MustCompile(`\b(gh[a-z]_[A-Za-z0-9]{30,}|github_pat_\w{50,})`)
+
 // missing hides a token that was pasted where the name of a Secret or key belongs.
 func missing(format string, args ...any) error {
-	return problem.New(v1alpha1.ReasonCredentialsMissing, "%s", wholeToken.ReplaceAllLiteralString(fmt.Sprintf(format, args...), redacted))
+	return problem.New(v1alpha1.ReasonCredentialsMissing, "%s", wholeToken.ReplaceAllLiteralString(fmt.Sprintf(format, args...), "[redacted]"))
 }
 
 // trim drops what editors and shells leave around a value.
@@ -195,19 +191,6 @@ func trim(value string) string {
 }
 
 var errEmpty = errors.New("is empty")
-
-func parseToken(value string) (string, error) {
-	switch {
-	case value == "":
-		return "", errEmpty
-	case len(value) > maxTokenBytes:
-		return "", errors.New("is too long for a token")
-	case strings.ContainsFunc(value, func(r rune) bool { return r <= ' ' || r > '~' }):
-		return "", errors.New("has a space, a line break or another character that no token has")
-	default:
-		return value, nil
-	}
-}
 
 func parseID(value string) (int64, error) {
 	if value == "" {

@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"context"
@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
@@ -15,7 +16,7 @@ type setBoard struct {
 	wake func()
 
 	mu       sync.Mutex
-	demand   Demand
+	demand   demand.Demand
 	capacity int
 	// setID is zero while the set is unknown.
 	setID   int
@@ -33,14 +34,14 @@ func newSetBoard(capacity int, wake func()) *setBoard {
 	return &setBoard{wake: wake, capacity: max(capacity, 0), news: make(chan struct{}), interrupt: func() {}}
 }
 
-func (b *setBoard) read() Demand {
+func (b *setBoard) read() demand.Demand {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	return b.demand
 }
 
 // update edits the demand, and wakes the pool if that changed it.
-func (b *setBoard) update(edit func(*Demand)) {
+func (b *setBoard) update(edit func(*demand.Demand)) {
 	b.mu.Lock()
 	before := b.demand
 	edit(&b.demand)
@@ -54,7 +55,7 @@ func (b *setBoard) update(edit func(*Demand)) {
 	}
 }
 
-func sameSetDemand(a, b Demand) bool {
+func sameSetDemand(a, b demand.Demand) bool {
 	sameProblem := func(a, b *problem.Problem) bool { return a == b || a != nil && b != nil && *a == *b }
 	return a.Queued == b.Queued && a.Running == b.Running && a.At.IsZero() == b.At.IsZero() &&
 		sameProblem(a.Problem, b.Problem) && sameProblem(a.Notice, b.Notice) && maps.Equal(a.Jobs, b.Jobs)

@@ -1,4 +1,5 @@
-package demand
+// Package scaleset follows the demand of a runner scale set, and registers its runners.
+package scaleset
 
 import (
 	"cmp"
@@ -8,12 +9,13 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// ScaleSetOptions describe a pool's scale set.
-type ScaleSetOptions struct {
+// Options describe a pool's scale set.
+type Options struct {
 	// Name and Group identify the set. An empty Group is the default one.
 	Name, Group string
 	// Owner is the name under which GitHub shows our session.
@@ -25,8 +27,8 @@ type ScaleSetOptions struct {
 	Wake func()
 }
 
-// scaleSetTiming holds the source's waits, which tests shorten.
-type scaleSetTiming struct {
+// timing holds the source's waits, which tests shorten.
+type timing struct {
 	// silence is how long a poll may go unanswered. The service answers within about 50 seconds.
 	silence time.Duration
 	// held is how long a poll must stay open to show that the service has recovered.
@@ -41,21 +43,21 @@ type scaleSetTiming struct {
 	setWait time.Duration
 }
 
-var defaultScaleSetTiming = scaleSetTiming{
+var defaultTiming = timing{
 	silence: 70 * time.Second, held: 500 * time.Millisecond,
 	recount: 30 * time.Second, idleRecount: 5 * time.Minute,
 	minRetry: 500 * time.Millisecond, maxRetry: 8 * time.Second, conflictRetry: 3 * time.Second,
 	farewell: 5 * time.Second, setWait: 20 * time.Second,
 }
 
-// ScaleSet is a Source that holds the session of a runner scale set. It also registers and removes that set's runners.
-type ScaleSet struct {
+// Source is a demand.Source that holds the session of a runner scale set. It also registers and removes that set's runners.
+type Source struct {
 	client   *github.Client
 	service  github.ScaleSets
-	options  ScaleSetOptions
-	timing   scaleSetTiming
+	options  Options
+	timing   timing
 	board    *setBoard
-	listener *setListener
+	listener *listener
 
 	stop context.CancelFunc
 	// turn is taken by whoever uses the listener: its goroutine until that ends, then Delete.
@@ -64,23 +66,23 @@ type ScaleSet struct {
 	closed    chan struct{}
 }
 
-var _ Source = (*ScaleSet)(nil)
+var _ demand.Source = (*Source)(nil)
 
-// OpenScaleSet finds or creates a scale set and follows its demand, all in the background. It clones c.
-func OpenScaleSet(c *github.Client, options ScaleSetOptions) *ScaleSet {
-	return openScaleSet(c, options, defaultScaleSetTiming)
+// Open finds or creates a scale set and follows its demand, all in the background. It clones c.
+func Open(c *github.Client, options Options) *Source {
+	return open(c, options, defaultTiming)
 }
 
-func openScaleSet(c *github.Client, options ScaleSetOptions, timing scaleSetTiming) *ScaleSet {
+func open(c *github.Client, options Options, timing timing) *Source {
 	options.Owner = cmp.Or(options.Owner, "runner-operator")
 	client := c.Clone(nil)
 	ctx, stop := context.WithCancel(context.Background())
-	s := &ScaleSet{
+	s := &Source{
 		client: client, service: client.ScaleSets(), options: options, timing: timing,
 		board: newSetBoard(options.Capacity, options.Wake),
 		stop:  stop, turn: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
-	s.listener = &setListener{
+	s.listener = &listener{
 		service: s.service, options: options, timing: timing, board: s.board,
 		jobs: runnerJobs{web: client.Target().Host.Web},
 	}
@@ -92,13 +94,13 @@ func openScaleSet(c *github.Client, options ScaleSetOptions, timing scaleSetTimi
 }
 
 // Read returns the latest figures.
-func (s *ScaleSet) Read() Demand { return s.board.read() }
+func (s *Source) Read() demand.Demand { return s.board.read() }
 
 // SetCapacity tells GitHub, at once, how many jobs the set may be given.
-func (s *ScaleSet) SetCapacity(runners int) { s.board.setCapacity(runners) }
+func (s *Source) SetCapacity(runners int) { s.board.setCapacity(runners) }
 
 // Close ends the poll and then the session, so that the next owner can start at once. The set stays.
-func (s *ScaleSet) Close() <-chan struct{} {
+func (s *Source) Close() <-chan struct{} {
 	s.closeOnce.Do(func() {
 		s.stop()
 		go func() {
@@ -112,7 +114,7 @@ func (s *ScaleSet) Close() <-chan struct{} {
 }
 
 // GenerateJIT registers a runner in the set. It waits for the set to be known, unless the source is failing.
-func (s *ScaleSet) GenerateJIT(ctx context.Context, name string) (github.JIT, error) {
+func (s *Source) GenerateJIT(ctx context.Context, name string) (github.JIT, error) {
 	for retried := false; ; retried = true {
 		id, err := s.board.awaitSet(ctx, s.timing.setWait)
 		if err != nil {
@@ -127,19 +129,19 @@ func (s *ScaleSet) GenerateJIT(ctx context.Context, name string) (github.JIT, er
 }
 
 // FindRunner asks for the runner of that name. The service does not say whether it is online or busy.
-func (s *ScaleSet) FindRunner(ctx context.Context, name string) (github.Runner, bool, error) {
+func (s *Source) FindRunner(ctx context.Context, name string) (github.Runner, bool, error) {
 	return s.service.FindRunner(ctx, name)
 }
 
 // RemoveRunner deregisters a runner, unless it has a job.
-func (s *ScaleSet) RemoveRunner(ctx context.Context, id int64) (github.Deregistration, error) {
+func (s *Source) RemoveRunner(ctx context.Context, id int64) (github.Deregistration, error) {
 	return s.service.RemoveRunner(ctx, id)
 }
 
 // Delete stops the source for good and deletes the set, if there is one. While someone else holds the set's session
 // it deletes nothing, and returns a Problem with the reason SessionHeldElsewhere. It may be called again, and after
 // Close.
-func (s *ScaleSet) Delete(ctx context.Context) error {
+func (s *Source) Delete(ctx context.Context) error {
 	s.stop()
 	select {
 	case <-s.turn:

@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"bytes"
@@ -15,20 +15,20 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/speccheck"
 )
 
-// setFixture is a stand-in with the organization acme, and the means to follow its scale set "ci".
-type setFixture struct {
+// fixture is a stand-in with the organization acme, and the means to follow its scale set "ci".
+type fixture struct {
 	*fakegithub.Server
 	t      *testing.T
 	client *github.Client
-	timing scaleSetTiming
+	timing timing
 	wakes  atomic.Int32
 	// withoutStatistics holds a part of the paths whose replies lose their statistics.
 	withoutStatistics atomic.Pointer[string]
 }
 
-func newSetFixture(t *testing.T) *setFixture {
+func newFixture(t *testing.T) *fixture {
 	t.Helper()
-	f := &setFixture{t: t, timing: defaultScaleSetTiming}
+	f := &fixture{t: t, timing: defaultTiming}
 	f.timing.minRetry, f.timing.maxRetry, f.timing.conflictRetry = 10*time.Millisecond, 50*time.Millisecond, 50*time.Millisecond
 	// Nothing may pass because a poll happened to end.
 	f.timing.silence, f.timing.farewell = time.Hour, time.Minute
@@ -45,7 +45,7 @@ func newSetFixture(t *testing.T) *setFixture {
 	return f
 }
 
-func (f *setFixture) middleware(next http.Handler) http.Handler {
+func (f *fixture) middleware(next http.Handler) http.Handler {
 	if checked := speccheck.ForTest(f.t); checked != nil {
 		next = checked(next)
 	}
@@ -61,9 +61,9 @@ func (f *setFixture) middleware(next http.Handler) http.Handler {
 	})
 }
 
-func (f *setFixture) start(options ScaleSetOptions) *ScaleSet {
+func (f *fixture) start(options Options) *Source {
 	options.Name, options.Wake = "ci", func() { f.wakes.Add(1) }
-	s := openScaleSet(f.client, options, f.timing)
+	s := open(f.client, options, f.timing)
 	f.t.Cleanup(func() {
 		f.ClearFaults()
 		<-s.Close()
@@ -72,36 +72,36 @@ func (f *setFixture) start(options ScaleSetOptions) *ScaleSet {
 }
 
 // listen returns a source whose first poll is under way.
-func (f *setFixture) listen(capacity int, labels ...string) *ScaleSet {
+func (f *fixture) listen(capacity int, labels ...string) *Source {
 	f.t.Helper()
-	s := f.start(ScaleSetOptions{Capacity: capacity, Labels: labels})
+	s := f.start(Options{Capacity: capacity, Labels: labels})
 	f.awaitPoll()
 	return s
 }
 
-func (f *setFixture) set() fakegithub.ScaleSet {
+func (f *fixture) set() fakegithub.ScaleSet {
 	set, _ := f.ScaleSet("ci")
 	return set
 }
 
-func (f *setFixture) addSet(labels ...string) int64 {
+func (f *fixture) addSet(labels ...string) int64 {
 	return f.AddScaleSet(fakegithub.ScaleSetSpec{Scope: fakegithub.Org("acme"), Name: "ci", Labels: labels})
 }
 
-func (f *setFixture) queue(n int) []int64 {
+func (f *fixture) queue(n int) []int64 {
 	return f.QueueJobs(n, fakegithub.JobSpec{Repository: "acme/web", Labels: []string{"ci"}, Name: "build", Workflow: "tests", Hold: true})
 }
 
-func (f *setFixture) sent(operation string) int { return f.Counts().ByOperation[operation] }
+func (f *fixture) sent(operation string) int { return f.Counts().ByOperation[operation] }
 
-func (f *setFixture) check(err error) {
+func (f *fixture) check(err error) {
 	f.t.Helper()
 	if err != nil {
 		f.t.Fatal(err)
 	}
 }
 
-func (f *setFixture) await(what string, done func() bool) {
+func (f *fixture) await(what string, done func() bool) {
 	f.t.Helper()
 	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
@@ -110,7 +110,7 @@ func (f *setFixture) await(what string, done func() bool) {
 	}
 }
 
-func (f *setFixture) awaitPoll() {
+func (f *fixture) awaitPoll() {
 	f.t.Helper()
 	f.await("a poll", func() bool {
 		session := f.set().Session
@@ -118,7 +118,7 @@ func (f *setFixture) awaitPoll() {
 	})
 }
 
-func (f *setFixture) awaitDemand(s *ScaleSet, queued, running int) {
+func (f *fixture) awaitDemand(s *Source, queued, running int) {
 	f.t.Helper()
 	f.await("the demand", func() bool {
 		d := s.Read()
@@ -126,7 +126,7 @@ func (f *setFixture) awaitDemand(s *ScaleSet, queued, running int) {
 	})
 }
 
-func (f *setFixture) awaitProblem(s *ScaleSet, reason v1alpha1.Reason) {
+func (f *fixture) awaitProblem(s *Source, reason v1alpha1.Reason) {
 	f.t.Helper()
 	f.await(string(reason), func() bool {
 		p := s.Read().Problem

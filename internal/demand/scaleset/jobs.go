@@ -1,4 +1,4 @@
-package demand
+package scaleset
 
 import (
 	"cmp"
@@ -8,7 +8,17 @@ import (
 	"strings"
 	"time"
 
-	"github.com/actions/scaleset"
+	actions "github.com/actions/scaleset"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+)
+
+const (
+	maxTextBytes   = 512
+	maxTrackedJobs = 50_000
+	// runningJobKeptFor is the longest that GitHub lets a job run.
+	runningJobKeptFor   = 5 * 24 * time.Hour
+	finishedJobShownFor = time.Minute
 )
 
 // runnerJobs holds the latest job of each runner of a scale set.
@@ -17,15 +27,15 @@ type runnerJobs struct {
 	web     string
 	entries map[string]runnerJob
 	// shown has been handed out, so it is replaced, never changed. It is nil when out of date.
-	shown map[string]Job
+	shown map[string]demand.Job
 }
 
 type runnerJob struct {
-	Job
+	demand.Job
 	expires time.Time
 }
 
-func (r *runnerJobs) record(message *scaleset.RunnerScaleSetMessage, now time.Time) {
+func (r *runnerJobs) record(message *actions.RunnerScaleSetMessage, now time.Time) {
 	for _, event := range message.JobStartedMessages {
 		job := r.describe(&event.JobMessageBase)
 		// A message may come twice, and must not bring a finished job back.
@@ -50,7 +60,7 @@ func (r *runnerJobs) finishAll(now time.Time) {
 	}
 }
 
-func (r *runnerJobs) put(runner string, job Job, expires time.Time) {
+func (r *runnerJobs) put(runner string, job demand.Job, expires time.Time) {
 	// A job that was cancelled while it waited names no runner.
 	if _, known := r.entries[runner]; runner == "" || len(runner) > maxTextBytes || !known && len(r.entries) >= maxTrackedJobs {
 		return
@@ -61,7 +71,7 @@ func (r *runnerJobs) put(runner string, job Job, expires time.Time) {
 	r.entries[runner], r.shown = runnerJob{job, expires}, nil
 }
 
-func (r *runnerJobs) current(now time.Time) map[string]Job {
+func (r *runnerJobs) current(now time.Time) map[string]demand.Job {
 	for runner, entry := range r.entries {
 		if now.After(entry.expires) {
 			delete(r.entries, runner)
@@ -69,7 +79,7 @@ func (r *runnerJobs) current(now time.Time) map[string]Job {
 		}
 	}
 	if r.shown == nil {
-		r.shown = make(map[string]Job, len(r.entries))
+		r.shown = make(map[string]demand.Job, len(r.entries))
 		for runner, entry := range r.entries {
 			r.shown[runner] = entry.Job
 		}
@@ -78,8 +88,8 @@ func (r *runnerJobs) current(now time.Time) map[string]Job {
 }
 
 // slowestStart returns the longest time that a job of the message spent in the set before a runner took it.
-func slowestStart(message *scaleset.RunnerScaleSetMessage) (slowest time.Duration) {
-	note := func(event *scaleset.JobMessageBase) {
+func slowestStart(message *actions.RunnerScaleSetMessage) (slowest time.Duration) {
+	note := func(event *actions.JobMessageBase) {
 		if !event.ScaleSetAssignTime.IsZero() {
 			slowest = max(slowest, event.RunnerAssignTime.Sub(event.ScaleSetAssignTime))
 		}
@@ -93,8 +103,8 @@ func slowestStart(message *scaleset.RunnerScaleSetMessage) (slowest time.Duratio
 	return slowest
 }
 
-func (r *runnerJobs) describe(event *scaleset.JobMessageBase) Job {
-	job := Job{
+func (r *runnerJobs) describe(event *actions.JobMessageBase) demand.Job {
+	job := demand.Job{
 		ID: clipText(event.JobID), Name: clipText(event.JobDisplayName), Workflow: clipText(workflowOfRef(event.JobWorkflowRef)),
 		RunID: event.WorkflowRunID, QueuedAt: event.QueueTime.UTC(), StartedAt: event.RunnerAssignTime.UTC(),
 	}
@@ -113,4 +123,11 @@ func workflowOfRef(ref string) string {
 	file, _, _ := strings.Cut(ref, "@")
 	file = file[strings.LastIndex(file, "/")+1:]
 	return strings.TrimSuffix(file, path.Ext(file))
+}
+
+func clipText(text string) string {
+	if len(text) <= maxTextBytes {
+		return text
+	}
+	return strings.Clone(strings.ToValidUTF8(text[:maxTextBytes], ""))
 }
