@@ -25,7 +25,8 @@ import (
 	"github.com/runneroperator/runner-operator/controllers"
 	"github.com/runneroperator/runner-operator/internal/cli"
 	"github.com/runneroperator/runner-operator/internal/credentials"
-	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/queue"
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/leader"
 	"github.com/runneroperator/runner-operator/internal/metrics"
@@ -83,10 +84,10 @@ func run(ctx context.Context, opts *options.Options) error {
 
 	collector := metrics.New()
 	ctrlmetrics.Registry.MustRegister(collector)
-	queues := demand.NewQueues()
+	queues := queue.New()
 	if opts.WebhookAddr != options.Off {
-		server, err := demand.NewWebhookServer(demand.WebhookOptions{
-			Addr: opts.WebhookAddr, Secret: opts.WebhookSecret, Queues: queues, Leader: leads,
+		server, err := webhook.NewServer(webhook.Options{
+			Addr: opts.WebhookAddr, Secret: opts.WebhookSecret, Deliver: queues.Deliver, Leader: leads,
 		})
 		if err != nil {
 			return err

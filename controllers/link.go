@@ -9,6 +9,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/queue"
 	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
@@ -132,7 +133,7 @@ func (r *round) openSource() {
 		l.source = l.scaleSet
 	case r.gar.Spec.UsesQueue():
 		names, legacy := r.names, r.key.Name+"-pod-"
-		l.source = r.Queues.Open(l.client, demand.QueueOptions{
+		l.source = r.Queues.Open(l.client, queue.Options{
 			Pool: r.key.String(), Labels: r.spec.labels, Repositories: slices.Clone(r.gar.Spec.Scaling.Queue.Repositories),
 			Period: settings.Period, Capacity: capacity, Wake: r.waker(),
 			// A wrong guess at one of GARO's names does no harm: a job counts only while its runner has a pod of ours.

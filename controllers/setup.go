@@ -23,7 +23,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/credentials"
-	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/queue"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/podspec"
@@ -36,7 +36,7 @@ const workers = 16
 type Options struct {
 	Policy  credentials.Policy
 	GitHub  *github.Clients
-	Queues  *demand.Queues
+	Queues  *queue.Queues
 	Metrics *metrics.Metrics
 	// Images holds the default images.
 	Images podspec.Inputs

@@ -2,6 +2,7 @@
 package demand
 
 import (
+	"strings"
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/problem"
@@ -51,4 +52,23 @@ type Demand struct {
 	// Standby is set while the source is a scale set whose session the pool does not hold. The pool then registers no
 	// runner, because the set's jobs belong to whoever holds the session.
 	Standby bool
+}
+
+const (
+	// FinishedJobTTL is how long a finished job stays in Demand.Jobs.
+	FinishedJobTTL = time.Minute
+	// RunningJobTTL is how long GitHub lets a job run.
+	RunningJobTTL = 5 * 24 * time.Hour
+	// MaxJobs is the most jobs that a source keeps.
+	MaxJobs = 50_000
+	// MaxTextBytes is the longest text from GitHub that a source keeps.
+	MaxTextBytes = 512
+)
+
+// ClipText cuts text down to MaxTextBytes.
+func ClipText(text string) string {
+	if len(text) <= MaxTextBytes {
+		return text
+	}
+	return strings.Clone(strings.ToValidUTF8(text[:MaxTextBytes], ""))
 }

@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -138,4 +139,23 @@ func repositoryScope(repository string) (Scope, error) {
 			"%.201q is not a repository's owner/name. Correct it in spec.scaling.queue.repositories.", repository)
 	}
 	return scope, nil
+}
+
+// IsFullName reports whether name is a repository's owner/name.
+func IsFullName(name string) bool {
+	_, ok := parseRepository(name)
+	return ok
+}
+
+// HostOfURL returns the host and any unusual port of a web address, or "" if it has none.
+func HostOfURL(address string) string {
+	parsed, err := url.Parse(address)
+	if err != nil {
+		return ""
+	}
+	host := strings.ToLower(parsed.Host)
+	if parsed.Scheme == "http" {
+		return strings.TrimSuffix(host, ":80")
+	}
+	return strings.TrimSuffix(host, ":443")
 }

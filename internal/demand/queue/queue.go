@@ -1,10 +1,13 @@
-package demand
+// Package queue counts the jobs that wait for each pool, from polls of GitHub's job queue and from webhook deliveries.
+package queue
 
 import (
 	"slices"
 	"sync"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -12,8 +15,8 @@ import (
 // sweepEvery is the least time between two passes over all jobs.
 const sweepEvery = time.Minute
 
-// QueueOptions describe a pool whose demand is the job queue.
-type QueueOptions struct {
+// Options describe a pool whose demand is the job queue.
+type Options struct {
 	// Pool is namespace/name. Opening a pool again replaces its earlier Source, which must still be closed.
 	Pool string
 	// Labels are all that the pool's runners carry.
@@ -43,8 +46,8 @@ type Queues struct {
 	sweptAt time.Time
 }
 
-// NewQueues returns Queues with no pool. It runs nothing until one is opened.
-func NewQueues() *Queues {
+// New returns Queues with no pool. It runs nothing until one is opened.
+func New() *Queues {
 	return &Queues{
 		timing: defaultPollTiming, ledger: newLedger(),
 		sources: map[string]*queueSource{}, pollers: map[string]*poller{}, pacers: map[pacerKey]*pacer{},
@@ -77,7 +80,7 @@ type queueNews struct {
 }
 
 // Open starts to follow a pool's demand, with a first poll at once. It clones c.
-func (q *Queues) Open(c *github.Client, options QueueOptions) Source {
+func (q *Queues) Open(c *github.Client, options Options) demand.Source {
 	target := c.Target()
 	s := &queueSource{
 		queues: q, tally: newTally(newCoverage(target, options.Repositories), options),
@@ -123,10 +126,10 @@ func (q *Queues) sweep(now time.Time) {
 	}
 }
 
-// deliver applies a webhook delivery.
-func (q *Queues) deliver(d delivery) {
+// Deliver applies a webhook delivery.
+func (q *Queues) Deliver(d webhook.Delivery) {
 	q.update(func(now time.Time) {
-		r := q.ledger.repository(d.host, d.repository)
+		r := q.ledger.repository(d.Host, d.Repository)
 		needsPoll := q.ledger.recordDelivery(r, d, now)
 		for _, s := range q.sources {
 			if s.tally.coverage.covers(r) {
@@ -164,7 +167,7 @@ func (s *queueSource) news() queueNews {
 }
 
 // Read implements Source.
-func (s *queueSource) Read() Demand {
+func (s *queueSource) Read() demand.Demand {
 	s.queues.mu.Lock()
 	defer s.queues.mu.Unlock()
 	figures := s.tally.figures(time.Now())

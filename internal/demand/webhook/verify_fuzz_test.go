@@ -1,4 +1,4 @@
-package demand
+package webhook
 
 import (
 	"bytes"
@@ -21,7 +21,7 @@ func FuzzVerifySignature(f *testing.F) {
 	f.Add("application/json; charset=utf-8", signatureOf([]byte("{}")), []byte("{}"))
 	f.Add("application/x-www-form-urlencoded", "sha256=", []byte("payload=%7B%7D"))
 	f.Fuzz(func(t *testing.T, contentType, signature string, body []byte) {
-		request := httptest.NewRequest(http.MethodPost, WebhookPath, bytes.NewReader(body))
+		request := httptest.NewRequest(http.MethodPost, Path, bytes.NewReader(body))
 		request.Header = http.Header{"Content-Type": {contentType}, headerSignature: {signature}}
 		got, refusal := newVerifier(secret).verify(request)
 		if refusal == nil && (!bytes.Equal(got, body) || !strings.EqualFold(signature, signatureOf(body))) {

@@ -1,4 +1,4 @@
-package demand
+package queue
 
 import (
 	"fmt"
@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -32,7 +33,7 @@ func (b *books) tick() time.Time {
 
 // open adds a pool that owns the runners named after it.
 func (b *books) open(name string, scope github.Scope, capacity int, labels ...string) *tally {
-	t := newTally(newCoverage(github.Target{Host: github.Host{Web: "https://" + ledgerHost}, Scope: scope}, nil), QueueOptions{
+	t := newTally(newCoverage(github.Target{Host: github.Host{Web: "https://" + ledgerHost}, Scope: scope}, nil), Options{
 		Pool: name, Labels: labels, Capacity: capacity, Owns: func(runner string) bool { return strings.HasPrefix(runner, name+"-") },
 	})
 	b.addPool(t, b.now)
@@ -42,9 +43,8 @@ func (b *books) open(name string, scope github.Scope, capacity int, labels ...st
 func (b *books) web() *trackedRepository { return b.repository(ledgerHost, "acme/web") }
 
 func (b *books) send(deliveryID, action, status string, job github.WorkflowJob) (needsPoll bool) {
-	return b.recordDelivery(b.web(), delivery{sighting: &sighting{
-		job: job, state: stateOfDelivery(action, status), delivered: true, deliveryID: deliveryID, announces: action == "queued",
-	}}, b.tick())
+	job.Status = status
+	return b.recordDelivery(b.web(), webhook.Delivery{ID: deliveryID, Action: action, Job: &job}, b.tick())
 }
 
 func (b *books) hook(action string, job github.WorkflowJob) {

@@ -1,14 +1,13 @@
-package demand
+package queue
 
 import (
 	"maps"
 	"strconv"
 	"strings"
 	"time"
-)
 
-// finishedJobShownFor is how long a finished job stays in a pool's figures.
-const finishedJobShownFor = time.Minute
+	"github.com/runneroperator/runner-operator/internal/demand"
+)
 
 // tally is one pool's share of the ledger.
 type tally struct {
@@ -25,9 +24,9 @@ type tally struct {
 	// running counts jobs by runner. A runner has two while the end of the first is still on its way.
 	running map[string]int
 
-	jobs map[string]Job
+	jobs map[string]demand.Job
 	// shown is the copy of jobs that was handed out, or nil if jobs has changed since.
-	shown map[string]Job
+	shown map[string]demand.Job
 	// revision counts the news in jobs.
 	revision int
 	expiries []jobExpiry
@@ -39,10 +38,10 @@ type jobExpiry struct {
 	at            time.Time
 }
 
-func newTally(c coverage, options QueueOptions) *tally {
+func newTally(c coverage, options Options) *tally {
 	t := &tally{
 		name: options.Pool, coverage: c, owns: options.Owns, capacity: options.Capacity,
-		labels: map[string]bool{}, backlogs: map[string]*backlog{}, running: map[string]int{}, jobs: map[string]Job{},
+		labels: map[string]bool{}, backlogs: map[string]*backlog{}, running: map[string]int{}, jobs: map[string]demand.Job{},
 	}
 	for _, label := range options.Labels {
 		t.labels[strings.ToLower(label)] = true
@@ -75,11 +74,11 @@ func (t *tally) show(j *trackedJob) {
 	t.jobs[runner], t.shown = job, nil
 	t.revision++
 	if j.state == jobFinished {
-		t.expiries = append(t.expiries, jobExpiry{runner, job.ID, j.finishedAt.Add(finishedJobShownFor)})
+		t.expiries = append(t.expiries, jobExpiry{runner, job.ID, j.finishedAt.Add(demand.FinishedJobTTL)})
 	}
 }
 
-func supersedes(job, old Job) bool {
+func supersedes(job, old demand.Job) bool {
 	if job.StartedAt.Equal(old.StartedAt) {
 		// GitHub's times are whole seconds.
 		return job.FinishedAt.IsZero() || !old.FinishedAt.IsZero()
@@ -112,16 +111,16 @@ func (t *tally) dropExpired(now time.Time) {
 }
 
 // figures returns the pool's counts and jobs.
-func (t *tally) figures(now time.Time) Demand {
+func (t *tally) figures(now time.Time) demand.Demand {
 	t.dropExpired(now)
 	if t.shown == nil {
 		t.shown = maps.Clone(t.jobs)
 	}
-	return Demand{Queued: t.queued, Running: len(t.running), Jobs: t.shown}
+	return demand.Demand{Queued: t.queued, Running: len(t.running), Jobs: t.shown}
 }
 
-func (j *trackedJob) describe() Job {
-	job := Job{
+func (j *trackedJob) describe() demand.Job {
+	job := demand.Job{
 		ID: strconv.FormatInt(j.facts.ID, 10), Repository: j.facts.Repository, Workflow: j.facts.Workflow,
 		Name: j.facts.Name, RunID: j.facts.RunID, URL: j.facts.URL, QueuedAt: j.facts.CreatedAt, StartedAt: j.facts.StartedAt,
 	}

@@ -1,4 +1,4 @@
-package demand
+package queue
 
 import (
 	"cmp"
@@ -7,10 +7,12 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 )
 
 const (
-	maxTrackedJobs = 50_000
 	// reopenedWithin is how soon a closed pool must be opened again to get its jobs back from other pools.
 	reopenedWithin = time.Minute
 )
@@ -50,7 +52,7 @@ type trackedRepository struct {
 
 func newLedger() *ledger {
 	return &ledger{
-		jobs: map[jobKey]*trackedJob{}, repositories: map[repositoryKey]*trackedRepository{}, maxJobs: maxTrackedJobs,
+		jobs: map[jobKey]*trackedJob{}, repositories: map[repositoryKey]*trackedRepository{}, maxJobs: demand.MaxJobs,
 	}
 }
 
@@ -140,7 +142,7 @@ func (l *ledger) place(j *trackedJob, preferred *tally, now time.Time) {
 			j.holder = owner
 			owner.running[j.facts.RunnerName]++
 		}
-		if j.state == jobRunning || now.Sub(j.finishedAt) < finishedJobShownFor {
+		if j.state == jobRunning || now.Sub(j.finishedAt) < demand.FinishedJobTTL {
 			owner.show(j)
 		}
 	}
@@ -230,14 +232,17 @@ func (l *ledger) jobsInOrder() []*trackedJob {
 }
 
 // recordDelivery applies a delivery about r, and reports whether only a poll can tell what it means.
-func (l *ledger) recordDelivery(r *trackedRepository, d delivery, now time.Time) (needsPoll bool) {
+func (l *ledger) recordDelivery(r *trackedRepository, d webhook.Delivery, now time.Time) (needsPoll bool) {
 	r.namedAt = now
-	l.setEnterprise(r, d.enterprise, now)
-	if d.sighting == nil {
+	l.setEnterprise(r, d.Enterprise, now)
+	if d.Job == nil {
 		return true
 	}
-	s := *d.sighting
-	s.at, r.deliveredAt = now, now
+	s := sighting{
+		job: *d.Job, state: stateOfDelivery(d.Action, d.Job.Status), at: now,
+		delivered: true, deliveryID: d.ID, announces: d.Action == "queued",
+	}
+	r.deliveredAt = now
 	known := l.jobs[jobKey{r.key.host, s.job.ID}]
 	if known == nil {
 		l.record(r, s, now)

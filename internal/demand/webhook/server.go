@@ -1,4 +1,5 @@
-package demand
+// Package webhook receives GitHub's webhook deliveries, verifies them and passes them to the leader.
+package webhook
 
 import (
 	"context"
@@ -10,11 +11,14 @@ import (
 	"time"
 
 	"github.com/palantir/go-githubapp/githubapp"
+	"sigs.k8s.io/controller-runtime/pkg/manager"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
 )
 
 const (
-	// WebhookPath is where GitHub sends deliveries.
-	WebhookPath = "/webhook"
+	// Path is where GitHub sends deliveries.
+	Path = "/webhook"
 
 	// webhookTimeout is how long GitHub waits for an answer.
 	webhookTimeout        = 10 * time.Second
@@ -23,76 +27,56 @@ const (
 	maxWebhookHeaderBytes = 32 << 10
 )
 
-// WebhookOptions configure a WebhookServer.
-type WebhookOptions struct {
+// Options configure the server.
+type Options struct {
 	// Addr is where to listen, such as ":8082".
 	Addr string
 	// Secret is the webhook's secret at GitHub.
 	Secret string
-	Queues *Queues
+	// Deliver takes each delivery that bears on demand. It is called on the leader only.
+	Deliver func(Delivery)
 	// Leader reports whether this replica leads, or else the host:port of the leader's webhook server, which is
 	// empty while there is none. With no Leader, this replica leads.
 	Leader func() (self bool, addr string)
 }
 
-// WebhookServer takes GitHub's deliveries on every replica, and applies them on the leader.
-type WebhookServer struct {
-	options    WebhookOptions
+// handler takes GitHub's deliveries on every replica, and applies them on the leader.
+type handler struct {
+	options    Options
 	routes     *http.ServeMux
 	verifier   *verifier
 	dispatcher http.Handler
 	forwarder  *http.Client
 }
 
-// NewWebhookServer returns a server that listens once it is started.
-func NewWebhookServer(options WebhookOptions) (*WebhookServer, error) {
+// NewServer returns a server that holds its port, and serves on every replica once it is started.
+func NewServer(options Options) (*manager.Server, error) {
 	// With no secret, the dispatcher would accept anything.
 	if strings.TrimSpace(options.Secret) == "" {
 		return nil, errors.New("webhooks need a secret: set GITHUB_WEBHOOK_SECRET, or turn them off with --webhook-addr=0")
 	}
-	s := &WebhookServer{
+	listener, err := net.Listen("tcp", options.Addr)
+	if err != nil {
+		return nil, fmt.Errorf("listening for webhooks on --webhook-addr %q: %w", options.Addr, err)
+	}
+	s := &handler{
 		options: options, routes: http.NewServeMux(), verifier: newVerifier(options.Secret), forwarder: newForwarder(),
-		dispatcher: githubapp.NewEventDispatcher([]githubapp.EventHandler{deliveryHandler{options.Queues}}, options.Secret,
+		dispatcher: githubapp.NewEventDispatcher([]githubapp.EventHandler{deliveryHandler{options.Deliver}}, options.Secret,
 			githubapp.WithErrorCallback(refuseMalformed)),
 	}
-	s.routes.HandleFunc("POST "+WebhookPath, s.receive)
+	s.routes.HandleFunc("POST "+Path, s.receive)
 	s.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
-	return s, nil
+	return &manager.Server{
+		Name: "webhooks", ShutdownTimeout: new(webhookShutdownWait),
+		Server: &http.Server{
+			Addr: options.Addr, Handler: s.routes, MaxHeaderBytes: maxWebhookHeaderBytes,
+			ReadTimeout: webhookTimeout, WriteTimeout: 2 * webhookTimeout, IdleTimeout: webhookIdleTimeout,
+		},
+		Listener: listener,
+	}, nil
 }
 
-// NeedLeaderElection is false, since the Service sends deliveries to any replica.
-func (*WebhookServer) NeedLeaderElection() bool { return false }
-
-// Start serves until ctx ends, and then lets the deliveries under way finish.
-func (s *WebhookServer) Start(ctx context.Context) error {
-	listener, err := net.Listen("tcp", s.options.Addr)
-	if err != nil {
-		return fmt.Errorf("listening for webhooks on --webhook-addr %q: %w", s.options.Addr, err)
-	}
-	return s.serve(ctx, listener)
-}
-
-func (s *WebhookServer) serve(ctx context.Context, listener net.Listener) error {
-	server := &http.Server{
-		Handler: s.routes, MaxHeaderBytes: maxWebhookHeaderBytes,
-		ReadTimeout: webhookTimeout, WriteTimeout: 2 * webhookTimeout, IdleTimeout: webhookIdleTimeout,
-	}
-	defer s.forwarder.CloseIdleConnections()
-	defer server.Close()
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return fmt.Errorf("serving webhooks: %w", err)
-	case <-ctx.Done():
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), webhookShutdownWait)
-	defer cancel()
-	_ = server.Shutdown(grace) // Polls repair a delivery that is cut off.
-	return nil
-}
-
-func (s *WebhookServer) receive(w http.ResponseWriter, r *http.Request) {
+func (s *handler) receive(w http.ResponseWriter, r *http.Request) {
 	body, refused := s.verifier.verify(r)
 	if refused != nil {
 		http.Error(w, refused.advice, refused.status)
@@ -109,12 +93,12 @@ func (s *WebhookServer) receive(w http.ResponseWriter, r *http.Request) {
 
 // refuseMalformed answers the dispatcher's errors. The signature has been checked, so the fault is in the content.
 func refuseMalformed(w http.ResponseWriter, _ *http.Request, err error) {
-	http.Error(w, clipText(err.Error()), http.StatusBadRequest)
+	http.Error(w, demand.ClipText(err.Error()), http.StatusBadRequest)
 }
 
-// deliveryHandler hands the dispatcher's events to the Queues.
+// deliveryHandler hands the dispatcher's events on.
 type deliveryHandler struct {
-	queues *Queues
+	deliver func(Delivery)
 }
 
 func (deliveryHandler) Handles() []string {
@@ -124,7 +108,7 @@ func (deliveryHandler) Handles() []string {
 func (h deliveryHandler) Handle(_ context.Context, event, deliveryID string, payload []byte) error {
 	d, relevant, err := parseDelivery(event, deliveryID, payload)
 	if relevant {
-		h.queues.deliver(d)
+		h.deliver(d)
 	}
 	return err
 }

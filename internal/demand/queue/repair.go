@@ -1,8 +1,9 @@
-package demand
+package queue
 
 import (
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -12,8 +13,7 @@ const (
 	finishedJobKeptFor = 15 * time.Minute
 	spareJobKeptFor    = time.Hour
 	// GitHub itself ends a job after these.
-	queuedJobKeptFor  = 24 * time.Hour
-	runningJobKeptFor = 5 * 24 * time.Hour
+	queuedJobKeptFor = 24 * time.Hour
 	// unreadableJobKeptFor holds for a job that only polls knew of, in a repository that they can read no more.
 	unreadableJobKeptFor = 10 * time.Minute
 
@@ -96,6 +96,6 @@ func (j *trackedJob) keptFor() time.Duration {
 	case j.state == jobQueued:
 		return queuedJobKeptFor
 	default:
-		return runningJobKeptFor
+		return demand.RunningJobTTL
 	}
 }

@@ -1,10 +1,12 @@
-package demand
+package webhook
 
 import (
 	"bytes"
 	"io"
 	"net/http"
 	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
 )
 
 const (
@@ -28,7 +30,7 @@ func newForwarder() *http.Client {
 }
 
 // forward passes a verified delivery to the leader, which verifies it again, and passes the answer back.
-func (s *WebhookServer) forward(w http.ResponseWriter, r *http.Request, body []byte, leader string) {
+func (s *handler) forward(w http.ResponseWriter, r *http.Request, body []byte, leader string) {
 	const repair = ": the next poll finds the job"
 	if leader == "" || r.Header.Get(headerForwarded) != "" {
 		http.Error(w, "the operator has no leader at the moment"+repair, http.StatusServiceUnavailable)
@@ -42,11 +44,11 @@ func (s *WebhookServer) forward(w http.ResponseWriter, r *http.Request, body []b
 	defer answer.Body.Close()
 	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
 	w.WriteHeader(answer.StatusCode)
-	_, _ = io.Copy(w, io.LimitReader(answer.Body, 2*maxTextBytes)) // The status is what counts.
+	_, _ = io.Copy(w, io.LimitReader(answer.Body, 2*demand.MaxTextBytes)) // The status is what counts.
 }
 
-func (s *WebhookServer) sendTo(leader string, r *http.Request, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, "http://"+leader+WebhookPath, bytes.NewReader(body))
+func (s *handler) sendTo(leader string, r *http.Request, body []byte) (*http.Response, error) {
+	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, "http://"+leader+Path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}

@@ -1,8 +1,6 @@
-package demand
+package queue
 
 import (
-	"net/url"
-	"regexp"
 	"strings"
 
 	"github.com/runneroperator/runner-operator/internal/github"
@@ -13,25 +11,6 @@ type repositoryKey struct {
 	host string
 	// name is owner/name.
 	name string
-}
-
-var fullNamePattern = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9_-]{0,99}/[A-Za-z0-9_.-]{1,100}$`)
-
-func isFullName(name string) bool {
-	return fullNamePattern.MatchString(name) && !strings.HasSuffix(name, "/.") && !strings.HasSuffix(name, "/..")
-}
-
-// hostOfURL returns the host and any unusual port of a web address, or "" if it has none.
-func hostOfURL(address string) string {
-	parsed, err := url.Parse(address)
-	if err != nil {
-		return ""
-	}
-	host := strings.ToLower(parsed.Host)
-	if parsed.Scheme == "http" {
-		return strings.TrimSuffix(host, ":80")
-	}
-	return strings.TrimSuffix(host, ":443")
 }
 
 // coverage is the repositories whose jobs a pool counts.
@@ -45,7 +24,7 @@ type coverage struct {
 }
 
 func newCoverage(target github.Target, repositories []string) coverage {
-	c := coverage{host: hostOfURL(target.Host.Web), scope: target.Scope}
+	c := coverage{host: github.HostOfURL(target.Host.Web), scope: target.Scope}
 	if c.scope.Repository != "" {
 		repositories = append([]string{c.scope.Repository}, repositories...)
 	}
@@ -57,7 +36,7 @@ func newCoverage(target github.Target, repositories []string) coverage {
 		if !strings.Contains(name, "/") {
 			name = c.scope.Owner + "/" + name
 		}
-		if isFullName(name) && (c.scope.Enterprise != "" || c.owns(name)) {
+		if github.IsFullName(name) && (c.scope.Enterprise != "" || c.owns(name)) {
 			c.listed[strings.ToLower(name)] = name
 		} else {
 			c.outside = append(c.outside, entry)

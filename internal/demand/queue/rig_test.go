@@ -1,15 +1,16 @@
-package demand
+package queue
 
 import (
 	"cmp"
 	"context"
-	"net"
 	"strings"
 	"testing"
 	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
@@ -33,7 +34,7 @@ type queueRig struct {
 
 func newQueueRig(t *testing.T) *queueRig {
 	t.Parallel()
-	r := &queueRig{t: t, gh: fakegithub.Start(t), clients: github.NewClients(github.Options{}), queues: NewQueues()}
+	r := &queueRig{t: t, gh: fakegithub.Start(t), clients: github.NewClients(github.Options{}), queues: New()}
 	r.gh.AddOrg("acme", "web", "api")
 	r.token = r.gh.AddToken(fakegithub.TokenSpec{})
 	timing := &r.queues.timing
@@ -44,7 +45,7 @@ func newQueueRig(t *testing.T) *queueRig {
 
 // queuePool describes a pool. By default it is "ci", on acme, with the label "ci", and polls quickly.
 type queuePool struct {
-	QueueOptions
+	Options
 	scope github.Scope
 	token string
 	host  string
@@ -52,7 +53,7 @@ type queuePool struct {
 
 // watchedPool learns of changes only by being woken, as the controller does.
 type watchedPool struct {
-	Source
+	demand.Source
 	t     *testing.T
 	wakes chan struct{}
 }
@@ -81,12 +82,12 @@ func (r *queueRig) open(p queuePool) *watchedPool {
 		default:
 		}
 	}
-	watched.Source = r.queues.Open(client, p.QueueOptions)
+	watched.Source = r.queues.Open(client, p.Options)
 	r.t.Cleanup(func() { <-watched.Close() })
 	return watched
 }
 
-func (p *watchedPool) await(what string, holds func(Demand) bool) Demand {
+func (p *watchedPool) await(what string, holds func(demand.Demand) bool) demand.Demand {
 	p.t.Helper()
 	for deadline := time.After(queueDeadline); ; {
 		figures := p.Read()
@@ -101,9 +102,9 @@ func (p *watchedPool) await(what string, holds func(Demand) bool) Demand {
 	}
 }
 
-func (p *watchedPool) awaitCounts(queued, running int) Demand {
+func (p *watchedPool) awaitCounts(queued, running int) demand.Demand {
 	p.t.Helper()
-	return p.await("the right counts", func(d Demand) bool {
+	return p.await("the right counts", func(d demand.Demand) bool {
 		return d.Queued == queued && d.Running == running && !d.At.IsZero() && d.Problem == nil
 	})
 }
@@ -136,7 +137,7 @@ func (r *queueRig) addRunner(name string) {
 
 // connect sends GitHub's deliveries to the rig's Queues.
 func (r *queueRig) connect(hook fakegithub.Webhook) {
-	hook.URL, hook.Secret = "http://"+startWebhooks(r.t, r.queues, nil)+WebhookPath, hookSecret
+	hook.URL, hook.Secret = "http://"+startWebhooks(r.t, r.queues)+webhook.Path, hookSecret
 	r.gh.SetWebhook(hook)
 }
 
@@ -148,24 +149,20 @@ func (r *queueRig) awaitDeliveries() {
 	}
 }
 
-func startWebhooks(t *testing.T, queues *Queues, leader func() (bool, string)) (addr string) {
+func startWebhooks(t *testing.T, queues *Queues) (addr string) {
 	t.Helper()
-	server, err := NewWebhookServer(WebhookOptions{Secret: hookSecret, Queues: queues, Leader: leader})
-	if err != nil {
-		t.Fatal(err)
-	}
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	server, err := webhook.NewServer(webhook.Options{Addr: "127.0.0.1:0", Secret: hookSecret, Deliver: queues.Deliver})
 	if err != nil {
 		t.Fatal(err)
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
-	go func() { stopped <- server.serve(ctx, listener) }()
+	go func() { stopped <- server.Start(ctx) }()
 	t.Cleanup(func() {
 		stop()
 		if err := <-stopped; err != nil {
 			t.Error(err)
 		}
 	})
-	return listener.Addr().String()
+	return server.Listener.Addr().String()
 }

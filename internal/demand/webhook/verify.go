@@ -1,4 +1,4 @@
-package demand
+package webhook
 
 import (
 	"bytes"
@@ -13,8 +13,8 @@ import (
 )
 
 const (
-	// MaxWebhookBytes is the largest body that is accepted. A job's payload has some 10 to 30 KiB.
-	MaxWebhookBytes = 1 << 20
+	// MaxBodyBytes is the largest body that is accepted. A job's payload has some 10 to 30 KiB.
+	MaxBodyBytes = 1 << 20
 
 	// A body is held before its signature can be checked, so only a few large ones are read at once.
 	largeBodyBytes    = 128 << 10
@@ -58,7 +58,7 @@ func (v *verifier) verify(r *http.Request) ([]byte, *webhookRefusal) {
 	digest, isSHA256 := strings.CutPrefix(r.Header.Get(headerSignature), "sha256=")
 	signature, err := hex.DecodeString(digest)
 	switch {
-	case r.ContentLength > MaxWebhookBytes:
+	case r.ContentLength > MaxBodyBytes:
 		return nil, refuseTooLarge
 	case mediaType != "application/json" && mediaType != "application/x-www-form-urlencoded":
 		return nil, refuseMediaType
@@ -69,7 +69,7 @@ func (v *verifier) verify(r *http.Request) ([]byte, *webhookRefusal) {
 	switch {
 	case err != nil:
 		return nil, refuseCutOff
-	case len(body) > MaxWebhookBytes:
+	case len(body) > MaxBodyBytes:
 		return nil, refuseTooLarge
 	}
 	mac := hmac.New(sha256.New, v.secret)
@@ -80,7 +80,7 @@ func (v *verifier) verify(r *http.Request) ([]byte, *webhookRefusal) {
 	return body, nil
 }
 
-// read returns at most one byte more than MaxWebhookBytes.
+// read returns at most one byte more than MaxBodyBytes.
 func (v *verifier) read(r *http.Request) ([]byte, error) {
 	head, err := io.ReadAll(io.LimitReader(r.Body, largeBodyBytes))
 	if err != nil || len(head) < largeBodyBytes {
@@ -94,7 +94,7 @@ func (v *verifier) read(r *http.Request) ([]byte, error) {
 	case <-ctx.Done():
 		return nil, ctx.Err()
 	}
-	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), r.Body), MaxWebhookBytes+1))
+	return io.ReadAll(io.LimitReader(io.MultiReader(bytes.NewReader(head), r.Body), MaxBodyBytes+1))
 }
 
 // withBody returns a copy of r whose body can be read again.

@@ -1,4 +1,4 @@
-package demand
+package queue
 
 import (
 	"context"
@@ -46,7 +46,7 @@ func (q *Queues) pollerFor(c *github.Client) *poller {
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	p := &poller{
-		queues: q, key: c.SharingKey(), client: c.Clone(func() {}), host: hostOfURL(target.Host.Web), pacer: q.pacers[key],
+		queues: q, key: c.SharingKey(), client: c.Clone(func() {}), host: github.HostOfURL(target.Host.Web), pacer: q.pacers[key],
 		interrupts: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{}),
 		asked: map[string]time.Time{}, watches: map[string]*watch{},
 	}
@@ -121,7 +121,7 @@ func (p *poller) discover(ctx context.Context) {
 	err := p.pacer.do(ctx, 1, func() error {
 		recent, err := p.client.RecentRepositories(ctx, recentRepositories)
 		if err == nil {
-			p.recent = slices.DeleteFunc(slices.Clone(recent), func(name string) bool { return !isFullName(name) })
+			p.recent = slices.DeleteFunc(slices.Clone(recent), func(name string) bool { return !github.IsFullName(name) })
 		}
 		return err
 	})

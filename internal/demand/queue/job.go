@@ -1,4 +1,4 @@
-package demand
+package queue
 
 import (
 	"container/list"
@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -26,7 +27,6 @@ const (
 	// apiLag is how far the REST API may trail a delivery.
 	apiLag = 30 * time.Second
 
-	maxTextBytes      = 512
 	maxJobLabelBytes  = 4096
 	maxHeldDeliveries = 8
 )
@@ -44,6 +44,15 @@ func stateOfStatus(status string) jobState {
 	default:
 		return jobUnknown
 	}
+}
+
+// stateOfDelivery reconciles action and status, which can differ: a gated job is "queued" with the status "waiting".
+func stateOfDelivery(action, status string) jobState {
+	byAction, byStatus := stateOfStatus(action), stateOfStatus(status)
+	if min(byAction, byStatus) == jobWaiting && max(byAction, byStatus) == jobQueued {
+		return jobWaiting
+	}
+	return max(byAction, byStatus)
 }
 
 // sighting is what one delivery or one poll says about a job.
@@ -179,8 +188,8 @@ func (j *trackedJob) isAdvancedBy(s sighting) bool {
 func (j *trackedJob) adopt(s sighting, now time.Time) {
 	facts := s.job
 	facts.Repository, facts.Status = j.repository.name, ""
-	facts.Name, facts.Workflow, facts.URL = clipText(facts.Name), clipText(facts.Workflow), clipText(facts.URL)
-	facts.RunnerName, facts.Labels = clipText(facts.RunnerName), foldLabels(facts.Labels)
+	facts.Name, facts.Workflow, facts.URL = demand.ClipText(facts.Name), demand.ClipText(facts.Workflow), demand.ClipText(facts.URL)
+	facts.RunnerName, facts.Labels = demand.ClipText(facts.RunnerName), foldLabels(facts.Labels)
 	switch {
 	case s.state < jobRunning:
 		facts.RunnerName = ""
@@ -191,13 +200,6 @@ func (j *trackedJob) adopt(s sighting, now time.Time) {
 	if s.state == jobFinished {
 		j.finishedAt = now
 	}
-}
-
-func clipText(text string) string {
-	if len(text) <= maxTextBytes {
-		return text
-	}
-	return strings.Clone(strings.ToValidUTF8(text[:maxTextBytes], ""))
 }
 
 // foldLabels returns labels in lower case, or none if they are too long to keep.

@@ -1,4 +1,4 @@
-package demand
+package queue
 
 import (
 	"fmt"
@@ -9,19 +9,20 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-var slowPool = queuePool{QueueOptions: QueueOptions{Period: neverPeriod}}
+var slowPool = queuePool{Options: Options{Period: neverPeriod}}
 
-func noticeWith(reason v1alpha1.Reason, text string) func(Demand) bool {
-	return func(d Demand) bool {
+func noticeWith(reason v1alpha1.Reason, text string) func(demand.Demand) bool {
+	return func(d demand.Demand) bool {
 		return d.Problem == nil && d.Notice != nil && d.Notice.Reason == reason && strings.Contains(d.Notice.Message, text)
 	}
 }
 
-func isFailing(d Demand) bool { return d.Problem != nil }
+func isFailing(d demand.Demand) bool { return d.Problem != nil }
 
 func TestPollingFollowsAJobSoonerThanThePeriod(t *testing.T) {
 	r := newQueueRig(t)
@@ -77,7 +78,7 @@ func TestFiguresAreConfirmedOnlyOnceEveryRunIsRead(t *testing.T) {
 	r := newQueueRig(t)
 	r.queues.timing.busy = neverPeriod
 	r.queue("acme/web", 200)
-	first := r.open(slowPool).await("confirmed figures", func(d Demand) bool { return !d.At.IsZero() })
+	first := r.open(slowPool).await("confirmed figures", func(d demand.Demand) bool { return !d.At.IsZero() })
 	if reads := r.gh.Counts().ByOperation[fakegithub.OpListJobs]; first.Queued != 200 || reads > 200 {
 		t.Errorf("%d jobs were found in %d reads, want 200 in as many", first.Queued, reads)
 	}
@@ -90,7 +91,7 @@ func TestTwentyIdlePoolsShareTheirPollsAndSpendNothingAtRest(t *testing.T) {
 	}
 	var pools []*watchedPool
 	for i := range 20 {
-		pools = append(pools, r.open(queuePool{QueueOptions: QueueOptions{Pool: fmt.Sprint("p", i)}}))
+		pools = append(pools, r.open(queuePool{Options: Options{Pool: fmt.Sprint("p", i)}}))
 	}
 	last := pools[19]
 	last.awaitPolls(2)
@@ -139,7 +140,7 @@ func TestWithGitHubFailingAPoolKeepsItsFiguresAndRecoversByItself(t *testing.T) 
 			r.queue("acme/api", 1)
 			mend()
 			ci.awaitCounts(3, 0)
-			ci.await("fresh figures", func(d Demand) bool { return d.Notice == nil && d.At.After(failing.At) })
+			ci.await("fresh figures", func(d demand.Demand) bool { return d.Notice == nil && d.At.After(failing.At) })
 		})
 	}
 }
@@ -147,8 +148,8 @@ func TestWithGitHubFailingAPoolKeepsItsFiguresAndRecoversByItself(t *testing.T) 
 func TestAnUnreadableRepositoryIsANoticeUnlessAllAre(t *testing.T) {
 	r := newQueueRig(t)
 	r.queue("acme/web", 1)
-	some := r.open(queuePool{QueueOptions: QueueOptions{Pool: "some", Repositories: []string{"web", "typo"}}})
-	all := r.open(queuePool{QueueOptions: QueueOptions{Pool: "all", Repositories: []string{"typo"}, Period: neverPeriod}})
+	some := r.open(queuePool{Options: Options{Pool: "some", Repositories: []string{"web", "typo"}}})
+	all := r.open(queuePool{Options: Options{Pool: "all", Repositories: []string{"typo"}, Period: neverPeriod}})
 	some.awaitCounts(1, 0)
 	some.await("a notice", noticeWith(v1alpha1.ReasonRepositorySkipped, "acme/typo"))
 	fault := all.await("a problem", isFailing).Problem
@@ -157,13 +158,13 @@ func TestAnUnreadableRepositoryIsANoticeUnlessAllAre(t *testing.T) {
 	}
 	r.gh.AddRepo("acme/typo")
 	all.awaitCounts(0, 0)
-	some.await("no notice", func(d Demand) bool { return d.Notice == nil })
+	some.await("no notice", func(d demand.Demand) bool { return d.Notice == nil })
 }
 
 func TestARepositoryOutsideTheScopeIsNamedAndNotPolled(t *testing.T) {
 	r := newQueueRig(t)
 	r.queue("other/web", 1)
-	ci := r.open(queuePool{QueueOptions: QueueOptions{Repositories: []string{"web", "other/web", ".."}}})
+	ci := r.open(queuePool{Options: Options{Repositories: []string{"web", "other/web", ".."}}})
 	ci.await("a notice", noticeWith(v1alpha1.ReasonRepositorySkipped, "other/web, .."))
 	for _, request := range r.gh.Requests() {
 		if !strings.HasPrefix(request.Path, "/repos/acme/web/") {
@@ -176,7 +177,7 @@ func TestATokenThatCannotReadActionsIsAProblemAndHoldsNoJobBack(t *testing.T) {
 	r := newQueueRig(t)
 	r.queue("acme/web", 2)
 	weakToken := r.gh.AddToken(fakegithub.TokenSpec{Permissions: []fakegithub.Permission{fakegithub.OrgRunners}})
-	weak := r.open(queuePool{QueueOptions: QueueOptions{Pool: "a"}, token: weakToken})
+	weak := r.open(queuePool{Options: Options{Pool: "a"}, token: weakToken})
 	if fault := weak.await("a problem", isFailing).Problem; !strings.Contains(fault.Message, "Actions: read") {
 		t.Errorf("the problem is %+v", fault)
 	}
@@ -221,7 +222,7 @@ func TestWhenARepositoryIsPolledNext(t *testing.T) {
 		{"or at its reset", busy, budget(900, time.Second), time.Second},
 	}
 	for _, tt := range tests {
-		p, w := &poller{queues: NewQueues()}, &watch{pollRecord: pollRecord{triedAt: now}}
+		p, w := &poller{queues: New()}, &watch{pollRecord: pollRecord{triedAt: now}}
 		p.queues.ledger.repositories[repositoryKey{name: "acme/web"}] = &tt.repository
 		need := pollNeed{period: time.Minute, early: p.earlyAt("acme/web", w, tt.budget, now)}
 		if got := p.dueAt(&w.pollRecord, need, tt.budget).Sub(now); got != tt.want {
@@ -250,7 +251,7 @@ func TestPollsStayUnderTheSecondaryLimit(t *testing.T) {
 func TestPoolsWithDifferentCredentialsShareJobsButNotTheirNames(t *testing.T) {
 	r := newQueueRig(t)
 	org := r.open(queuePool{})
-	repo := r.open(queuePool{QueueOptions: QueueOptions{Pool: "web", Capacity: 2}, scope: webScope, token: r.gh.AddToken(fakegithub.TokenSpec{})})
+	repo := r.open(queuePool{Options: Options{Pool: "web", Capacity: 2}, scope: webScope, token: r.gh.AddToken(fakegithub.TokenSpec{})})
 	r.queue("acme/web", 3)
 	r.queue("acme/api", 1)
 	repo.awaitCounts(2, 0)
@@ -354,20 +355,20 @@ func TestADeliveryCountsOnlyForPoolsThatCoverItsRepository(t *testing.T) {
 	r.queue("acme/web", 1)
 	r.awaitDeliveries()
 	r.gh.AddFault(fakegithub.Fault{Kind: fakegithub.Hang})
-	listing := func(names ...string) QueueOptions { return QueueOptions{Repositories: names} }
+	listing := func(names ...string) Options { return Options{Repositories: names} }
 	for name, tt := range map[string]struct {
 		pool queuePool
 		want int
 	}{
 		"its organization":           {queuePool{scope: github.Scope{Owner: "ACME"}}, 1},
 		"its repository":             {queuePool{scope: webScope}, 1},
-		"a list with it":             {queuePool{QueueOptions: listing("Web")}, 1},
+		"a list with it":             {queuePool{Options: listing("Web")}, 1},
 		"its enterprise":             {queuePool{scope: github.Scope{Enterprise: "Corp"}}, 1},
-		"an enterprise list with it": {queuePool{scope: github.Scope{Enterprise: "corp"}, QueueOptions: listing("acme/web")}, 1},
+		"an enterprise list with it": {queuePool{scope: github.Scope{Enterprise: "corp"}, Options: listing("acme/web")}, 1},
 		"another organization":       {queuePool{scope: github.Scope{Owner: "rival"}}, 0},
-		"another's list with it":     {queuePool{scope: github.Scope{Owner: "rival"}, QueueOptions: listing("acme/web")}, 0},
+		"another's list with it":     {queuePool{scope: github.Scope{Owner: "rival"}, Options: listing("acme/web")}, 0},
 		"another repository":         {queuePool{scope: github.Scope{Owner: "acme", Repository: "api"}}, 0},
-		"a list without it":          {queuePool{QueueOptions: listing("api")}, 0},
+		"a list without it":          {queuePool{Options: listing("api")}, 0},
 		"another enterprise":         {queuePool{scope: github.Scope{Enterprise: "rivals"}}, 0},
 		"another host":               {queuePool{host: "https://git.test"}, 0},
 	} {
@@ -386,7 +387,7 @@ func TestAnEnterprisePoolWithNothingToPollSaysSoUntilDeliveriesArrive(t *testing
 	ci.await("a notice", noticeWith(v1alpha1.ReasonRepositorySkipped, "no webhook delivery"))
 	r.connect(fakegithub.Webhook{})
 	id := r.queue("acme/web", 1)[0]
-	ci.await("the job", func(d Demand) bool { return d.Queued == 1 && d.Notice == nil })
+	ci.await("the job", func(d demand.Demand) bool { return d.Queued == 1 && d.Notice == nil })
 	r.gh.SetWebhook(fakegithub.Webhook{})
 	r.gh.CancelJob(id)
 	ci.awaitCounts(0, 0)
