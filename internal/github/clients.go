@@ -69,12 +69,12 @@ type sharedScope struct {
 	api     rest
 
 	lister       *lister
-	groups       memo[map[string]int64]
+	groups       memo[[]Group]
 	signIn       memo[serviceAccess]
 	deprecations *lru.Cache
 
 	runnerPages     *pageCache[Runner]
-	groupPages      *pageCache[runnerGroup]
+	groupPages      *pageCache[Group]
 	runPages        *pageCache[int64]
 	jobPages        *pageCache[WorkflowJob]
 	repositoryPages *pageCache[string]
@@ -85,7 +85,7 @@ func newSharedScope(scope Scope, wire *wire) *sharedScope {
 		id: rand.Text(), scope: scope, account: wire.account, wire: wire,
 		deprecations:    lru.New(maxVersions),
 		runnerPages:     newPageCache[Runner](maxRunnerPages * (pageSize + pageOverhead)),
-		groupPages:      newPageCache[runnerGroup](maxGroupPages * (pageSize + pageOverhead)),
+		groupPages:      newPageCache[Group](maxGroupPages * (pageSize + pageOverhead)),
 		runPages:        newPageCache[int64](maxCachedRuns),
 		jobPages:        newPageCache[WorkflowJob](maxCachedJobs),
 		repositoryPages: newPageCache[string](maxCachedRepositories),

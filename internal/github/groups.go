@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"slices"
 	"strings"
 	"time"
 )
@@ -16,16 +17,26 @@ const (
 	missingGroupLife = time.Second
 )
 
-type runnerGroup struct {
-	ID   int64
-	Name string
+// Group is a runner group, with the policy that decides which jobs reach its runners.
+type Group struct {
+	ID      int64
+	Name    string
+	Default bool
+	// Inherited is set on an enterprise's group that an organization sees.
+	Inherited bool
+	// Visibility is "all", "selected" or "private". It says which repositories, or organizations, may use the group.
+	Visibility               string
+	AllowsPublicRepositories bool `json:"allows_public_repositories"`
+	// RestrictedToWorkflows limits the group to SelectedWorkflows, which callers must not change.
+	RestrictedToWorkflows bool     `json:"restricted_to_workflows"`
+	SelectedWorkflows     []string `json:"selected_workflows"`
 }
 
 type groupsBody struct {
-	Groups []runnerGroup `json:"runner_groups"`
+	Groups []Group `json:"runner_groups"`
 }
 
-func (b groupsBody) Items() ([]runnerGroup, bool) { return b.Groups, b.Groups != nil }
+func (b groupsBody) Items() ([]Group, bool) { return b.Groups, b.Groups != nil }
 
 // CheckGroup returns nil if runners can join the group. The answer is remembered.
 func (c *Client) CheckGroup(ctx context.Context, group string) error {
@@ -33,43 +44,57 @@ func (c *Client) CheckGroup(ctx context.Context, group string) error {
 	return err
 }
 
-func (c *Client) groupID(ctx context.Context, group string) (int64, error) {
-	if c.target.Scope.meansDefaultGroup(group) {
-		return DefaultGroupID, nil
-	}
-	if c.target.Scope.Repository != "" {
-		return 0, c.target.groupNotFound(group)
+// Group returns the scope's runner group of that name, or its default one if name is empty. It returns nil for a
+// repository's default group, which has no policy. The answer is cached.
+func (c *Client) Group(ctx context.Context, name string) (*Group, error) {
+	if scope := c.target.Scope; scope.Repository != "" {
+		if scope.meansDefaultGroup(name) {
+			return nil, nil
+		}
+		return nil, c.target.groupNotFound(name)
 	}
 	for range 2 {
-		ids, failure := c.shared.groupIDs(ctx)
+		groups, failure := c.shared.listGroups(ctx)
 		if failure != nil {
-			return 0, c.errorOf(failure)
+			return nil, c.errorOf(failure)
 		}
-		if id, ok := ids[strings.ToLower(group)]; ok {
-			return id, nil
+		// An organization also sees its enterprise's groups, under names that may repeat. Its own come first.
+		for _, inherited := range []bool{false, true} {
+			if i := slices.IndexFunc(groups, func(g Group) bool {
+				return g.Inherited == inherited && (strings.EqualFold(g.Name, name) || name == "" && g.Default)
+			}); i >= 0 {
+				return new(groups[i]), nil
+			}
 		}
 		c.shared.groups.forgetBefore(time.Now().Add(-missingGroupLife))
 	}
-	return 0, c.target.groupNotFound(group)
+	return nil, c.target.groupNotFound(name)
+}
+
+func (c *Client) groupID(ctx context.Context, name string) (int64, error) {
+	if c.target.Scope.meansDefaultGroup(name) {
+		return DefaultGroupID, nil
+	}
+	group, err := c.Group(ctx, name)
+	if err != nil {
+		return 0, err
+	}
+	return group.ID, nil
 }
 
 func (s Scope) meansDefaultGroup(group string) bool {
 	return group == "" || s.Repository != "" && strings.EqualFold(group, "default")
 }
 
-func (s *sharedScope) groupIDs(ctx context.Context) (map[string]int64, *fault) {
+func (s *sharedScope) listGroups(ctx context.Context) ([]Group, *fault) {
 	c := call{op: opListGroups}
-	return s.groups.get(ctx, c, func() (map[string]int64, time.Time, *fault) {
-		groups, failure := readItems[groupsBody](ctx, s.api, list[runnerGroup]{
+	return s.groups.get(ctx, c, func() ([]Group, time.Time, *fault) {
+		groups, failure := readItems[groupsBody](ctx, s.api, list[Group]{
 			call: c, path: s.scope.path() + "/actions/runner-groups", maxPages: maxGroupPages, cache: s.groupPages,
 		})
 		if failure != nil {
 			return nil, time.Time{}, failure
 		}
-		ids := make(map[string]int64, len(groups))
-		for _, group := range groups {
-			ids[strings.ToLower(group.Name)] = group.ID
-		}
-		return ids, time.Now().Add(groupsLife), nil
+		return groups, time.Now().Add(groupsLife), nil
 	})
 }

@@ -165,7 +165,7 @@ func (l *lister) read(began time.Time) (*snapshot, bool) {
 	next := &snapshot{at: began, runners: previous.runners}
 	changed := previous.fault != nil
 	if !slices.Equal(pages, l.pages) {
-		// A new token changes every ETag, and labels are not kept, so new pages may still hold the same runners.
+		// A new token changes every ETag, so new pages may still hold the same runners.
 		if runners := byName(pages); previous.runners == nil || !maps.Equal(runners, previous.runners) {
 			next.runners, changed = runners, true
 		}

@@ -39,6 +39,8 @@ var (
 	opRemoveRunner      = &operation{name: "remove_runner", doing: "removing a runner"}
 	opRegistrationToken = &operation{name: "registration_token", doing: "getting a registration token"}
 	opGenerateJIT       = &operation{name: "generate_jit", doing: "registering a runner"}
+	opRemoveLabels      = &operation{name: "remove_labels", doing: "removing a runner's labels"}
+	opAddLabels         = &operation{name: "add_labels", doing: "restoring a runner's labels"}
 	opListGroups        = &operation{name: "list_runner_groups", doing: "listing runner groups"}
 	opDeprecation       = &operation{name: "runner_deprecation", doing: "reading a runner version's end of support"}
 

@@ -14,6 +14,7 @@ type Runner struct {
 	Busy   bool
 	// Version is empty where GitHub does not give it.
 	Version string
+	Labels  Labels
 }
 
 // Listing is the runner list of a scope. Pools share it, so nobody may change it.

@@ -26,13 +26,14 @@ type runnersBody struct {
 		ID                    int64
 		Name, Status, Version string
 		Busy                  bool
+		Labels                labelsBody
 	}
 }
 
 func (b runnersBody) Items() ([]Runner, bool) {
 	runners := make([]Runner, len(b.Runners))
 	for i, r := range b.Runners {
-		runners[i] = Runner{ID: r.ID, Name: r.Name, Online: r.Status == "online", Busy: r.Busy, Version: r.Version}
+		runners[i] = Runner{ID: r.ID, Name: r.Name, Online: r.Status == "online", Busy: r.Busy, Version: r.Version, Labels: r.Labels.labels()}
 	}
 	return runners, b.Runners != nil
 }
@@ -75,25 +76,29 @@ func (c *Client) RemoveRunner(ctx context.Context, id int64) (Deregistration, er
 	case failure.is(opRemoveRunner, http.StatusUnprocessableEntity):
 		return StillBusy, nil
 	case failure.is(opRemoveRunner, http.StatusNotFound):
-		return c.confirmGone(ctx, failure)
+		if failure = c.shared.unlessAbsent(ctx, opRemoveRunner, failure); failure != nil {
+			return 0, c.errorOf(failure)
+		}
+		return AlreadyGone, nil
 	default:
 		return 0, c.errorOf(failure)
 	}
 }
 
-// confirmGone guards against a 404 that is not about the runner, which may be in the middle of a job. A proxy may
-// have sent it, and GitHub also says 404 to credentials that have lost sight of the whole scope.
-func (c *Client) confirmGone(ctx context.Context, notFound *fault) (Deregistration, error) {
-	if notFound.detail == "" {
-		return 0, c.errorOf(unexpectedReply(notFound.call))
+// unlessAbsent returns failure, unless that is a 404 for op which proves that the runner does not exist. A proxy may
+// send a 404 too, and so does GitHub to credentials that have lost access to the scope, while the runner has a job.
+func (s *sharedScope) unlessAbsent(ctx context.Context, op *operation, failure *fault) *fault {
+	switch {
+	case !failure.is(op, http.StatusNotFound):
+		return failure
+	case failure.detail == "":
+		return unexpectedReply(failure.call)
 	}
-	if c.shared.lister.latest.Load().fault != nil {
-		probe := request{call: call{op: opListRunners}, method: http.MethodGet, path: c.shared.runnersPath() + "?per_page=1"}
-		if _, failure := c.shared.api.do(ctx, probe, nil); failure != nil {
-			return 0, c.errorOf(failure)
-		}
-	}
-	return AlreadyGone, nil
+	// No runner has this name, so the reply never changes and costs none of the rate limit after the first time.
+	probe := s.runnerList()
+	probe.query, probe.maxPages, probe.firstPagesSuffice = url.Values{"name": {"-"}, "per_page": {"1"}}, 1, true
+	_, failure = readPages[runnersBody](ctx, s.api, probe)
+	return failure
 }
 
 // RegistrationToken returns a new token with which runners register, and its expiry on our clock.

@@ -34,8 +34,8 @@ func TestARunnersLifeInEveryScope(t *testing.T) {
 				}
 				f.SetBusy(jit.RunnerID, false)
 			}
-			if sent := f.Counts().Total; sent != 3 {
-				t.Errorf("three removals took %d requests", sent)
+			if sent := f.Counts().Total; sent > 4 {
+				t.Errorf("three removals, and the check of a 404, took %d requests", sent)
 			}
 			_, _, err = c.RegistrationToken(t.Context())
 			check(t, err)
@@ -73,8 +73,6 @@ func TestA404ThatIsNotAboutTheRunnerIsNoRemoval(t *testing.T) {
 	wantProblem(t, err, v1alpha1.ReasonScopeNotFound, "not installed")
 
 	f.AddFault(fakegithub.Fault{Status: http.StatusNotFound})
-	c.Refresh(time.Now())
-	eventually(t, "the list to fail", func() bool { return c.Listing().Problem != nil })
 	_, err = c.RemoveRunner(t.Context(), id)
 	wantProblem(t, err, v1alpha1.ReasonScopeNotFound)
 }
