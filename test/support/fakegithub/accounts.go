@@ -47,6 +47,7 @@ type repository struct {
 	id     int64
 	owner  *account
 	name   string
+	public bool
 	pushed time.Time
 	runs   []*run // by id
 	active []*run // by id
@@ -54,37 +55,14 @@ type repository struct {
 
 func (r *repository) fullName() string { return r.owner.login + "/" + r.name }
 
-type group struct {
-	id   int64
-	name string
-}
-
-var defaultGroup = group{1, "Default"}
-
 type scope struct {
 	Scope
-	groups []group
-	listed []*runner // by id; holds deleted runners while lists lag
-	byName map[string]*runner
-	idle   map[string]*class
-	sets   []*scaleSet
-}
-
-func (sc *scope) groupWhere(match func(group) bool) (group, bool) {
-	for _, g := range sc.groups {
-		if match(g) {
-			return g, true
-		}
-	}
-	return group{}, false
-}
-
-func (sc *scope) groupNamed(name string) (group, bool) {
-	return sc.groupWhere(func(g group) bool { return name == "" || strings.EqualFold(g.name, name) })
-}
-
-func (sc *scope) groupByID(id int64) (group, bool) {
-	return sc.groupWhere(func(g group) bool { return g.id == id })
+	groups        []*group
+	listed        []*runner // by id; holds deleted runners while lists lag
+	byName        map[string]*runner
+	idle          map[string]*class
+	sets          []*scaleSet
+	registrations []time.Time // within Settings.RegistrationWindow
 }
 
 // AddOrg creates an organization with the given repositories. Like every Add, it keeps what exists.
@@ -111,6 +89,13 @@ func (s *Server) AddRepo(fullName string) {
 	s.ensureRepo(fullName)
 }
 
+// SetPublic makes a repository public or private. Every repository starts private.
+func (s *Server) SetPublic(fullName string, public bool) {
+	defer s.lock()()
+	s.ensureRepo(fullName).public = public
+	s.routeQueuedJobs()
+}
+
 // Push makes a repository the most recently pushed. Queueing a job does so too, unless it says NoPush.
 func (s *Server) Push(fullName string) {
 	defer s.lock()()
@@ -124,21 +109,6 @@ func (s *Server) AddEnterprise(name string, orgs ...string) {
 	for _, org := range orgs {
 		s.ensureAccount(org, false).enterprise = name
 	}
-}
-
-// AddGroup creates a runner group and returns its id. Every scope starts with "Default", id 1.
-func (s *Server) AddGroup(in Scope, name string) int64 {
-	defer s.lock()()
-	return s.ensureGroup(s.ensureScope(in), name).id
-}
-
-func (s *Server) ensureGroup(sc *scope, name string) group {
-	g, ok := sc.groupNamed(name)
-	if !ok {
-		g = group{s.nextID(), name}
-		sc.groups = append(sc.groups, g)
-	}
-	return g
 }
 
 func (s *Server) ensureAccount(login string, isUser bool) *account {
@@ -169,7 +139,7 @@ func (s *Server) ensureScope(in Scope) *scope {
 	if sc := s.scopes[in.key()]; sc != nil {
 		return sc
 	}
-	sc := &scope{Scope: in, groups: []group{defaultGroup}, byName: map[string]*runner{}, idle: map[string]*class{}}
+	sc := &scope{Scope: in, groups: []*group{{GroupSpec{Name: "Default"}, defaultGroupID}}, byName: map[string]*runner{}, idle: map[string]*class{}}
 	s.scopes[in.key()] = sc
 	switch {
 	case in.Repository != "":

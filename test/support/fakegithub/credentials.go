@@ -26,16 +26,18 @@ const (
 
 // TokenSpec describes a personal token. The zero value may do everything.
 type TokenSpec struct {
-	Value       string       // default: generated
-	User        string       // tokens of one user share a rate limit; default: a user of its own
-	Permissions []Permission // default: all
-	Owners      []string     // the organizations, users and enterprises that it sees; default: all
-	ExpiresIn   time.Duration
+	Value          string       // default: generated
+	User           string       // tokens of one user share a rate limit; default: a user of its own
+	Permissions    []Permission // default: all
+	Owners         []string     // the organizations, users and enterprises that it sees; default: all
+	ExpiresIn      time.Duration
+	CannotRegister bool // JIT configs and registration tokens get 403, while all else works
 }
 
 // App is a GitHub App.
 type App struct {
 	ID         int64
+	ClientID   string // a JWT may name the App by this instead of by ID
 	PrivateKey string // PEM
 }
 
@@ -53,7 +55,10 @@ type token struct {
 	installation *installation
 }
 
-type app struct{ key *rsa.PublicKey }
+type app struct {
+	id  int64
+	key *rsa.PublicKey
+}
 
 type installation struct {
 	InstallationSpec
@@ -62,8 +67,13 @@ type installation struct {
 
 // grant is a token that is good for one scope.
 type grant struct {
-	scope   *scope
-	expires time.Time
+	scope           *scope
+	issued, expires time.Time
+}
+
+func newGrant(sc *scope, ttl time.Duration) *grant {
+	now := time.Now()
+	return &grant{sc, now, now.Add(ttl)}
 }
 
 func (g *grant) valid() bool { return g != nil && time.Now().Before(g.expires) }
@@ -112,7 +122,7 @@ func (s *Server) RegistrationToken(in Scope) string {
 
 func (s *Server) newRegistrationToken(sc *scope) string {
 	value := s.newSecret("AAB")
-	s.regTokens[value] = &grant{sc, time.Now().Add(s.settings.RegistrationTokenTTL)}
+	s.regTokens[value] = newGrant(sc, s.settings.RegistrationTokenTTL)
 	return value
 }
 
@@ -124,8 +134,9 @@ func (s *Server) AddApp(owners ...string) App {
 	}
 	text := pem.EncodeToMemory(&pem.Block{Type: "RSA PRIVATE KEY", Bytes: x509.MarshalPKCS1PrivateKey(key)})
 	defer s.lock()()
-	created := App{ID: s.nextID(), PrivateKey: s.keepSecret(string(text))}
-	s.apps[created.ID] = &app{&key.PublicKey}
+	created := App{ID: s.nextID(), ClientID: "Iv23li" + rand.Text()[:14], PrivateKey: s.keepSecret(string(text))}
+	a := &app{created.ID, &key.PublicKey}
+	s.apps[fmt.Sprint(created.ID)], s.apps[created.ClientID] = a, a
 	for _, owner := range owners {
 		s.install(InstallationSpec{AppID: created.ID, Owner: owner})
 	}

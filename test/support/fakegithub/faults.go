@@ -3,6 +3,7 @@ package fakegithub
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"net/http"
@@ -15,9 +16,11 @@ import (
 // FaultKind is what goes wrong. The zero value answers Fault.Status with an error body.
 type FaultKind string
 
-// The kinds of fault. CutBody, LoseReply and ForeignLink let the request take effect; the rest do not.
+// The kinds of fault. CutBody, LoseReply, ForeignLink and OmitField let the request take effect; the rest do not.
 const (
 	Hang           FaultKind = "hang"            // no reply until the client gives up, Duration passes or the fault is removed
+	DropConnection FaultKind = "drop-connection" // at once, as by a firewall
+	OmitField      FaultKind = "omit-field"      // the reply lacks the top-level JSON field Field
 	CutBody        FaultKind = "cut-body"        // the connection drops halfway through the body
 	NotJSON        FaultKind = "not-json"        // an HTML page; Status defaults to 200
 	LoseReply      FaultKind = "lose-reply"      // the connection drops; with a Status, that is answered instead
@@ -31,6 +34,7 @@ const (
 // Fault is a rule for spoiling requests. Empty fields match everything but runners' own traffic.
 type Fault struct {
 	Method     string
+	Host       string // host:port, such as Server.BrokerAddr
 	Path       string // a part of the path
 	Operation  string
 	Credential string
@@ -43,6 +47,7 @@ type Fault struct {
 	Message  string
 	Duration time.Duration
 	URL      string
+	Field    string
 
 	removed context.Context
 }
@@ -87,11 +92,11 @@ func (s *Server) faultFor(r Request) *Fault {
 
 func (f *Fault) matches(r Request) bool {
 	return cmp.Or(f.Method, r.Method) == r.Method && cmp.Or(f.Operation, r.Operation) == r.Operation &&
-		cmp.Or(f.Credential, r.Credential) == r.Credential && strings.Contains(r.Path, f.Path)
+		cmp.Or(f.Credential, r.Credential) == r.Credential && cmp.Or(f.Host, r.Host) == r.Host && strings.Contains(r.Path, f.Path)
 }
 
 func (f *Fault) afterEffect() bool {
-	return f.Kind == CutBody || f.Kind == LoseReply || f.Kind == ForeignLink
+	return f.Kind == CutBody || f.Kind == LoseReply || f.Kind == ForeignLink || f.Kind == OmitField
 }
 
 // spoil rewrites a reply. Status 0 drops the connection.
@@ -100,6 +105,15 @@ func (s *Server) spoil(f *Fault, r *http.Request, c *call, out *buffer) {
 	out.header.Set("Date", now.UTC().Format(http.TimeFormat))
 	switch f.Kind {
 	case CutBody:
+	case DropConnection:
+		out.status = 0
+	case OmitField:
+		var fields map[string]json.RawMessage
+		if json.Unmarshal(out.Bytes(), &fields) == nil {
+			delete(fields, f.Field)
+			out.Reset()
+			reply{out.status, fields}.write(out)
+		}
 	case Hang:
 		// The server notices that a client has left only once the body is read.
 		_, _ = io.Copy(io.Discard, r.Body)
@@ -120,7 +134,7 @@ func (s *Server) spoil(f *Fault, r *http.Request, c *call, out *buffer) {
 		out.WriteString("<html><body><h1>Down for maintenance</h1></body></html>")
 	case PrimaryLimit:
 		c.entry.RateLimited, c.entry.RetryAt = true, time.Now().Add(cmp.Or(f.Duration, time.Minute))
-		setRateHeaders(out.header, 5000, 5000, now.Add(cmp.Or(f.Duration, time.Minute)))
+		setRateHeaders(out.header, coreResource, 5000, 5000, now.Add(cmp.Or(f.Duration, time.Minute)))
 		primaryRefusal(cmp.Or(f.Status, http.StatusForbidden)).write(out)
 	case SecondaryLimit:
 		c.entry.RateLimited, c.entry.RetryAt = true, time.Now().Add(cmp.Or(f.Duration, time.Minute))

@@ -30,6 +30,7 @@ type Status string
 // The statuses.
 const (
 	Waiting    Status = "waiting"
+	Pending    Status = "pending" // only a run's, with Behavior.QueuedRunsShownPending
 	Queued     Status = "queued"
 	InProgress Status = "in_progress"
 	Completed  Status = "completed"
@@ -69,16 +70,18 @@ type JobCounts struct{ Total, Waiting, Queued, Running, Succeeded, Failed, Cance
 
 type job struct {
 	Job
-	run      *run
-	runner   *runner
-	group    group // the runner's
-	released bool
-	ending   bool
-	lane     *lane
-	set      *scaleSet
-	queue    *list.List // the lane's or the set's
-	place    *list.Element
-	assigned time.Time
+	run           *run
+	runner        *runner
+	group         *group // the runner's
+	released      bool
+	ending        bool
+	lane          *lane
+	set           *scaleSet
+	queue         *list.List // the lane's or the set's
+	place         *list.Element
+	assigned      time.Time
+	reassignments int
+	shownQueued   bool // by the REST API, although it has ended
 }
 
 type run struct {
@@ -163,6 +166,18 @@ func (s *Server) CancelJob(id int64) bool {
 	})
 }
 
+// CancelJobLeavingItQueued cancels a queued job, so that its run can end, but the REST API goes on showing the job as
+// queued and no webhook is sent.
+func (s *Server) CancelJobLeavingItQueued(id int64) bool {
+	return s.withJob(id, func(j *job) {
+		if j.Status == Queued {
+			j.shownQueued = true
+			s.decide(j, Cancelled)
+			s.complete(j)
+		}
+	})
+}
+
 func (s *Server) withJob(id int64, f func(*job)) bool {
 	defer s.lock()()
 	j := s.jobs[id]
@@ -186,6 +201,11 @@ func (s *Server) Jobs() []Job {
 		all = append(all, s.jobs[id].snapshot())
 	}
 	return all
+}
+
+// KilledJobs returns the jobs that a runner began and then aborted or never reported, oldest first.
+func (s *Server) KilledJobs() []Job {
+	return slices.DeleteFunc(s.Jobs(), func(j Job) bool { return !j.Killed() })
 }
 
 // JobCounts takes constant time.
@@ -223,7 +243,7 @@ func (s *Server) addJob(spec JobSpec) *job {
 	return j
 }
 
-func (s *Server) tally(j *job, delta int) {
+func (s *Server) countJob(j *job, delta int) {
 	c := &s.jobCounts
 	switch {
 	case j.Killed():
@@ -246,20 +266,20 @@ func (s *Server) tally(j *job, delta int) {
 }
 
 func (s *Server) move(j *job, to Status) {
-	s.tally(j, -1)
+	s.countJob(j, -1)
 	j.run.counts[j.Status]--
 	j.Status = to
 	j.run.counts[to]++
-	s.tally(j, 1)
+	s.countJob(j, 1)
 	s.announce(j)
 }
 
 // decide fixes a job's outcome; the first one stands.
 func (s *Server) decide(j *job, outcome Outcome) {
 	if j.Outcome == "" {
-		s.tally(j, -1)
+		s.countJob(j, -1)
 		j.Outcome, j.CompletedAt = outcome, time.Now()
-		s.tally(j, 1)
+		s.countJob(j, 1)
 	}
 }
 
@@ -271,7 +291,7 @@ func (s *Server) start(j *job, r *runner) {
 	s.move(j, InProgress)
 	if j.set != nil {
 		j.set.running++
-		s.tell(j, "JobStarted")
+		s.publish(j, jobStarted)
 	}
 	r.send(wire.Event{Kind: wire.JobStart, JobID: j.ID, Name: j.Name, Script: j.Script})
 	if j.released {
@@ -308,12 +328,12 @@ func (s *Server) complete(j *job) {
 	r := j.runner
 	if j.set != nil {
 		j.set.running -= count(r != nil)
-		s.tell(j, "JobCompleted")
+		s.publish(j, jobCompleted)
 	}
 	if r != nil {
 		j.runner, r.job, r.JobID = nil, nil, 0
 		if r.Ephemeral {
-			s.deregister(r)
+			s.retire(r)
 		} else if !r.gone {
 			s.update(r, r.Online, false)
 		}

@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	unreachableLimit = 100_000_000
-	limitsDocs       = "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api"
+	coreResource         = "core"
+	registrationResource = "actions_runner_registration"
+	unreachableLimit     = 100_000_000
+	limitsDocs           = "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api"
 )
 
 type budget struct {
@@ -27,15 +29,18 @@ type budget struct {
 func (s *Server) SetRemaining(tokenValue string, remaining int) {
 	defer s.lock()()
 	if t := s.tokens[tokenValue]; t != nil {
-		s.budgetOf(t).used = s.limit() - remaining
+		s.budgetOf(t, coreResource).used = s.limit() - remaining
 	}
 }
 
-// ResetRateLimits starts a new window for every credential.
+// ResetRateLimits starts a new window for every credential and scope.
 func (s *Server) ResetRateLimits() {
 	defer s.lock()()
 	for _, b := range s.budgets {
 		*b = budget{inFlight: b.inFlight}
+	}
+	for _, sc := range s.scopes {
+		sc.registrations = nil
 	}
 }
 
@@ -45,10 +50,11 @@ func (s *Server) resetOf(b *budget) time.Time {
 	return b.started.Add(s.settings.RateLimitWindow).Truncate(time.Second).Add(time.Second)
 }
 
-func (s *Server) budgetOf(t *token) *budget {
-	key := "user " + t.User
+// budgetOf returns a token's allowance for a resource, as X-Ratelimit-Resource names it.
+func (s *Server) budgetOf(t *token, resource string) *budget {
+	key := resource + " user " + t.User
 	if t.installation != nil {
-		key = fmt.Sprint("installation ", t.installation.id)
+		key = fmt.Sprint(resource, " installation ", t.installation.id)
 	}
 	b := s.budgets[key]
 	if b == nil {
@@ -89,18 +95,38 @@ func (s *Server) throttle(c *call, b *budget) (refusal reply, refused bool) {
 	return reply{}, false
 }
 
+func isRegistration(operation string) bool {
+	return operation == OpGenerateJIT || operation == OpRegistrationToken
+}
+
+// limitRegistration counts one registration against the scope's limit, or refuses it.
+func (s *Server) limitRegistration(c *call) (message string, refused bool) {
+	sc, limit, window, now := c.scope, s.settings.RegistrationLimit, s.settings.RegistrationWindow, time.Now()
+	for len(sc.registrations) > 0 && now.Sub(sc.registrations[0]) >= window {
+		sc.registrations = sc.registrations[1:]
+	}
+	if limit == 0 || len(sc.registrations) < limit {
+		sc.registrations = append(sc.registrations, now)
+		return "", false
+	}
+	if s.settings.RegistrationRetryAfter {
+		setRetryAfter(c.header, sc.registrations[len(sc.registrations)-limit].Add(window).Sub(now))
+	}
+	return fmt.Sprintf("More than %d runners were configured in the last %g minutes.", limit, window.Minutes()), true
+}
+
 func (s *Server) getRateLimit(c *call) reply {
-	b := s.budgetOf(c.token)
+	b := s.budgetOf(c.token, coreResource)
 	core := object{"limit": s.limit(), "used": b.used, "remaining": max(0, s.limit()-b.used), "reset": s.onClock(s.resetOf(b)).Unix()}
 	return reply{http.StatusOK, object{"resources": object{"core": core}, "rate": core}}
 }
 
-func setRateHeaders(h http.Header, limit, used int, reset time.Time) {
+func setRateHeaders(h http.Header, resource string, limit, used int, reset time.Time) {
 	h.Set("X-Ratelimit-Limit", strconv.Itoa(limit))
 	h.Set("X-Ratelimit-Used", strconv.Itoa(used))
 	h.Set("X-Ratelimit-Remaining", strconv.Itoa(max(0, limit-used)))
 	h.Set("X-Ratelimit-Reset", strconv.FormatInt(reset.Add(time.Second-1).Unix(), 10))
-	h.Set("X-Ratelimit-Resource", "core")
+	h.Set("X-Ratelimit-Resource", resource)
 }
 
 func setRetryAfter(h http.Header, d time.Duration) {

@@ -2,6 +2,7 @@ package fakegithub
 
 import (
 	"container/list"
+	"maps"
 	"slices"
 	"strings"
 )
@@ -30,8 +31,11 @@ func kindKey(labels []string, more ...string) string {
 	return strings.ToLower(strings.Join(slices.Concat(more, labels), "\x00"))
 }
 
-func (j *job) fits(sc *scope, g group, labels []string) bool {
-	if !sc.serves(j.run.repo) || j.Group != "" && !strings.EqualFold(j.Group, g.name) {
+func (j *job) fits(sc *scope, g *group, labels []string) bool {
+	if !sc.serves(j.run.repo) || j.Group != "" && !strings.EqualFold(j.Group, g.Name) {
+		return false
+	}
+	if sc.Repository == "" && !g.admits(j) {
 		return false
 	}
 	return !slices.ContainsFunc(j.Labels, func(wanted string) bool { return len(labels) == 0 || !allows(labels, wanted) })
@@ -53,15 +57,11 @@ func (s *Server) seekRunner(j *job) {
 			return
 		}
 	}
-	for _, sc := range scopes {
-		for _, set := range sc.sets {
-			if set.hasRoom() && j.fits(sc, set.group, set.Labels) {
-				s.offer(j, set)
-				return
-			}
-		}
+	if set := s.chooseSet(j, scopes); set != nil {
+		s.offer(j, set)
+		return
 	}
-	key := kindKey(j.Labels, j.Repository, j.Group)
+	key := kindKey(j.Labels, j.Repository, j.Group, j.Workflow)
 	if s.lanes[key] == nil {
 		s.lanes[key] = &lane{key: key}
 	}
@@ -69,9 +69,40 @@ func (s *Server) seekRunner(j *job) {
 	j.enqueue(&j.lane.jobs)
 }
 
+// chooseSet picks arbitrarily among the sets of the nearest scope that can take a job. A set that has already let
+// the job wait too long is the last resort.
+func (s *Server) chooseSet(j *job, scopes []*scope) (lastResort *scaleSet) {
+	for _, sc := range scopes {
+		var able []*scaleSet
+		for _, set := range sc.sets {
+			switch {
+			case !set.hasRoom() || !j.fits(sc, set.group, set.Labels):
+			case set.ID == j.ScaleSetID:
+				lastResort = set
+			default:
+				able = append(able, set)
+			}
+		}
+		if len(able) > 0 {
+			return oneOf(s.random, able...)
+		}
+	}
+	return lastResort
+}
+
+// routeQueuedJobs routes the waiting jobs again, after a change to who may run them.
+func (s *Server) routeQueuedJobs() {
+	for _, id := range slices.Sorted(maps.Keys(s.jobs)) {
+		if j := s.jobs[id]; j.lane != nil {
+			s.dequeue(j)
+			s.seekRunner(j)
+		}
+	}
+}
+
 // seekJob gives an idle runner the oldest job that it can take, or leaves it waiting for one.
 func (s *Server) seekJob(r *runner) {
-	if passed(s.versions[r.Version].JobsEnd) {
+	if r.used || passed(s.versions[r.Version].JobsEnd) {
 		return
 	}
 	if r.set != nil {
@@ -94,7 +125,7 @@ func (s *Server) seekJob(r *runner) {
 	r.place = r.class.runners.PushBack(r)
 }
 
-func (s *Server) oldestFitting(sc *scope, g group, labels []string) (oldest *job) {
+func (s *Server) oldestFitting(sc *scope, g *group, labels []string) (oldest *job) {
 	for _, l := range s.lanes {
 		if j := front[job](&l.jobs); (oldest == nil || j.ID < oldest.ID) && j.fits(sc, g, labels) {
 			oldest = j

@@ -25,10 +25,16 @@ func (s *Server) routeREST() {
 		rest("POST", runners+"/registration-token", OpRegistrationToken, s.inScope(needs, s.createRegistrationToken))
 		rest("POST", runners+"/generate-jitconfig", OpGenerateJIT, s.inScope(needs, s.generateJIT))
 		rest("GET", runners+"/deprecations/{version}", OpDeprecation, s.inScope(needs, s.getDeprecation))
+		// A literal "labels" would conflict with the deprecations pattern.
+		for method, operation := range map[string]string{"GET": OpListLabels, "POST": OpAddLabels, "PUT": OpSetLabels, "DELETE": OpRemoveLabels} {
+			rest(method, runners+"/{id}/{labels}", operation, s.inScope(needs, s.runnerLabels))
+		}
+		rest("DELETE", runners+"/{id}/labels/{name}", OpRemoveLabels, s.inScope(needs, s.removeRunnerLabel))
 		if prefix != repo {
 			rest("GET", prefix+"/actions/runner-groups", OpListGroups, s.inScope(needs, s.listGroups))
 		}
 	}
+	rest("GET", repo, OpGetRepo, s.getRepo)
 	rest("GET", repo+"/actions/runs", OpListRuns, s.inScope(ReadActions, s.listRuns))
 	rest("GET", repo+"/actions/runs/{id}/jobs", OpListJobs, s.inScope(ReadActions, s.listJobs))
 	rest("GET", "/orgs/{owner}/repos", OpListRepos, s.listRepos)
@@ -62,7 +68,11 @@ func (s *Server) withToken(handle func(*call) reply) func(*call) reply {
 		if c.token = s.liveToken(c.entry.Credential); c.token == nil {
 			return failure(http.StatusUnauthorized, "Bad credentials")
 		}
-		b := s.budgetOf(c.token)
+		resource := coreResource
+		if s.settings.SeparateRegistrationQuota && isRegistration(c.entry.Operation) {
+			resource = registrationResource
+		}
+		b := s.budgetOf(c.token, resource)
 		out, refused := s.throttle(c, b)
 		c.entry.RateLimited = refused
 		if !refused {
@@ -73,7 +83,7 @@ func (s *Server) withToken(handle func(*call) reply) func(*call) reply {
 				b.used += count(c.entry.SpentQuota)
 			}
 		}
-		setRateHeaders(c.header, s.limit(), b.used, s.onClock(s.resetOf(b)))
+		setRateHeaders(c.header, resource, s.limit(), b.used, s.onClock(s.resetOf(b)))
 		return out
 	}
 }
@@ -104,7 +114,7 @@ func (s *Server) inScope(needs Permission, handle func(*call) reply) func(*call)
 		if c.scope == nil || in.Repository != "" && !c.token.sees(in) {
 			return notFound()
 		}
-		if !c.token.sees(in) || !c.token.may(needs) {
+		if !c.token.sees(in) || !c.token.may(needs) || c.token.CannotRegister && isRegistration(c.entry.Operation) {
 			return forbidden(c.token)
 		}
 		return handle(c)

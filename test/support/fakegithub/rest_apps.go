@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
 	"time"
 
@@ -20,8 +19,8 @@ func (s *Server) withApp(handle func(c *call, appID int64) reply) func(*call) re
 		claims := jwt.MapClaims{}
 		parser := jwt.NewParser(jwt.WithValidMethods([]string{"RS256"}), jwt.WithoutClaimsValidation(), jwt.WithJSONNumber())
 		_, err := parser.ParseWithClaims(c.entry.Credential, claims, func(*jwt.Token) (any, error) {
-			appID, _ = strconv.ParseInt(fmt.Sprint(claims["iss"]), 10, 64)
-			if a := s.apps[appID]; a != nil {
+			if a := s.apps[fmt.Sprint(claims["iss"])]; a != nil {
+				appID = a.id
 				return a.key, nil
 			}
 			return nil, errors.New("unknown App")

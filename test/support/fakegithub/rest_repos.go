@@ -14,10 +14,20 @@ const (
 	longAgo     = "2020-01-01T00:00:00Z"
 	headSHA     = "0123456789abcdef0123456789abcdef01234567"
 	maxRunsSeen = 1000
+	maxSteps    = 30
 )
 
 func (s *Server) visibleRepos(c *call, owner *account) []*repository {
 	return slices.DeleteFunc(slices.Clone(owner.repos), func(r *repository) bool { return !c.token.sees(Repo(r.fullName())) })
+}
+
+func (s *Server) getRepo(c *call) reply {
+	in := Scope{Owner: c.PathValue("owner"), Repository: c.PathValue("repo")}
+	r := s.repos[in.key().String()]
+	if r == nil || !r.public && !c.token.sees(in) {
+		return notFound()
+	}
+	return reply{http.StatusOK, s.repoJSON(r)}
 }
 
 func (s *Server) listRepos(c *call) reply {
@@ -55,7 +65,7 @@ func (s *Server) listRuns(c *call) reply {
 	}
 	var runs []*run
 	for _, r := range slices.Backward(from) {
-		if wanted == "" || r.status() == wanted {
+		if wanted == "" || s.shownStatus(r) == wanted {
 			runs = append(runs, r)
 		}
 	}
@@ -66,6 +76,13 @@ func (s *Server) listRuns(c *call) reply {
 	repoJSON, _ := json.Marshal(s.minimalRepoJSON(repo))
 	page := each(paged(s, c, runs), func(r *run) object { return s.runJSON(r, repoJSON) })
 	return reply{http.StatusOK, object{"total_count": total, "workflow_runs": page}}
+}
+
+func (s *Server) shownStatus(r *run) Status {
+	if r.status() == Queued && s.settings.QueuedRunsShownPending {
+		return Pending
+	}
+	return r.status()
 }
 
 func (s *Server) listJobs(c *call) reply {
@@ -101,7 +118,7 @@ func (s *Server) accountJSON(a *account) object {
 
 func (s *Server) minimalRepoJSON(r *repository) object {
 	return withLinks(object{
-		"id": r.id, "node_id": fmt.Sprint("R_", r.id), "name": r.name, "full_name": r.fullName(), "private": true,
+		"id": r.id, "node_id": fmt.Sprint("R_", r.id), "name": r.name, "full_name": r.fullName(), "private": !r.public,
 		"fork": false, "description": nil, "owner": s.accountJSON(r.owner), "html_url": s.URL + "/" + r.fullName(),
 	}, s.APIURL+"/repos/"+r.fullName(), `archive assignees blobs branches collaborators comments commits compare contents
 		contributors deployments downloads events forks git_commits git_refs git_tags hooks issue_comment issue_events issues
@@ -112,6 +129,9 @@ func (s *Server) minimalRepoJSON(r *repository) object {
 func (s *Server) repoJSON(r *repository) object {
 	o := s.minimalRepoJSON(r)
 	o["pushed_at"], o["archived"], o["disabled"] = s.stamp(r.pushed), false, false
+	if o["visibility"] = "private"; r.public {
+		o["visibility"] = "public"
+	}
 	return o
 }
 
@@ -131,7 +151,7 @@ func (s *Server) runJSON(r *run, repo json.RawMessage) object {
 	return withLinks(object{
 		"id": r.id, "node_id": fmt.Sprint("WFR_", r.id), "name": r.jobs[0].Workflow, "display_title": r.jobs[0].Workflow,
 		"head_branch": "main", "head_sha": headSHA, "head_commit": nil, "run_number": r.id, "run_attempt": 1,
-		"event": "push", "status": r.status(), "conclusion": conclusion, "path": ".github/workflows/ci.yml",
+		"event": "push", "status": s.shownStatus(r), "conclusion": conclusion, "path": ".github/workflows/ci.yml",
 		"workflow_id": 1, "pull_requests": []object{}, "created_at": s.stamp(r.created), "updated_at": s.stamp(updated),
 		"html_url": fmt.Sprintf("%s/%s/actions/runs/%d", s.URL, r.repo.fullName(), r.id), "repository": repo, "head_repository": repo,
 	}, s.runURL(r), "jobs logs check_suite cancel rerun artifacts workflow")
@@ -156,16 +176,36 @@ func (s *Server) jobJSON(j *job) object {
 		"name": j.Name, "workflow_name": j.Workflow, "head_sha": headSHA, "head_branch": "main", "labels": j.Labels,
 		"url": fmt.Sprintf("%s/actions/jobs/%d", api, j.ID), "check_run_url": fmt.Sprintf("%s/check-runs/%d", api, j.ID),
 		"html_url": fmt.Sprintf("%s/%s/actions/runs/%d/job/%d", s.URL, j.Repository, j.RunID, j.ID),
-		"status":   j.Status, "conclusion": j.conclusion(), "steps": []object{}, "completed_at": nil,
+		"status":   j.Status, "conclusion": j.conclusion(), "steps": s.stepsJSON(j), "completed_at": nil,
 		// A job that has not started has a start time all the same.
 		"created_at": s.stamp(j.QueuedAt), "started_at": s.stamp(cmp.Or(j.StartedAt, j.QueuedAt)),
 		"runner_id": nil, "runner_name": nil, "runner_group_id": nil, "runner_group_name": nil,
 	}
 	if j.RunnerID != 0 {
-		o["runner_id"], o["runner_name"], o["runner_group_id"], o["runner_group_name"] = j.RunnerID, j.RunnerName, j.group.id, j.group.name
+		o["runner_id"], o["runner_name"], o["runner_group_id"], o["runner_group_name"] = j.RunnerID, j.RunnerName, j.group.id, j.group.Name
 	}
-	if j.Status == Completed {
+	switch {
+	case j.shownQueued:
+		o["status"], o["conclusion"] = Queued, nil
+	case j.Status == Completed:
 		o["completed_at"] = s.stamp(j.CompletedAt)
 	}
 	return o
+}
+
+// stepsJSON lists the steps that a job has begun. Each new step changes the ETag of its run's jobs.
+func (s *Server) stepsJSON(j *job) []object {
+	steps := []object{}
+	if j.StartedAt.IsZero() {
+		return steps
+	}
+	begun := 1
+	if s.settings.StepDuration > 0 {
+		begun += int(min(cmp.Or(j.CompletedAt, time.Now()).Sub(j.StartedAt)/s.settings.StepDuration, maxSteps-1))
+	}
+	for number := 1; number <= begun; number++ {
+		steps = append(steps, object{"number": number, "name": fmt.Sprint("Step ", number), "status": Completed, "conclusion": "success"})
+	}
+	steps[begun-1]["status"], steps[begun-1]["conclusion"] = j.Status, j.conclusion()
+	return steps
 }

@@ -2,7 +2,6 @@ package fakegithub
 
 import (
 	"fmt"
-	"hash/crc32"
 	"net/http"
 	"slices"
 	"strings"
@@ -23,12 +22,6 @@ type runnerJSON struct {
 	Labels    []labelJSON `json:"labels"`
 }
 
-type labelJSON struct {
-	ID   uint32 `json:"id,omitempty"`
-	Name string `json:"name"`
-	Type string `json:"type"`
-}
-
 func (s *Server) runnerJSON(r *runner, at time.Time) runnerJSON {
 	state := r.stateAt(at)
 	switch lie := s.settings.BusyLie; {
@@ -39,6 +32,9 @@ func (s *Server) runnerJSON(r *runner, at time.Time) runnerJSON {
 	case lie == IdleShownBusy && state.online:
 		state.busy = true
 	}
+	if s.settings.IdleSetRunnersShownOffline && r.set != nil && !state.busy {
+		state.online = false
+	}
 	out := runnerJSON{ID: r.ID, Name: r.Name, OS: "Linux", Status: "offline", Busy: state.busy,
 		Ephemeral: r.Ephemeral, GroupID: r.group.id, Version: r.Version}
 	if state.online {
@@ -47,13 +43,7 @@ func (s *Server) runnerJSON(r *runner, at time.Time) runnerJSON {
 	if r.JIT && r.OnlineAt.IsZero() {
 		out.OS = "unknown"
 	}
-	out.Labels = each(r.Labels, func(name string) labelJSON {
-		label := labelJSON{crc32.ChecksumIEEE([]byte(name))>>12 + 1, name, "custom"}
-		if allows([]string{"self-hosted", "linux", "x64", "arm64"}, name) {
-			label.Type = "read-only"
-		}
-		return label
-	})
+	out.Labels = labelsJSON(r.Labels)
 	return out
 }
 
@@ -93,10 +83,12 @@ func (s *Server) getRunner(c *call) reply {
 
 func (s *Server) deleteRunner(c *call) reply {
 	r := s.runnerOf(c)
-	if r == nil {
+	switch {
+	case r == nil && s.settings.UnknownRunner404:
 		return notFound()
-	}
-	if r.Busy {
+	case r == nil:
+		return reply{status: http.StatusNoContent}
+	case r.Busy && !s.settings.BusyRunnersDeletable:
 		return failure(http.StatusUnprocessableEntity,
 			fmt.Sprintf("Bad request - Runner %s is currently running a job and cannot be deleted.", r.Name))
 	}
@@ -138,21 +130,14 @@ func (s *Server) generateJIT(c *call) reply {
 	if c.scope.byName[strings.ToLower(in.Name)] != nil {
 		return failure(http.StatusConflict, fmt.Sprintf("Already exists - A runner with the name %s already exists.", in.Name))
 	}
+	if message, refused := s.limitRegistration(c); refused {
+		return failure(http.StatusTooManyRequests, message)
+	}
 	r := s.register(c.scope, g, nil, Runner{Name: in.Name, Labels: in.Labels, Ephemeral: true, JIT: true})
 	return reply{http.StatusCreated, object{
 		"runner":             s.runnerJSON(r, time.Now()),
 		"encoded_jit_config": s.keepSecret(wire.EncodeJIT(s.identity(r, in.WorkFolder))),
 	}}
-}
-
-func (s *Server) listGroups(c *call) reply {
-	groups := each(paged(s, c, c.scope.groups), func(g group) object {
-		return object{
-			"id": g.id, "name": g.name, "visibility": "all", "default": g == defaultGroup, "inherited": false,
-			"allows_public_repositories": false, "runners_url": fmt.Sprintf("%s%s/%d/runners", s.URL, c.URL.Path, g.id),
-		}
-	})
-	return reply{http.StatusOK, object{"total_count": len(c.scope.groups), "runner_groups": groups}}
 }
 
 func (s *Server) getDeprecation(c *call) reply {

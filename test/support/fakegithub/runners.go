@@ -30,7 +30,7 @@ type RunnerSpec struct {
 	Labels               []string
 	Ephemeral            bool
 	Online               bool // it takes jobs, and finishes them by itself
-	Busy                 bool // with work that the stand-in does not know, until SetBusy
+	Busy                 bool // with work that the fake does not know, until SetBusy
 }
 
 // Version says when GitHub stops accepting a runner release. A zero time is never.
@@ -42,10 +42,11 @@ type Version struct {
 type runner struct {
 	Runner
 	scope   *scope
-	group   group
+	group   *group
 	set     *scaleSet
 	secret  string
 	job     *job
+	used    bool // it is ephemeral and has had its job
 	gone    bool
 	session chan wire.Event // nil unless a process is connected
 	class   *class
@@ -92,6 +93,22 @@ func (s *Server) SetBusy(id int64, busy bool) bool {
 
 // RemoveRunner is an administrator's forced removal. A job that the runner has ends as RunnerRemoved.
 func (s *Server) RemoveRunner(id int64) bool { return s.withRunner(id, s.deregister) }
+
+// ReregisterRunner gives a runner a new id and returns it, as when an image runs config.sh again without restarting its
+// container. The runner stays connected. It returns 0 for an unknown runner.
+func (s *Server) ReregisterRunner(id int64) (newID int64) {
+	s.withRunner(id, func(r *runner) {
+		s.unlist(r)
+		delete(s.runners, id)
+		newID = s.nextID()
+		r.ID, s.runners[newID], r.scope.listed = newID, r, append(r.scope.listed, r)
+		if r.set != nil {
+			delete(r.set.runners, id)
+			r.set.runners[newID] = r
+		}
+	})
+	return newID
+}
 
 func (s *Server) withRunner(id int64, f func(*runner)) bool {
 	defer s.lock()()
@@ -158,9 +175,9 @@ func (r *runner) snapshot() Runner {
 	return copied
 }
 
-func (s *Server) register(sc *scope, g group, set *scaleSet, facts Runner) *runner {
+func (s *Server) register(sc *scope, g *group, set *scaleSet, facts Runner) *runner {
 	r := &runner{Runner: facts, scope: sc, group: g, set: set, secret: s.newSecret("")}
-	r.ID, r.Scope, r.Group, r.RegisteredAt = s.nextID(), sc.Scope, g.name, time.Now()
+	r.ID, r.Scope, r.Group, r.RegisteredAt = s.nextID(), sc.Scope, g.Name, time.Now()
 	s.runners[r.ID], s.runnerSecrets[r.secret], sc.byName[strings.ToLower(r.Name)] = r, r, r
 	sc.listed = append(sc.listed, r)
 	if set != nil {
@@ -203,6 +220,17 @@ func (s *Server) disconnect(r *runner) {
 	s.after(s.settings.DeadRunnerBusyFor, func() { s.complete(j) })
 }
 
+// retire deregisters an ephemeral runner whose job has ended, at once or after Behavior.UsedRunnerListedFor.
+func (s *Server) retire(r *runner) {
+	if r.gone || s.settings.UsedRunnerListedFor == 0 {
+		s.deregister(r)
+		return
+	}
+	r.used = true
+	s.update(r, r.Online, false)
+	s.after(s.settings.UsedRunnerListedFor, func() { s.deregister(r) })
+}
+
 func (s *Server) deregister(r *runner) {
 	if r.gone {
 		return
@@ -221,12 +249,15 @@ func (s *Server) deregister(r *runner) {
 	if r.set != nil {
 		delete(r.set.runners, r.ID)
 	}
-	unlist := func() { r.scope.listed = without(r.scope.listed, r.ID, func(r *runner) int64 { return r.ID }) }
 	if s.settings.ListLag > 0 {
-		s.after(s.settings.ListLag, unlist)
+		s.after(s.settings.ListLag, func() { s.unlist(r) })
 	} else {
-		unlist()
+		s.unlist(r)
 	}
+}
+
+func (s *Server) unlist(r *runner) {
+	r.scope.listed = without(r.scope.listed, r.ID, func(r *runner) int64 { return r.ID })
 }
 
 // without removes an item from a slice that is sorted by id.

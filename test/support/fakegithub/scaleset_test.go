@@ -65,7 +65,7 @@ func TestMessagesHonourCapacityAndReturnUntilAcknowledged(t *testing.T) {
 }
 
 func TestAnAcquiredJobRunsOnTheSetsRunner(t *testing.T) {
-	w, ctx := newSetWorld(t, func(s *fg.Settings) { s.RequireAcquire = true }), t.Context()
+	w, ctx := newSetWorld(t, fg.GHES), t.Context()
 	setting := &scaleset.RunnerScaleSetJitRunnerSetting{Name: "r"}
 	jit, err := w.client.GenerateJitRunnerConfig(ctx, setting, w.set.ID)
 	must(t, err)
@@ -85,7 +85,7 @@ func TestAnAcquiredJobRunsOnTheSetsRunner(t *testing.T) {
 	equal(t, "busy", errors.Is(w.client.RemoveRunner(ctx, runner), scaleset.JobStillRunningError), true)
 	w.ReleaseJob(job)
 	equal(t, "statistics", *w.take(1).Statistics, scaleset.RunnerScaleSetStatistic{})
-	equal(t, "gone", errors.Is(w.client.RemoveRunner(ctx, runner), scaleset.RunnerNotFoundError), true)
+	equal(t, "runners", len(w.Runners()), 0)
 }
 
 func TestASetHasOneSessionUntilThatIsAbandoned(t *testing.T) {

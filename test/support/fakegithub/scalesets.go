@@ -2,7 +2,6 @@ package fakegithub
 
 import (
 	"container/list"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -43,14 +42,16 @@ type Statistics struct {
 type scaleSet struct {
 	ScaleSet
 	scope               *scope
-	group               group
+	group               *group
 	created             time.Time
 	session             *session
 	runners             map[int64]*runner
 	available, assigned list.List // of jobs that have not started
 	idle                list.List
 	running             int
-	lastMessageID       int
+	overstated          int // jobs that the statistics count, although they do not exist
+	queue               messageQueue
+	lastMessageID       int64
 }
 
 // ScaleSetSpec describes a scale set that someone else made.
@@ -73,9 +74,9 @@ func (s *Server) ScaleSets() []ScaleSet {
 	return each(slices.Sorted(maps.Keys(s.sets)), func(id int64) ScaleSet {
 		set := s.sets[id]
 		out := set.ScaleSet
-		out.Group, out.Labels, out.Statistics = set.group.name, slices.Clone(set.Labels), set.statistics()
+		out.Group, out.Labels, out.Statistics = set.group.Name, slices.Clone(set.Labels), set.statistics()
 		if held := s.liveSession(set); held != nil {
-			out.Session = &Session{held.id, held.owner, held.polls > 0, len(held.events)}
+			out.Session = &Session{held.id, held.owner, held.polls > 0, set.queue.unacknowledged()}
 		}
 		return out
 	})
@@ -103,7 +104,7 @@ func (s *Server) withSet(id int64, f func(*scaleSet)) bool {
 	return set != nil
 }
 
-func (s *Server) addSet(sc *scope, g group, name string, labels []string) *scaleSet {
+func (s *Server) addSet(sc *scope, g *group, name string, labels []string) *scaleSet {
 	set := &scaleSet{
 		ScaleSet: ScaleSet{ID: s.nextID(), Scope: sc.Scope, Name: name},
 		scope:    sc, group: g, created: time.Now(), runners: map[int64]*runner{},
@@ -149,6 +150,12 @@ func (set *scaleSet) statistics() Statistics {
 	}
 }
 
+func (set *scaleSet) reportedStatistics() Statistics {
+	reported := set.statistics()
+	reported.Assigned += set.overstated
+	return reported
+}
+
 func (set *scaleSet) hasRoom() bool {
 	return set.available.Len()+set.assigned.Len()+set.running < set.Capacity
 }
@@ -172,66 +179,45 @@ func (s *Server) offer(j *job, set *scaleSet) {
 		return
 	}
 	j.enqueue(&set.available)
-	s.tell(j, "JobAvailable")
+	s.publish(j, jobAvailable)
 }
 
 func (s *Server) assign(j *job) {
+	set := j.set
 	s.dequeue(j)
-	j.enqueue(&j.set.assigned)
+	j.enqueue(&set.assigned)
 	j.assigned = time.Now()
-	s.tell(j, "JobAssigned")
-	if r := front[runner](&j.set.idle); r != nil {
-		s.start(j, r)
-		return
+	s.publish(j, jobAssigned)
+	place := j.place
+	dispatch := func() {
+		if r := front[runner](&set.idle); r != nil && j.place == place {
+			s.start(j, r)
+		}
 	}
-	s.reassignLater(j, j.set, maxReassignments)
+	if s.settings.DispatchDelay > 0 {
+		s.after(s.settings.DispatchDelay, dispatch)
+	} else {
+		dispatch()
+	}
+	if j.place == place && s.settings.ReassignAfter > 0 && j.reassignments < maxReassignments {
+		s.after(s.settings.ReassignAfter, func() {
+			if j.place == place {
+				s.reassign(j)
+			}
+		})
+	}
 }
 
-func (s *Server) reassignLater(j *job, set *scaleSet, times int) {
-	if times == 0 || s.settings.ReassignAfter == 0 {
-		return
+// reassign takes back a job that no runner took. The set sees it cancelled, and gets it again only if nobody else can.
+func (s *Server) reassign(j *job) {
+	set := j.set
+	s.dequeue(j)
+	s.publish(j, jobCompleted)
+	j.set = nil
+	j.reassignments++
+	s.seekRunner(j)
+	if j.set == nil {
+		j.ScaleSetID = 0
 	}
-	s.after(s.settings.ReassignAfter, func() {
-		if j.queue == &set.assigned {
-			s.tell(j, "JobCompleted")
-			s.tell(j, "JobAssigned")
-			s.reassignLater(j, set, times-1)
-		}
-	})
-}
-
-// tell queues an event for the set's session. With no session it is lost, and only the statistics show it.
-func (s *Server) tell(j *job, kind string) {
-	held := j.set.session
-	if held == nil {
-		return
-	}
-	event := object{
-		"messageType": kind, "runnerRequestId": j.ID, "jobId": fmt.Sprintf("00000000-0000-5000-8000-%012d", j.ID),
-		"ownerName": j.run.repo.owner.login, "repositoryName": j.run.repo.name, "workflowRunId": j.RunID,
-		"jobWorkflowRef": fmt.Sprintf("%s/.github/workflows/%s.yml@refs/heads/main", j.Repository, j.Workflow),
-		"jobDisplayName": j.Name, "eventName": "push", "requestLabels": j.Labels,
-	}
-	for name, t := range map[string]time.Time{
-		"queueTime": j.QueuedAt, "scaleSetAssignTime": j.assigned, "runnerAssignTime": j.StartedAt, "finishTime": j.CompletedAt,
-	} {
-		if event[name] = t; !t.IsZero() {
-			event[name] = s.onClock(t)
-		}
-	}
-	if j.RunnerID != 0 {
-		event["runnerId"], event["runnerName"] = j.RunnerID, j.RunnerName
-	}
-	if kind == "JobCompleted" {
-		switch j.Outcome {
-		case Succeeded:
-			event["result"] = "succeeded"
-		case "", Cancelled:
-			event["result"] = "canceled"
-		default:
-			event["result"] = "failed"
-		}
-	}
-	held.events = append(held.events, event)
-	held.wake()
+	s.fill(set)
 }

@@ -53,6 +53,9 @@ func (s *Server) route(pattern, operation string, handle func(*call) reply) {
 		c.body, _ = io.ReadAll(io.LimitReader(r.Body, 4<<20))
 		out := func() reply {
 			defer s.lock()()
+			if s.misdirected(r) {
+				return notFound()
+			}
 			return handle(c)
 		}()
 		out.write(w)

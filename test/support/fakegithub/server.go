@@ -1,5 +1,6 @@
-// Package fakegithub is a stand-in for GitHub, served as a GitHub Enterprise Server would be.
-// It keeps GitHub's known warts, and has switches for the faults that GitHub is known to show.
+// Package fakegithub is a fake GitHub. Its URLs are laid out as a GitHub Enterprise Server's, so that it can run on
+// loopback, but by default it behaves as github.com is reported to. Behavior has a switch for each fact that is
+// uncertain, GHES is the second profile, and Settings and Fault reproduce GitHub's known faults.
 //
 //	gh := fakegithub.Start(t)
 //	gh.AddOrg("acme")
@@ -30,18 +31,22 @@ import (
 // Options are what cannot change once the server runs. The zero value serves HTTP on a free loopback port.
 type Options struct {
 	Addr        string
-	PublicURL   string // the address in replies, where it differs from the one listened on
+	Listener    net.Listener // served instead of Addr, such as one in memory for testing/synctest
+	PublicURL   string       // the address in replies, where it differs from the one listened on
 	Certificate *tls.Certificate
 	Seed        uint64 // for everything that happens with a probability
 	// Middleware wraps GitHub's own behaviour, inside latency and faults.
 	Middleware func(http.Handler) http.Handler
 }
 
-// Server is a running stand-in.
+// Server is a running fake.
 type Server struct {
 	URL    string // the web address
 	APIURL string // URL + "/api/v3"
 	Addr   string // host:port listened on
+	// The scale set service and its queues have an address of their own, unless Options sets PublicURL or
+	// Listener, or Addr is not on loopback.
+	BrokerURL, BrokerAddr string
 
 	http       *http.Server
 	mux        *http.ServeMux
@@ -68,7 +73,7 @@ type Server struct {
 	repos         map[string]*repository
 	scopes        map[Scope]*scope
 	tokens        map[string]*token
-	apps          map[int64]*app
+	apps          map[string]*app // by ID and by client ID
 	installations map[int64]*installation
 	regTokens     map[string]*grant
 	adminTokens   map[string]*grant
@@ -90,7 +95,7 @@ type TB interface {
 	Cleanup(func())
 }
 
-// Start runs a stand-in until the test ends. It takes at most one Options.
+// Start runs a fake until the test ends. It takes at most one Options.
 func Start(t TB, options ...Options) *Server {
 	t.Helper()
 	s, err := Listen(append(options, Options{})[0])
@@ -101,16 +106,30 @@ func Start(t TB, options ...Options) *Server {
 	return s
 }
 
-// Listen runs a stand-in until Close.
+// Listen runs a fake until Close.
 func Listen(o Options) (*Server, error) {
-	listener, err := net.Listen("tcp", cmp.Or(o.Addr, "127.0.0.1:0"))
+	listener := o.Listener
+	if listener == nil {
+		var err error
+		if listener, err = net.Listen("tcp", cmp.Or(o.Addr, "127.0.0.1:0")); err != nil {
+			return nil, fmt.Errorf("starting the fake GitHub: %w", err)
+		}
+	}
+	broker, err := listenAsBroker(o, listener)
 	if err != nil {
-		return nil, fmt.Errorf("starting the GitHub stand-in: %w", err)
+		_ = listener.Close()
+		return nil, fmt.Errorf("starting the fake GitHub's broker: %w", err)
 	}
 	s := newServer(o.Seed)
 	s.Addr, s.secure = listener.Addr().String(), o.Certificate != nil
 	s.URL = cmp.Or(strings.TrimRight(o.PublicURL, "/"), s.scheme()+"://"+s.Addr)
 	s.APIURL = s.URL + apiPrefix
+	s.BrokerURL, s.BrokerAddr = s.URL, s.Addr
+	listeners := []net.Listener{listener}
+	if broker != nil {
+		s.BrokerAddr = broker.Addr().String()
+		s.BrokerURL, listeners = s.scheme()+"://"+s.BrokerAddr, append(listeners, broker)
+	}
 	s.transport = ownTransport(s.Addr)
 	s.routeREST()
 	s.routeRunners()
@@ -124,10 +143,12 @@ func Listen(o Options) (*Server, error) {
 		ReadHeaderTimeout: time.Minute,
 		ErrorLog:          log.New(io.Discard, "", 0), // tests fail handshakes on purpose
 	}
-	if s.secure {
-		listener = tls.NewListener(listener, &tls.Config{Certificates: []tls.Certificate{*o.Certificate}})
+	for _, l := range listeners {
+		if s.secure {
+			l = tls.NewListener(l, &tls.Config{Certificates: []tls.Certificate{*o.Certificate}})
+		}
+		go func() { _ = s.http.Serve(l) }()
 	}
-	go func() { _ = s.http.Serve(listener) }()
 	return s, nil
 }
 
@@ -137,7 +158,7 @@ func newServer(seed uint64) *Server {
 		hookClient: &http.Client{Timeout: 10 * time.Second, Transport: &http.Transport{MaxIdleConnsPerHost: hookShards}},
 		settings:   defaultSettings(), random: mathrand.New(mathrand.NewPCG(seed, 1)), lastID: 100,
 		hosts: map[string]int{}, accounts: map[string]*account{}, repos: map[string]*repository{},
-		scopes: map[Scope]*scope{}, tokens: map[string]*token{}, apps: map[int64]*app{},
+		scopes: map[Scope]*scope{}, tokens: map[string]*token{}, apps: map[string]*app{},
 		installations: map[int64]*installation{}, regTokens: map[string]*grant{}, adminTokens: map[string]*grant{},
 		budgets: map[string]*budget{}, versions: map[string]Version{}, runners: map[int64]*runner{},
 		runnerSecrets: map[string]*runner{}, jobs: map[int64]*job{}, runs: map[int64]*run{},
@@ -155,7 +176,7 @@ func (s *Server) Close() {
 	s.hookClient.CloseIdleConnections()
 }
 
-// Secrets returns every token, key and JIT config that the stand-in has issued or been given.
+// Secrets returns every token, key and JIT config that the fake has issued or been given.
 func (s *Server) Secrets() []string {
 	defer s.lock()()
 	return slices.Clone(s.secrets)

@@ -84,10 +84,13 @@ func (s *Server) signIn(c *call) reply {
 	if sc == nil {
 		return refusal
 	}
-	g := &grant{sc, time.Now().Add(s.settings.AdminTokenTTL)}
+	if time.Since(s.regTokens[c.entry.Credential].issued) < s.settings.RegistrationTokenDelay {
+		return failure(http.StatusUnauthorized, "Bad credentials")
+	}
+	g := newGrant(sc, s.settings.AdminTokenTTL)
 	value := s.newJWT(g.expires)
 	s.adminTokens[value] = g
-	return reply{http.StatusOK, object{"url": s.URL + servicePrefix + "/", "token": value, "token_schema": "OAuthAccessToken"}}
+	return reply{http.StatusOK, object{"url": s.serviceURL() + servicePrefix + "/", "token": value, "token_schema": "OAuthAccessToken"}}
 }
 
 func (s *Server) withAdmin(handle func(*call) reply) func(*call) reply {
@@ -118,7 +121,7 @@ func (s *Server) inSet(handle func(*call, *scaleSet) reply) func(*call) reply {
 func (s *Server) findGroup(c *call) reply {
 	var found []object
 	if g, ok := c.scope.groupNamed(c.URL.Query().Get("groupName")); ok {
-		found = append(found, object{"id": g.id, "name": g.name, "isDefaultGroup": g == defaultGroup})
+		found = append(found, object{"id": g.id, "name": g.Name, "isDefaultGroup": g.id == defaultGroupID})
 	}
 	return listOf(found)
 }
@@ -134,12 +137,27 @@ func (in setInput) labels() []string {
 	return each(in.Labels, func(l labelJSON) string { return l.Name })
 }
 
+func (in setInput) tooLong(limit int) bool {
+	return limit > 0 && slices.ContainsFunc(append(in.labels(), in.Name), func(name string) bool { return len(name) > limit })
+}
+
+func setLabelsJSON(labels []string) []labelJSON {
+	return each(labels, func(name string) labelJSON { return labelJSON{Name: name, Type: "System"} })
+}
+
 func (s *Server) setJSON(set *scaleSet) object {
-	return object{
-		"id": set.ID, "name": set.Name, "runnerGroupId": set.group.id, "runnerGroupName": set.group.name,
-		"labels":        each(set.Labels, func(name string) labelJSON { return labelJSON{Name: name, Type: "System"} }),
-		"RunnerSetting": object{"disableUpdate": set.DisableUpdate}, "createdOn": s.onClock(set.created), "statistics": set.statistics(),
+	o := object{
+		"id": set.ID, "name": set.Name, "runnerGroupId": set.group.id, "runnerGroupName": set.group.Name,
+		"labels": setLabelsJSON(set.Labels), "RunnerSetting": object{"disableUpdate": set.DisableUpdate}, "createdOn": s.onClock(set.created),
 	}
+	switch s.settings.GetStatistics {
+	case StatisticsCurrent:
+		o["statistics"] = set.reportedStatistics()
+	case StatisticsZero:
+		o["statistics"] = Statistics{}
+	case StatisticsMissing:
+	}
+	return o
 }
 
 func (sc *scope) setsNamed(groupID int64, name string) []*scaleSet {
@@ -154,7 +172,7 @@ func (s *Server) findSets(c *call) reply {
 }
 
 // placeFor checks that a set, nil for a new one, may bear a name in a group.
-func (sc *scope) placeFor(set *scaleSet, groupID int64, name string) (group, *reply) {
+func (sc *scope) placeFor(set *scaleSet, groupID int64, name string) (*group, *reply) {
 	g, ok := sc.groupByID(groupID)
 	if !ok {
 		return g, new(exception(http.StatusNotFound, "RunnerGroupNotFoundException", fmt.Sprintf("No runner group found with identifier %d.", groupID)))
@@ -167,7 +185,7 @@ func (sc *scope) placeFor(set *scaleSet, groupID int64, name string) (group, *re
 
 func (s *Server) createSet(c *call) reply {
 	var in setInput
-	if !c.decode(&in) || in.Name == "" {
+	if !c.decode(&in) || in.Name == "" || in.tooLong(s.settings.MaxSetNameLength) {
 		return badArgument("name")
 	}
 	g, refusal := c.scope.placeFor(nil, in.RunnerGroupID, in.Name)
@@ -183,7 +201,7 @@ func (s *Server) getSet(_ *call, set *scaleSet) reply { return reply{http.Status
 
 func (s *Server) updateSet(c *call, set *scaleSet) reply {
 	var in setInput
-	if !c.decode(&in) {
+	if !c.decode(&in) || in.tooLong(s.settings.MaxSetNameLength) {
 		return badArgument("runnerScaleSet")
 	}
 	name := cmp.Or(in.Name, set.Name)
@@ -192,11 +210,15 @@ func (s *Server) updateSet(c *call, set *scaleSet) reply {
 		return *refusal
 	}
 	set.Name, set.group, set.DisableUpdate = name, g, in.RunnerSetting.DisableUpdate
-	if len(in.Labels) > 0 {
+	if len(in.Labels) > 0 && s.settings.PatchLabels == LabelsApplied {
 		s.setLabels(set, in.labels())
 	}
 	s.fill(set)
-	return s.getSet(c, set)
+	o := s.setJSON(set)
+	if len(in.Labels) > 0 && s.settings.PatchLabels == LabelsEchoed {
+		o["labels"] = setLabelsJSON(in.labels())
+	}
+	return reply{http.StatusOK, o}
 }
 
 func (s *Server) deleteSet(_ *call, set *scaleSet) reply {
@@ -204,8 +226,9 @@ func (s *Server) deleteSet(_ *call, set *scaleSet) reply {
 	return reply{status: http.StatusNoContent}
 }
 
-func agentJSON(r *runner) object {
-	return object{"id": r.ID, "name": r.Name, "runnerScaleSetId": r.ScaleSetID}
+func (s *Server) agentJSON(r *runner) object {
+	shown := s.runnerJSON(r, time.Now())
+	return object{"id": r.ID, "name": r.Name, "runnerScaleSetId": r.ScaleSetID, "status": shown.Status, "busy": shown.Busy}
 }
 
 func (s *Server) generateSetJIT(c *call, set *scaleSet) reply {
@@ -216,18 +239,21 @@ func (s *Server) generateSetJIT(c *call, set *scaleSet) reply {
 	if c.scope.byName[strings.ToLower(in.Name)] != nil {
 		return exception(http.StatusConflict, "AgentExistsException", "A runner named "+in.Name+" already exists.")
 	}
+	if message, refused := s.limitRegistration(c); refused {
+		return exception(http.StatusTooManyRequests, "ConfigureTooManyRunnersException", message)
+	}
 	r := s.register(c.scope, set.group, set, Runner{Name: in.Name, Labels: set.Labels, Ephemeral: true, JIT: true})
 	return reply{http.StatusOK, object{
-		"runner": agentJSON(r), "encodedJITConfig": s.keepSecret(wire.EncodeJIT(s.identity(r, in.WorkFolder))),
+		"runner": s.agentJSON(r), "encodedJITConfig": s.keepSecret(wire.EncodeJIT(s.identity(r, in.WorkFolder))),
 	}}
 }
 
+// findAgent lists all of the scope's runners, or the one with the given name.
 func (s *Server) findAgent(c *call) reply {
-	var found []object
-	if r := c.scope.byName[strings.ToLower(c.URL.Query().Get("agentName"))]; r != nil {
-		found = append(found, agentJSON(r))
-	}
-	return listOf(found)
+	name := c.URL.Query().Get("agentName")
+	return listOf(each(slices.DeleteFunc(slices.Clone(c.scope.listed), func(r *runner) bool {
+		return r.gone || name != "" && !strings.EqualFold(r.Name, name)
+	}), s.agentJSON))
 }
 
 func noAgent(c *call) reply {
@@ -236,17 +262,19 @@ func noAgent(c *call) reply {
 
 func (s *Server) getAgent(c *call) reply {
 	if r := s.runnerOf(c); r != nil {
-		return reply{http.StatusOK, agentJSON(r)}
+		return reply{http.StatusOK, s.agentJSON(r)}
 	}
 	return noAgent(c)
 }
 
 func (s *Server) deleteAgent(c *call) reply {
 	r := s.runnerOf(c)
-	if r == nil {
+	switch {
+	case r == nil && s.settings.UnknownRunner404:
 		return noAgent(c)
-	}
-	if r.Busy {
+	case r == nil:
+		return reply{status: http.StatusNoContent}
+	case r.Busy && !s.settings.BusyRunnersDeletable:
 		return exception(http.StatusBadRequest, "JobStillRunningException", fmt.Sprintf("Runner %q is still running a job.", r.Name))
 	}
 	s.deregister(r)

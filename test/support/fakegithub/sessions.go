@@ -1,16 +1,12 @@
 package fakegithub
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
-	"strconv"
 	"time"
 
 	"github.com/google/uuid"
 )
-
-const maxBatch = 50
 
 type session struct {
 	id, owner string
@@ -19,10 +15,6 @@ type session struct {
 	lastSeen  time.Time
 	polls     int
 	changed   chan struct{}
-
-	events    []object // not yet acknowledged
-	sent      int      // how many of them make up the message that is out
-	messageID int
 }
 
 func (held *session) wake() {
@@ -73,8 +65,14 @@ func (s *Server) liveSession(set *scaleSet) *session {
 func (s *Server) openSession(set *scaleSet, owner string) {
 	set.closeSession()
 	set.session = &session{id: uuid.NewString(), owner: owner, lastSeen: time.Now(), changed: make(chan struct{})}
+	if s.settings.QueueEndsWithSession {
+		set.queue = messageQueue{}
+	}
+	if s.settings.NoOffersToNewSession {
+		return
+	}
 	for e := set.available.Front(); e != nil; e = e.Next() {
-		s.tell(e.Value.(*job), "JobAvailable")
+		s.publish(e.Value.(*job), jobAvailable)
 	}
 }
 
@@ -84,8 +82,8 @@ func (s *Server) renewSession(set *scaleSet) reply {
 	held.lastSeen, held.expires = time.Now(), time.Now().Add(s.settings.QueueTokenTTL)
 	held.token = s.newJWT(held.expires)
 	return reply{http.StatusOK, object{
-		"sessionId": held.id, "ownerName": held.owner, "runnerScaleSet": s.setJSON(set), "statistics": set.statistics(),
-		"messageQueueUrl": fmt.Sprintf("%s%s/%d", s.URL, queuePrefix, set.ID), "messageQueueAccessToken": held.token,
+		"sessionId": held.id, "ownerName": held.owner, "runnerScaleSet": s.setJSON(set), "statistics": set.reportedStatistics(),
+		"messageQueueUrl": fmt.Sprintf("%s%s/%d", s.serviceURL(), queuePrefix, set.ID), "messageQueueAccessToken": held.token,
 	}}
 }
 
@@ -102,20 +100,23 @@ func (s *Server) createSession(c *call, set *scaleSet) reply {
 	return s.renewSession(set)
 }
 
-func noSession() reply {
-	return exception(http.StatusNotFound, "RunnerScaleSetSessionNotFoundException", "The session was not found.")
+func (s *Server) noSession() reply {
+	if s.settings.ExpiredSession404 {
+		return exception(http.StatusNotFound, "RunnerScaleSetSessionNotFoundException", "The session was not found.")
+	}
+	return exception(http.StatusBadRequest, "RunnerScaleSetSessionExpiredException", "The session has expired.")
 }
 
 func (s *Server) refreshSession(c *call, set *scaleSet) reply {
 	if held := s.liveSession(set); held == nil || held.id != c.PathValue("session") {
-		return noSession()
+		return s.noSession()
 	}
 	return s.renewSession(set)
 }
 
 func (s *Server) deleteSession(c *call, set *scaleSet) reply {
 	if held := s.liveSession(set); held == nil || held.id != c.PathValue("session") {
-		return noSession()
+		return s.noSession()
 	}
 	set.closeSession()
 	return reply{status: http.StatusNoContent}
@@ -142,53 +143,6 @@ func (s *Server) withQueue(handle func(*call, *scaleSet) reply) func(*call) repl
 		}
 		return handle(c, set)
 	}
-}
-
-// poll is the one handler that lets go of the lock, while it waits.
-func (s *Server) poll(c *call, set *scaleSet) reply {
-	capacity, err := strconv.Atoi(c.Header.Get("X-ScaleSetMaxCapacity"))
-	if err != nil || capacity < 0 {
-		return badArgument("X-ScaleSetMaxCapacity")
-	}
-	set.Capacity = capacity
-	s.fill(set)
-	held := set.session
-	held.polls++
-	defer func() { held.polls, held.lastSeen = held.polls-1, time.Now() }()
-	timeout := time.NewTimer(s.settings.PollTimeout)
-	defer timeout.Stop()
-	for len(held.events) == 0 {
-		changed, over := held.changed, true
-		s.mu.Unlock()
-		select {
-		case <-changed:
-			over = false
-		case <-timeout.C:
-		case <-c.Context().Done():
-		}
-		s.mu.Lock()
-		if over {
-			return reply{status: http.StatusAccepted}
-		}
-		if still, refusal := s.queueOf(c); still == nil {
-			return refusal
-		}
-	}
-	if held.sent == 0 {
-		set.lastMessageID++
-		held.sent, held.messageID = min(len(held.events), maxBatch), set.lastMessageID
-	}
-	body, _ := json.Marshal(held.events[:held.sent])
-	return reply{http.StatusOK, object{
-		"messageId": held.messageID, "messageType": "RunnerScaleSetJobMessages", "statistics": set.statistics(), "body": string(body),
-	}}
-}
-
-func (s *Server) acknowledge(c *call, set *scaleSet) reply {
-	if held := set.session; int64(held.messageID) == c.id("message") {
-		held.events, held.sent = held.events[held.sent:], 0
-	}
-	return reply{status: http.StatusNoContent}
 }
 
 func (s *Server) acquireJobs(c *call, set *scaleSet) reply {

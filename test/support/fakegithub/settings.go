@@ -4,6 +4,8 @@ import "time"
 
 // Settings are the switches that can change while the server runs.
 type Settings struct {
+	Behavior
+
 	// Latency delays each request, half before its effect and half after. A long poll has only the
 	// second half, and runners have none.
 	Latency   time.Duration
@@ -14,7 +16,13 @@ type Settings struct {
 	ListSkip       float64 // the chance that a runner is left out of a page
 	EmptyLists     bool    // runner lists have no entries
 	NoDeprecations bool    // the deprecations endpoint is missing, as on an older GHES
+	// BusyRunnersDeletable lets a DELETE remove a runner in mid-job, which ends the job as RunnerRemoved. No source
+	// rules this out, but no client could then remove a runner safely, so it is not part of Behavior.
+	BusyRunnersDeletable bool
+	// ZeroStatisticsBesideAssigned zeroes the statistics of each message that holds a JobAssigned.
+	ZeroStatisticsBesideAssigned bool
 
+	StepDuration         time.Duration // how long each step of a running job takes; 10 seconds
 	DeadRunnerBusyFor    time.Duration // how long a runner that died mid-job stays busy; 10 minutes
 	RegistrationTokenTTL time.Duration // one hour
 	InstallationTokenTTL time.Duration // one hour
@@ -26,12 +34,15 @@ type Settings struct {
 	RateLimitStatus int           // 403; GitHub also uses 429
 	Secondary       SecondaryLimits
 
+	// RegistrationLimit, when not zero, is how many JIT configs a scope gets per window before 429; 1,500.
+	RegistrationLimit  int
+	RegistrationWindow time.Duration // five minutes
+
 	AdminTokenTTL  time.Duration // of the scale-set sign-in; one hour
 	QueueTokenTTL  time.Duration // one hour
 	PollTimeout    time.Duration // of an empty long poll; 50 seconds
 	SessionTimeout time.Duration // how long a session that nobody polls blocks another; one minute
-	ReassignAfter  time.Duration // when not zero, a job that no runner took is cancelled and assigned again, three times
-	RequireAcquire bool          // jobs are only offered until acquirejobs claims them
+	ReassignAfter  time.Duration // a job that no runner took is cancelled and routed again, three times; five minutes; zero is never
 	OldGHES        bool          // a scale set keeps only its name as a label
 }
 
@@ -71,6 +82,10 @@ func defaultSettings() Settings {
 		QueueTokenTTL:        time.Hour,
 		PollTimeout:          50 * time.Second,
 		SessionTimeout:       time.Minute,
+		ReassignAfter:        5 * time.Minute,
+		StepDuration:         10 * time.Second,
+		RegistrationLimit:    1500,
+		RegistrationWindow:   5 * time.Minute,
 	}
 }
 

@@ -17,6 +17,11 @@ const (
 	OpDeleteRunner      = "delete-runner"
 	OpRegistrationToken = "registration-token"
 	OpGenerateJIT       = "generate-jitconfig"
+	OpListLabels        = "list-runner-labels"
+	OpAddLabels         = "add-runner-labels"
+	OpSetLabels         = "set-runner-labels"
+	OpRemoveLabels      = "remove-runner-labels"
+	OpGetRepo           = "get-repository"
 	OpListGroups        = "list-runner-groups"
 	OpDeprecation       = "get-deprecation"
 	OpListRuns          = "list-runs"
@@ -105,7 +110,7 @@ func (s *Server) begin(c *call) (f *Fault, latency time.Duration) {
 	counts.InFlight += count(c.entry.Operation != OpPoll)
 	counts.PeakConcurrency = max(counts.PeakConcurrency, counts.InFlight)
 	if t := s.liveToken(c.entry.Credential); t != nil {
-		c.budget = s.budgetOf(t)
+		c.budget = s.budgetOf(t, coreResource)
 		c.budget.inFlight++
 	}
 	f = s.faultFor(c.entry)

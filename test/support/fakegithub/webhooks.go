@@ -68,7 +68,7 @@ func (s *Server) Deliveries() Deliveries {
 
 // announce sends the events for the status that a job has just reached.
 func (s *Server) announce(j *job) {
-	if s.hooks.URL == "" {
+	if s.hooks.URL == "" || j.shownQueued {
 		return
 	}
 	send := func(event, action string, subject object) {
@@ -146,7 +146,7 @@ func (s *Server) post(d delivery) error {
 		return err
 	}
 	req.Header.Set("Content-Type", cmp.Or(contentType, "application/json"))
-	req.Header.Set("User-Agent", "GitHub-Hookshot/standin")
+	req.Header.Set("User-Agent", "GitHub-Hookshot/fake")
 	req.Header.Set("X-GitHub-Event", d.event)
 	req.Header.Set("X-GitHub-Delivery", d.id)
 	if d.hook.Secret != "" {

@@ -31,12 +31,12 @@ func call[T any](ctx context.Context, c Client, method string, args ...any) (res
 	}
 	resp, err := c.HTTP.Do(req)
 	if err != nil {
-		return result, fmt.Errorf("calling the GitHub stand-in: %w", err)
+		return result, fmt.Errorf("calling the fake GitHub: %w", err)
 	}
 	defer resp.Body.Close()
 	if resp.StatusCode != http.StatusOK {
 		text, _ := io.ReadAll(resp.Body)
-		return result, fmt.Errorf("the GitHub stand-in refused %s: %s: %s", method, resp.Status, text)
+		return result, fmt.Errorf("the fake GitHub refused %s: %s: %s", method, resp.Status, text)
 	}
 	var results [1]T
 	err = json.NewDecoder(resp.Body).Decode(&results)
@@ -51,7 +51,7 @@ func do(ctx context.Context, c Client, method string, args ...any) error {
 func onID(ctx context.Context, c Client, method string, id int64) error {
 	found, err := call[bool](ctx, c, method, id)
 	if err == nil && !found {
-		return fmt.Errorf("%s: the GitHub stand-in knows no id %d", method, id)
+		return fmt.Errorf("%s: the fake GitHub knows no id %d", method, id)
 	}
 	return err
 }

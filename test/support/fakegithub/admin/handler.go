@@ -1,4 +1,4 @@
-// Package admin controls a GitHub stand-in that runs in another process.
+// Package admin controls a fake GitHub that runs in another process.
 //
 // A call is POST /METHOD, named after a method of fakegithub.Server, with a JSON array of its
 // arguments. The reply is a JSON array of its results. There is no authentication: serve it only to tests.

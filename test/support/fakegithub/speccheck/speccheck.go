@@ -1,4 +1,4 @@
-// Package speccheck holds requests to the GitHub stand-in, and its replies, against GitHub's OpenAPI description.
+// Package speccheck holds requests to the fake GitHub, and its replies, against GitHub's OpenAPI description.
 //
 //	gh := fakegithub.Start(t, fakegithub.Options{Middleware: speccheck.ForTest(t)})
 package speccheck

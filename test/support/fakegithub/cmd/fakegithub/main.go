@@ -1,4 +1,4 @@
-// Command fakegithub runs the GitHub stand-in, with its admin API on a second port.
+// Command fakegithub runs the fake GitHub, with its admin API on a second port.
 package main
 
 import (
@@ -52,7 +52,7 @@ func run() error {
 	server := &http.Server{Handler: admin.Handler(gh), ReadHeaderTimeout: time.Minute}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	log.Printf("GitHub stand-in at %s, admin API at http://%s", gh.URL, listener.Addr())
+	log.Printf("fake GitHub at %s, admin API at http://%s", gh.URL, listener.Addr())
 	select {
 	case err := <-failed:
 		return err
