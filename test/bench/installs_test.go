@@ -95,7 +95,6 @@ func TestTwoInstallsShareAClusterAndAnOrganization(t *testing.T) {
 			}
 		}
 	}
-	e.AssertNoJobKilled()
 }
 
 func assertKeptToItsNamespace(e *rigtest.Env, in install) {

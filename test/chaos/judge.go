@@ -156,7 +156,7 @@ var violatingPod = regexp.MustCompile(`^pod \S+/(\S+) `)
 
 func (w *world) judgeCreations(ctx context.Context) (excused int) {
 	born, thaws := w.activity().born, slices.Clone(w.read().thaws)
-	for _, violation := range w.CapViolations(ctx) {
+	for _, violation := range w.MaxRunnersViolations(ctx) {
 		pod := violatingPod.FindStringSubmatch(violation)[1]
 		if excuseCreation(thaws, born[pod]) {
 			excused++

@@ -91,6 +91,7 @@ func runAWorkingDay(e *rigtest.Env, s server) {
 	e.HoldJobs(1, "broken")
 	jobs := e.HoldJobs(3, "ci")
 	s.waitFor(prefix + `scaling_limited{reason="AtMaxRunners"}`)
+	e.ExpectKilled(jobs[0])
 	e.Must(e.Node.OOMKill(e.T.Context(), podOf(e, jobs[0])))
 	podOf(e, jobs[1])
 	e.GitHub.ReleaseJob(jobs[1])

@@ -90,6 +90,7 @@ func TestFailedStartsAndLostJobsAreCountedByCause(t *testing.T) {
 	of("ci", "scaling_limited", "reason", "StartsFailing").waitFor(e, 1)
 
 	e.Node.SetFault("ci", fakenode.Fault{})
+	e.ExpectKilled(job)
 	e.Must(e.Node.OOMKill(t.Context(), podOf(e, job)))
 	lost.waitFor(e, 1)
 	of("ci", "lost_jobs_total").waitFor(e, 1)

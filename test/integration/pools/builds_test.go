@@ -57,9 +57,10 @@ func TestKubernetesJobs(t *testing.T) {
 		e.addPool("hooks", jobsAs("jobs"), noPeriod)
 		jobs := e.hold(2, "hooks")
 		doomed, working := e.podOfJob(jobs[0]), e.podOfJob(jobs[1])
-		orphan, inUse, foreign := e.addJobPod(doomed.Name), e.addJobPod(working.Name), e.addJobPod("hooks-of-another")
+		orphan, inUse, notOwned := e.addJobPod(doomed.Name), e.addJobPod(working.Name), e.addJobPod("hooks-of-another")
 		stays := func(pod *corev1.Pod) bool { return e.Get(pod.Name, pod) && pod.DeletionTimestamp == nil }
 
+		e.ExpectKilled(jobs[0])
 		e.Must(e.Node.OOMKill(e.T.Context(), doomed))
 		e.waitUntilPodGone(orphan)
 		same(e, "the job pod's Secret exists", false, e.Get(orphan.Name, &corev1.Secret{}))
@@ -70,7 +71,7 @@ func TestKubernetesJobs(t *testing.T) {
 		e.finish(jobs[1])
 		e.waitUntilGone("hooks")
 		same(e, "a job pod outlives its pool", false, stays(inUse))
-		same(e, "another's job pod stays", true, stays(foreign))
+		same(e, "another's job pod stays", true, stays(notOwned))
 	})
 }
 

@@ -48,7 +48,7 @@ func TestEachKindOfCredentialsServesWithTheLeastPermissions(t *testing.T) {
 	keys["github_app_installation_id"] = strconv.FormatInt(installation, 10)
 	e.PutSecret("installed", keys)
 
-	// The operator's App has no right on the repository, so a pool that fell back on it would fail.
+	// The operator's App has no permission on the repository, so a pool that fell back on it would fail.
 	for pool, fields := range map[string][]string{
 		"token":               {tokenIn("org"), "ephemeral: true"},
 		"enterprise-token":    {tokenIn("enterprise"), "{organization: null, enterprise: acme-corp, ephemeral: true}"},

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -27,7 +28,7 @@ func (e *env) busyPool(pool string, fields ...string) int64 {
 func (e *env) outlastsDeletion(pool string, job int64) {
 	e.T.Helper()
 	same(e, "the pod that is left", e.GitHub.Job(job).RunnerName, e.WaitForPods(pool, 1)[0].Name)
-	e.Consistently("the pool waits for its job", aWhile, func() bool { return e.poolExists(pool) && e.GitHub.Job(job).Outcome == "" })
+	e.stays(pool, "the pool waits for its job", func() bool { return e.poolExists(pool) && e.GitHub.Job(job).Outcome == "" })
 	e.finish(job)
 	e.waitUntilGone(pool)
 }
@@ -53,11 +54,11 @@ func TestDeletingAPool(t *testing.T) {
 	}
 	e.run("cleans up though its Secret went first", func(e *env) {
 		e.putToken("first", e.GitHub.AddToken(fakegithub.TokenSpec{}))
-		job := e.busyPool("bereft", tokenIn("first"))
+		job := e.busyPool("no-secret", tokenIn("first"))
 		e.deleteSecret("first")
-		e.waitForFault("bereft", v1alpha1.ReasonCredentialsMissing, `"first"`)
-		e.DeletePool("bereft")
-		e.outlastsDeletion("bereft", job)
+		e.waitForFault("no-secret", v1alpha1.ReasonCredentialsMissing, `"first"`)
+		e.DeletePool("no-secret")
+		e.outlastsDeletion("no-secret", job)
 	})
 	e.run("lets go with a warning once its token is revoked", func(e *env) {
 		token := e.GitHub.AddToken(fakegithub.TokenSpec{})
@@ -71,17 +72,19 @@ func TestDeletingAPool(t *testing.T) {
 		e.WaitFor("the pool to go", func() bool { return !e.poolExists("revoked") && len(e.Pods("revoked")) == 0 })
 	})
 	e.run("that never worked takes no waiting", func(e *env) {
-		e.addPool("stillborn", tokenIn("absent"))
-		e.waitForFault("stillborn", v1alpha1.ReasonCredentialsMissing)
-		e.DeletePool("stillborn")
-		same(e, "the pool exists", false, e.poolExists("stillborn"))
+		e.addPool("never-worked", tokenIn("absent"))
+		e.waitForFault("never-worked", v1alpha1.ReasonCredentialsMissing)
+		e.DeletePool("never-worked")
+		same(e, "the pool exists", false, e.poolExists("never-worked"))
 	})
 	e.run("with cascade=orphan leaves its runners at work", func(e *env) {
 		e.addPool("orphans")
 		pods := e.settle("orphans", 1)
 		e.DeletePool("orphans", client.PropagationPolicy(metav1.DeletePropagationOrphan))
 		e.WaitFor("the pool to go", func() bool { return !e.poolExists("orphans") })
-		e.keeps("orphans", pods)
+		e.keepsUntil("orphans", pods, rig.Observed("the operator to forget the pool", func() bool {
+			return !strings.Contains(e.Metrics().Text, `pool="orphans"`)
+		}))
 	})
 	e.run("frees its name for a new one", func(e *env) {
 		e.addPool("again")
@@ -114,25 +117,24 @@ func TestDeletingANamespaceLetsJobsFinishAndLeavesNothing(t *testing.T) {
 
 func TestDrainTimeoutBoundsTheWaitForAJob(t *testing.T) {
 	e := start(t)
-	e.mayKillJobs = true
-	e.GitHub.Set(func(s *fakegithub.Settings) { s.DeadRunnerBusyFor = aWhile })
+	e.GitHub.Set(func(s *fakegithub.Settings) { s.DeadRunnerBusyFor = 3 * time.Second })
 	job := e.busyPool("ci", "drainTimeout: 3s")
+	e.ExpectKilled(job)
 	e.DeletePool("ci")
 	e.assertSays(e.WaitForEvent("ci", v1alpha1.ReasonDrainTimedOut).Message, "spec.drainTimeout (3s)")
 	e.AssertNothingLeft()
-	same(e, "the job was killed", true, e.GitHub.Job(job).Killed())
 }
 
 func TestADeletedPoolOutwaitsAnOutageOfGitHub(t *testing.T) {
 	e := start(t)
 	e.addPool("ci", "ephemeral: true")
 	e.settle("ci", 1)
-	mend := e.GitHub.AddFault(fakegithub.Fault{Status: http.StatusBadGateway})
+	fix := e.GitHub.AddFault(fakegithub.Fault{Status: http.StatusBadGateway})
 	e.DeletePool("ci")
 	e.WaitForPool("ci", "the outage to be named", func(pool *v1alpha1.GithubActionRunner) bool {
 		ready := rig.Condition(pool, v1alpha1.ConditionReady)
 		return containsAll(ready.Message, []string{"being deleted", "server error"})
 	})
-	mend()
+	fix()
 	e.AssertNothingLeft()
 }

@@ -81,14 +81,14 @@ func TestJobsSurviveTheCluster(t *testing.T) {
 			pod := e.podOfJob(job)
 			e.Delete(pod)
 			e.WaitFor("a replacement", func() bool { return len(e.online(pool)) == 3 })
-			e.Consistently("the job runs on", aWhile, func() bool { return e.GitHub.Job(job).Outcome == "" })
+			e.stays(pool, "the job runs on", func() bool { return e.GitHub.Job(job).Outcome == "" })
 			e.finish(job)
 			e.waitUntilPodGone(pod)
 			e.recovers(pool, 2)
 			e.assertNoWarning(pool)
 		})
 	}
-	e.run("the template's own word to an autoscaler stands", func(e *env) {
+	e.run("the template's own annotation for an autoscaler stays", func(e *env) {
 		job := e.busyPool("own", "podTemplateSpec: {metadata: {annotations: {"+safeToEvict+": 'true'}}}")
 		pod := e.waitForMark(job)
 		same(e, "while busy", [3]string{"true", "true", "true"}, marks(pod))
@@ -109,22 +109,22 @@ func TestTheDisruptionBudgetComesWithTheFirstJobAndGoesWhenNoneIsRecent(t *testi
 	first := e.waitForBudget("ci")
 	e.Must(e.Operator.Restart(t.Context()))
 	e.change("ci", "maxRunners: 7")
-	e.WaitFor("the budget to follow the cap", func() bool { return e.waitForBudget("ci").Spec.MinAvailable.IntValue() == 7 })
+	e.WaitFor("the budget to follow maxRunners", func() bool { return e.waitForBudget("ci").Spec.MinAvailable.IntValue() == 7 })
 	same(e, "the budget after a restart", first.UID, e.waitForBudget("ci").UID)
 
 	e.finish(job...)
 	e.waitForBusy("ci", 0)
-	e.Consistently("the budget lingers", aWhile, exists)
+	e.stays("ci", "the budget lingers", exists)
 	e.Must(e.Operator.Restart(t.Context()))
 	e.WaitFor("the budget to go", func() bool { return !exists() })
 }
 
-func TestWithoutTheRightToBudgetsAPoolServesAndSaysSo(t *testing.T) {
-	rights, err := rig.ShippedRights()
+func TestWithoutPermissionForDisruptionBudgetsAPoolServesAndSaysSo(t *testing.T) {
+	permissions, err := rig.ShippedPermissions()
 	if err != nil {
 		t.Fatal(err)
 	}
-	e := prepare(t, rigtest.Options{Options: rig.Options{Rights: new(rights.Without("poddisruptionbudgets"))}})
+	e := prepare(t, rigtest.Options{Options: rig.Options{Permissions: new(permissions.Without("poddisruptionbudgets"))}})
 	e.StartOperator()
 	job := e.busyPool("ci")
 	degraded := e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonNoDisruptionBudget)

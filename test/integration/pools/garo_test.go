@@ -77,7 +77,7 @@ func TestGAROsPoolWithNoTokenUsesTheOperatorsAppOrSaysThatThereIsNone(t *testing
 			"team": "platform", "app.kubernetes.io/name": "ci-runner", "app.kubernetes.io/instance": "ci-runner", v1alpha1.LabelPool: "app-pool",
 		}, pod.Labels)
 	}
-	same(e, "where the installation was found", "/orgs/acme/installation", e.calls(fakegithub.OpGetInstallation)[0].Path)
+	same(e, "where the installation was found", "/orgs/acme/installation", e.Calls(fakegithub.OpGetInstallation)[0].Path)
 	e.serve(anyRunner)
 }
 
@@ -98,14 +98,14 @@ func TestGAROsPoolWithItsOwnTokenIsLeftToRegisterAndUnregisterItself(t *testing.
 	pod := e.settle("legacy", 1)[0]
 	e.assertAsWritten(pod)
 	same(e, "preStop", []string{"/bin/sh", "-c", "/unregister.sh"}, pod.Spec.Containers[0].Lifecycle.PreStop.Exec.Command)
-	same(e, "JIT configs", nil, e.calls(fakegithub.OpGenerateJIT))
+	same(e, "JIT configs", nil, e.Calls(fakegithub.OpGenerateJIT))
 
 	same(e, "the job's runner", pod.Name, e.serve(anyRunner))
 
 	e.DeletePool("legacy")
 	e.AssertNothingLeft()
 	e.assertNoWarning("legacy")
-	same(e, "a removal met a 404", true, slices.ContainsFunc(e.calls(fakegithub.OpDeleteRunner), func(r fakegithub.Request) bool {
+	same(e, "a removal met a 404", true, slices.ContainsFunc(e.Calls(fakegithub.OpDeleteRunner), func(r fakegithub.Request) bool {
 		return r.Status == http.StatusNotFound
 	}))
 }
@@ -166,12 +166,12 @@ func (e *env) invalidPools() map[string]*unstructured.Unstructured {
 	return pools
 }
 
-func (e *env) assertRefused(pool *unstructured.Unstructured, words ...string) {
+func (e *env) assertRefused(pool *unstructured.Unstructured, phrases ...string) {
 	e.T.Helper()
 	if err := e.ApplyObject(e.T.Context(), pool); err == nil {
 		e.T.Errorf("pool %s was accepted", pool.GetName())
 	} else {
-		e.assertSays(err.Error(), words...)
+		e.assertSays(err.Error(), phrases...)
 	}
 }
 

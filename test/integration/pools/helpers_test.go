@@ -2,24 +2,21 @@ package pools
 
 import (
 	"fmt"
-	"maps"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
-	"sigs.k8s.io/yaml"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/fakenode"
 	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 const (
@@ -28,10 +25,7 @@ const (
 	absentImage = "ghcr.io/actions/actions-runner:absent"
 	evryfsImage = "quay.io/evryfs/github-actions-runner:master"
 
-	// aWhile spans several of the pools' periods: what the operator was going to do, it has done by then.
-	aWhile = 3 * time.Second
-
-	baseSpec     = "{organization: acme, tokenRef: {name: github, key: token}, maxRunners: 5, reconciliationPeriod: 1s}"
+	baseSpec     = "{maxRunners: 5, reconciliationPeriod: 1s}"
 	shrinkAtOnce = "scaling: {scaleDownDelay: 0s}"
 	scaleSet     = "{ephemeral: true, scaling: {scaleSet: {}}}"
 	// noPeriod leaves a pool to events alone.
@@ -47,21 +41,7 @@ func image(name string) string {
 
 // manifest returns a pool whose spec is baseSpec with the fields laid over it. A null removes a field.
 func (e *env) manifest(name string, fields ...string) string {
-	e.T.Helper()
-	spec := map[string]any{}
-	for _, text := range append([]string{baseSpec}, fields...) {
-		var more map[string]any
-		e.Must(yaml.Unmarshal([]byte(text), &more))
-		maps.Copy(spec, more)
-	}
-	maps.DeleteFunc(spec, func(_ string, value any) bool { return value == nil })
-	key := e.Key(name)
-	text, err := yaml.Marshal(map[string]any{
-		"apiVersion": v1alpha1.GroupVersion.String(), "kind": v1alpha1.Kind,
-		"metadata": map[string]string{"namespace": key.Namespace, "name": key.Name}, "spec": spec,
-	})
-	e.Must(err)
-	return string(text)
+	return rigtest.Manifest(name, append([]string{baseSpec}, fields...)...)
 }
 
 func (e *env) addPool(name string, fields ...string) {
@@ -72,9 +52,7 @@ func (e *env) addPool(name string, fields ...string) {
 // change merges fields into a pool's spec, in one write.
 func (e *env) change(name string, fields ...string) {
 	e.T.Helper()
-	spec, err := yaml.YAMLToJSON([]byte(strings.Join(fields, "\n")))
-	e.Must(err)
-	e.Must(e.Client.Patch(e.T.Context(), e.Pool(name), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":%s}`, spec))))
+	e.PatchSpec(name, fields...)
 }
 
 func (e *env) poolExists(name string) bool { return e.Get(name, &v1alpha1.GithubActionRunner{}) }
@@ -106,11 +84,7 @@ func (e *env) everMade(pool string) []fakenode.Record {
 }
 
 func names(pods []*corev1.Pod) (sorted []string) {
-	for _, pod := range pods {
-		sorted = append(sorted, pod.Name)
-	}
-	slices.Sort(sorted)
-	return sorted
+	return rigtest.PodNames(pods)
 }
 
 // settle waits until GitHub, the cluster and the status agree that a pool has n runners, all online and up to date.
@@ -132,12 +106,24 @@ func (e *env) settle(pool string, n int) (pods []*corev1.Pod) {
 	return pods
 }
 
-// keeps asserts that these pods, and no others, stay online for a while.
+// stays asserts that something holds while the operator reads three more runner lists and then reconciles the pool.
+func (e *env) stays(pool, what string, holds func() bool) {
+	e.T.Helper()
+	e.HoldsUntil(what, holds, e.RunnerLists(3), e.Reconciled(pool))
+}
+
+// keeps asserts that these pods, and no others, stay online.
 func (e *env) keeps(pool string, pods []*corev1.Pod) {
 	e.T.Helper()
-	e.Consistently(fmt.Sprintf("pool %s keeps exactly %v", pool, names(pods)), aWhile, func() bool {
+	e.keepsUntil(pool, pods, e.RunnerLists(3), e.Reconciled(pool))
+}
+
+// keepsUntil is keeps for a pool that gives other evidence.
+func (e *env) keepsUntil(pool string, pods []*corev1.Pod, first rig.Evidence, more ...rig.Evidence) {
+	e.T.Helper()
+	e.HoldsUntil(fmt.Sprintf("pool %s keeps exactly %v", pool, names(pods)), func() bool {
 		return slices.Equal(e.online(pool), names(pods))
-	})
+	}, first, more...)
 	same(e, "pods of "+pool, names(pods), names(e.Pods(pool)))
 }
 
@@ -154,10 +140,7 @@ func (e *env) finish(jobs ...int64) {
 	for _, id := range jobs {
 		e.GitHub.ReleaseJob(id)
 	}
-	e.WaitForJobs(fakegithub.Completed, jobs...)
-	for _, id := range jobs {
-		same(e, "the job's outcome", fakegithub.Succeeded, e.GitHub.Job(id).Outcome)
-	}
+	e.WaitForSuccess(jobs...)
 }
 
 // serve runs one job to its successful end, and returns its runner's name.
@@ -203,12 +186,12 @@ func (e *env) registrationToken(pool string) string {
 	return string(secret.Data["RUNNER_TOKEN"])
 }
 
-// waitForFault waits until a pool is not ready for a reason, and checks that conditions and an event say so in these words.
-func (e *env) waitForFault(pool string, reason v1alpha1.Reason, words ...string) {
+// waitForFault waits until a pool is not ready for a reason, and checks that conditions and an event say so with these phrases.
+func (e *env) waitForFault(pool string, reason v1alpha1.Reason, phrases ...string) {
 	e.T.Helper()
-	stored := e.WaitForPool(pool, fmt.Sprintf("the fault %s, saying %q", reason, words), func(p *v1alpha1.GithubActionRunner) bool {
+	stored := e.WaitForPool(pool, fmt.Sprintf("the fault %s, saying %q", reason, phrases), func(p *v1alpha1.GithubActionRunner) bool {
 		ready := rig.Condition(p, v1alpha1.ConditionReady)
-		return ready.Reason == string(reason) && containsAll(ready.Message, words)
+		return ready.Reason == string(reason) && containsAll(ready.Message, phrases)
 	})
 	same(e, "Ready", metav1.ConditionFalse, rig.Condition(stored, v1alpha1.ConditionReady).Status)
 	same(e, "the reason of ScalingLimited", string(reason), rig.Condition(stored, v1alpha1.ConditionScalingLimited).Reason)
@@ -261,22 +244,20 @@ func (e *env) waitUntilPodGone(pod *corev1.Pod) {
 
 func (e *env) kubectl(args ...string) string {
 	e.T.Helper()
-	out, err := e.Cluster.Kubectl(e.T.Context(), append(args, "--cache-dir", e.T.TempDir())...).CombinedOutput()
+	out, err := e.Kubectl(args...)
 	if err != nil {
 		e.T.Fatalf("kubectl %v: %v\n%s", args, err, out)
 	}
-	return string(out)
+	return out
 }
 
-func containsAll(text string, words []string) bool {
-	return !slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(text, word) })
+func containsAll(text string, phrases []string) bool {
+	return !slices.ContainsFunc(phrases, func(word string) bool { return !strings.Contains(text, word) })
 }
 
-func (e *env) assertSays(text string, words ...string) {
+func (e *env) assertSays(text string, phrases ...string) {
 	e.T.Helper()
-	if !containsAll(text, words) {
-		e.T.Errorf("%q does not say all of %q", text, words)
-	}
+	rigtest.AssertMentions(e.T, text, phrases...)
 }
 
 func same[T any](e *env, what string, want, got T) {

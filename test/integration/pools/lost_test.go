@@ -34,14 +34,15 @@ func TestALostJobIsExplainedAndCountedByCauseAndIsNoFailedStart(t *testing.T) {
 				job := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{pool}, Name: "compile", Hold: true})
 				e.WaitForJobs(fakegithub.InProgress, job)
 				pod := e.waitForMark(job)
-				words := []string{pod.Name, cause, tt.remedy}
+				phrases := []string{pod.Name, cause, tt.remedy}
 				if kind == "scale-set" {
 					e.WaitFor("the job to be known", func() bool { return e.podOfJob(job).Annotations[v1alpha1.AnnotationJob] != "" })
-					words = append(words, `"compile"`, rig.Repository)
+					phrases = append(phrases, `"compile"`, rig.Repository)
 				}
 
+				e.ExpectKilled(job)
 				e.Must(tt.strike(e.T.Context(), pod))
-				e.assertSays(e.WaitForEvent(pool, v1alpha1.ReasonJobLost).Message, words...)
+				e.assertSays(e.WaitForEvent(pool, v1alpha1.ReasonJobLost).Message, phrases...)
 				e.serve(pool)
 				same(e, "jobs lost so", 1, e.metric(pool, "lost_jobs_total", "cause", cause))
 				same(e, "jobs lost", 1, e.metric(pool, "lost_jobs_total"))
@@ -61,6 +62,7 @@ func TestADeadRunnersPodGoesWhileGitHubStillCallsItBusy(t *testing.T) {
 	relent := e.GitHub.AddFault(fakegithub.Fault{
 		Operation: fakegithub.OpDeleteRunner, Status: http.StatusUnprocessableEntity, Message: "Bad request - Runner is still running a job",
 	})
+	e.ExpectKilled(job)
 	e.Must(e.Node.Crash(t.Context(), pod, 1))
 	e.waitUntilPodGone(pod)
 	e.assertSays(e.WaitForEvent("ci", v1alpha1.ReasonJobLost).Message, pod.Name, "Crashed")
@@ -77,7 +79,9 @@ func TestAnOOMKillIsToldThoughTheRestartedRunnerIsListedFirst(t *testing.T) {
 	e.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "watch", Resource: "pods"}, Lag: 2 * time.Second})
 	e.StartOperator()
 	e.addPool("ci", "maxRunners: 1")
-	pod := e.waitForMark(e.hold(1, "ci")[0])
+	job := e.hold(1, "ci")[0]
+	pod := e.waitForMark(job)
+	e.ExpectKilled(job)
 	e.Must(e.Node.OOMKill(t.Context(), pod))
 	e.assertSays(e.WaitForEvent("ci", v1alpha1.ReasonJobLost).Message, pod.Name, "OOMKilled")
 }

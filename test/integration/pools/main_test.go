@@ -1,5 +1,5 @@
 // Package pools tests a pool's life with the real operator on a real control plane: from kubectl apply, through jobs,
-// changes and mistakes, to its deletion. GitHub and the node are stand-ins.
+// changes and bad input, to its deletion. GitHub and the node are fakes.
 package pools
 
 import (
@@ -24,23 +24,14 @@ func TestMain(m *testing.M) {
 	rigtest.Main(m)
 }
 
-// env is a namespace with its own GitHub and node. At its end no job may have been killed and no secret shown.
-type env struct {
-	*rigtest.Env
-	// mayKillJobs is for the tests of drainTimeout.
-	mayKillJobs bool
-}
+// env is a namespace with its own GitHub and node. At its end no secret may have been shown.
+type env struct{ *rigtest.Env }
 
 // prepare returns an env that has no operator yet.
 func prepare(t *testing.T, options ...rigtest.Options) *env {
 	t.Helper()
 	e := &env{Env: rigtest.New(t, options...)}
-	t.Cleanup(func() {
-		if !e.mayKillJobs {
-			e.AssertNoJobKilled()
-		}
-		e.assertNoSecretShown()
-	})
+	t.Cleanup(e.assertNoSecretShown)
 	return e
 }
 

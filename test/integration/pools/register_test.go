@@ -150,13 +150,13 @@ func TestTheRegistrationTokenIsReplaced25MinutesBeforeItExpires(t *testing.T) {
 	e := prepare(t)
 	e.addPool("ci", noPeriod)
 	first := e.GitHub.RegistrationToken(fakegithub.Org("acme"))
-	due := time.Now().Add(2 * aWhile).Truncate(time.Second)
+	due := time.Now().Add(6 * time.Second).Truncate(time.Second)
 	e.Create(garo.RegistrationSecret(e.Pool("ci"), first, due.Add(25*time.Minute)))
 	e.StartOperator()
 	e.settle("ci", 1)
 
 	e.WaitFor("a new token", func() bool { return e.registrationToken("ci") != first })
-	if asked := e.calls(fakegithub.OpRegistrationToken)[0].Time; asked.Before(due) {
+	if asked := e.Calls(fakegithub.OpRegistrationToken)[0].Time; asked.Before(due) {
 		t.Errorf("the token was replaced %s early", due.Sub(asked))
 	}
 	e.GitHub.RevokeToken(first)
@@ -172,9 +172,4 @@ func TestADeletedRegistrationSecretComesBack(t *testing.T) {
 	e.Delete(&e.secrets("ci")[0])
 	e.change("ci", "minRunners: 2")
 	e.recovers("ci", 2)
-}
-
-// calls returns the operator's requests to GitHub for one operation.
-func (e *env) calls(operation string) []fakegithub.Request {
-	return slices.DeleteFunc(e.GitHub.Requests(), func(r fakegithub.Request) bool { return r.Operation != operation })
 }

@@ -32,7 +32,7 @@ func TestRollout(t *testing.T) {
 			e.assertNoWarning(kind)
 		})
 		full := kind + "-full"
-		e.run("a pool at its cap rolls without going bare, when it is "+kind, func(e *env) {
+		e.run("a pool at maxRunners rolls without going bare, when it is "+kind, func(e *env) {
 			e.addPool(full, field, image(oldImage), "{minRunners: 2, maxRunners: 2}", noPeriod)
 			e.settle(full, 2)
 			e.change(full, image(newImage))
@@ -50,16 +50,16 @@ func TestRollout(t *testing.T) {
 		pods := e.settle("bad", 2)
 		e.change("bad", image(absentImage))
 		e.waitForFault("bad", v1alpha1.ReasonImagePullFailed, absentImage)
-		e.Consistently("the old runners stay", aWhile, func() bool { return slices.Equal(e.online("bad"), names(pods)) })
+		e.stays("bad", "the old runners stay", func() bool { return slices.Equal(e.online("bad"), names(pods)) })
 		e.change("bad", image(oldImage))
 		same(e, "pods", names(pods), names(e.settle("bad", 2)))
 	})
-	e.run("at the cap a bad image costs one runner", func(e *env) {
+	e.run("at maxRunners a bad image costs one runner", func(e *env) {
 		e.addPool("tight", image(oldImage), "{minRunners: 3, maxRunners: 3}")
 		e.settle("tight", 3)
 		e.change("tight", image(absentImage))
 		e.waitForFault("tight", v1alpha1.ReasonImagePullFailed, absentImage)
-		e.Consistently("two old runners stay", aWhile, func() bool { return len(e.online("tight")) == 2 })
+		e.stays("tight", "two old runners stay", func() bool { return len(e.online("tight")) == 2 })
 		e.change("tight", image(newImage))
 		same(e, "pods with the new image", 3, len(withImage(e.settle("tight", 3), newImage)))
 	})

@@ -21,22 +21,22 @@ import (
 
 var statusWrites = rig.Match{Resource: "githubactionrunners/status"}
 
-// servesAtItsCap has a pool with a cap of three run twice as many jobs, and never looks at its status.
-func (e *env) servesAtItsCap(pool string) {
+// servesAtMaxRunners has a pool with maxRunners 3 run twice as many jobs, and never looks at its status.
+func (e *env) servesAtMaxRunners(pool string) {
 	e.T.Helper()
 	running := e.hold(3, pool)
 	waiting := e.HoldJobs(3, pool)
-	e.keeps(pool, e.WaitForPods(pool, 3))
+	e.keepsUntil(pool, e.WaitForPods(pool, 3), e.RunnerLists(3))
 	e.finish(append(running, waiting...)...)
 }
 
-func TestWithEveryStatusWriteRefusedAPoolKeepsItsCapAndServesItsJobs(t *testing.T) {
+func TestWithEveryStatusWriteRefusedAPoolKeepsMaxRunnersAndServesItsJobs(t *testing.T) {
 	e := start(t)
 	e.Proxy.Inject(rig.Fault{Match: statusWrites, Refuse: http.StatusUnprocessableEntity})
 	for kind, field := range kinds {
 		e.run(kind, func(e *env) {
 			e.addPool(kind, field, "maxRunners: 3")
-			e.servesAtItsCap(kind)
+			e.servesAtMaxRunners(kind)
 			e.assertSays(e.WaitForEvent(kind, v1alpha1.ReasonCRDOutdated).Message, "write the pool's status", "the CRD is out of date")
 			same(e, "conditions", nil, e.Pool(kind).Status.Conditions)
 		})
@@ -95,9 +95,9 @@ func TestUnderGAROsSchema(t *testing.T) {
 	}
 	e.StartOperator()
 
-	e.step("a pool keeps its cap, serves its jobs and says that the CRD is out of date", func(e *env) {
+	e.step("a pool keeps to maxRunners, serves its jobs and says that the CRD is out of date", func(e *env) {
 		e.addPool("ci", garoTemplate("ci"), "maxRunners: 3")
-		e.servesAtItsCap("ci")
+		e.servesAtMaxRunners("ci")
 		e.assertSays(e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonCRDOutdated).Message, "CRD is out of date")
 		e.WaitForEvent("ci", v1alpha1.ReasonCRDOutdated)
 	})
@@ -107,11 +107,11 @@ func TestUnderGAROsSchema(t *testing.T) {
 			held := slices.ContainsFunc(pods, func(pod *corev1.Pod) bool { return len(pod.Finalizers) > 0 })
 			return !held && len(pods) == 2 && len(e.runners("inherited")) == 2
 		})
-		e.keeps("inherited", inherited)
+		e.keepsUntil("inherited", inherited, e.RunnerLists(3))
 		e.WaitForCondition("inherited", v1alpha1.ConditionReady, v1alpha1.ReasonAvailable)
 		same(e, "the outcome", []string{"ReconcileSuccess"}, outcomes(e.Pool("inherited")))
 	})
-	e.step("each stored mistake is named on its pool", func(e *env) {
+	e.step("each stored invalid spec is named on its pool", func(e *env) {
 		e.waitForFault("ttl-in-days", v1alpha1.ReasonInvalidSpec, "spec.minTtl", `"1d"`)
 		e.waitForFault("min-above-max", v1alpha1.ReasonInvalidSpec, "spec.minRunners (5) exceeds spec.maxRunners (2)")
 		e.waitForFault("renamed", v1alpha1.ReasonConfigMissing, `"renamed-regtoken"`)

@@ -17,7 +17,7 @@ import (
 func TestGrowth(t *testing.T) {
 	e := start(t)
 	for kind, field := range kinds {
-		e.run("a pool that is "+kind+" grows while all are busy, up to its cap, and shrinks again", func(e *env) {
+		e.run("a pool that is "+kind+" grows while all are busy, up to maxRunners, and shrinks again", func(e *env) {
 			e.addPool(kind, field, shrinkAtOnce, "maxRunners: 3")
 			jobs := e.hold(1, kind)
 			e.settle(kind, 2)
@@ -40,11 +40,11 @@ func TestGrowth(t *testing.T) {
 		e.keeps("spares", e.settle("spares", 4))
 	})
 	e.run("minRunners counts busy runners too", func(e *env) {
-		e.addPool("floor", "minRunners: 3")
-		pods := e.settle("floor", 3)
-		e.hold(2, "floor")
-		e.waitForBusy("floor", 2)
-		e.keeps("floor", pods)
+		e.addPool("minimum", "minRunners: 3")
+		pods := e.settle("minimum", 3)
+		e.hold(2, "minimum")
+		e.waitForBusy("minimum", 2)
+		e.keeps("minimum", pods)
 	})
 	e.run("with no source minRunners 0 keeps one runner, unless idleRunners is 0 too", func(e *env) {
 		e.addPool("zero", "minRunners: 0", shrinkAtOnce)
@@ -85,7 +85,7 @@ func TestScaleDown(t *testing.T) {
 		e.WaitForCondition("ttl", v1alpha1.ConditionProgressing, v1alpha1.ReasonScalingDown)
 		e.keeps("ttl", pods)
 
-		ttl := time.Since(pods[0].CreationTimestamp.Time).Truncate(time.Second) + aWhile
+		ttl := time.Since(pods[0].CreationTimestamp.Time).Truncate(time.Second) + 3*time.Second
 		e.change("ttl", "minTtl: "+ttl.String())
 		e.WaitFor("a runner to go", func() bool { return len(e.runners("ttl")) == 1 })
 		if age := time.Since(pods[0].CreationTimestamp.Time); age < ttl {
@@ -114,15 +114,15 @@ func TestScaleDown(t *testing.T) {
 		e.keeps("linger", e.settle("linger", 1))
 		same(e, "pods made", 2, len(e.everMade("linger")))
 	})
-	e.run("a lowered cap holds at once, and spares busy runners", func(e *env) {
-		e.addPool("cap", "{minRunners: 4, minTtl: 1h, scaling: {scaleDownDelay: 1h}}")
-		e.settle("cap", 4)
-		jobs := e.hold(2, "cap")
-		e.change("cap", "minRunners: 1", "maxRunners: 1")
-		e.WaitForPods("cap", 2)
-		e.keeps("cap", []*corev1.Pod{e.podOfJob(jobs[0]), e.podOfJob(jobs[1])})
+	e.run("a lowered maxRunners holds at once, and spares busy runners", func(e *env) {
+		e.addPool("lowered", "{minRunners: 4, minTtl: 1h, scaling: {scaleDownDelay: 1h}}")
+		e.settle("lowered", 4)
+		jobs := e.hold(2, "lowered")
+		e.change("lowered", "minRunners: 1", "maxRunners: 1")
+		e.WaitForPods("lowered", 2)
+		e.keeps("lowered", []*corev1.Pod{e.podOfJob(jobs[0]), e.podOfJob(jobs[1])})
 		e.finish(jobs...)
-		e.settle("cap", 1)
+		e.settle("lowered", 1)
 	})
 }
 
@@ -147,7 +147,7 @@ func TestScaleDownKillsNoJobWhenTheBusyFlagLies(t *testing.T) {
 	}
 }
 
-func TestNothingShrinksWithoutGitHubsWord(t *testing.T) {
+func TestNothingShrinksWithoutGitHubsAnswer(t *testing.T) {
 	t.Parallel()
 	for name, operation := range map[string]string{
 		"while deregistration fails": fakegithub.OpDeleteRunner,
@@ -157,15 +157,15 @@ func TestNothingShrinksWithoutGitHubsWord(t *testing.T) {
 			e := start(t)
 			e.addPool("ci", shrinkAtOnce, "minRunners: 2")
 			pods := e.settle("ci", 2)
-			mend := e.GitHub.AddFault(fakegithub.Fault{Operation: operation, Status: 502})
+			fix := e.GitHub.AddFault(fakegithub.Fault{Operation: operation, Status: 502})
 			if operation == fakegithub.OpListRunners {
 				e.waitForFault("ci", v1alpha1.ReasonGitHubUnreachable)
 			}
 			e.change("ci", "minRunners: 1")
 			e.waitForFault("ci", v1alpha1.ReasonGitHubUnreachable, "server error")
-			e.keeps("ci", pods)
+			e.keepsUntil("ci", pods, e.GitHubCalls(operation, 2), e.Reconciled("ci"))
 			same(e, "deletions", nil, e.Proxy.Requests(rig.Match{Verb: "delete", Resource: "pods"}))
-			mend()
+			fix()
 			e.recovers("ci", 1)
 		})
 	}

@@ -27,7 +27,7 @@ func TestFailedStarts(t *testing.T) {
 				return len(e.everMade(pool)) >= 5
 			})
 			e.Node.SetFault(pool, fakenode.Fault{})
-			// The first pod is replaced before its exit is judged. Each later one waits a second or more.
+			// The first pod is replaced before its exit is classified. Each later one waits a second or more.
 			if tries := e.everMade(pool); tries[4].FirstSeen.Sub(tries[0].FirstSeen) < 3*time.Second {
 				e.T.Errorf("five tries took only %s", tries[4].FirstSeen.Sub(tries[0].FirstSeen))
 			}
@@ -71,7 +71,7 @@ func TestPodsThatCannotStart(t *testing.T) {
 	e := start(t)
 	e.Node.SetUnpullable(absentImage)
 	for kind, field := range kinds {
-		e.run("a failed pull counts against the cap but not as capacity, in a pool that is "+kind, func(e *env) {
+		e.run("a failed pull counts against maxRunners but not as capacity, in a pool that is "+kind, func(e *env) {
 			e.addPool(kind, field, image(absentImage), "maxRunners: 2", noPeriod)
 			e.waitForFault(kind, v1alpha1.ReasonImagePullFailed, absentImage, "imagePullSecrets")
 			e.WaitForPods(kind, 2)
@@ -84,9 +84,9 @@ func TestPodsThatCannotStart(t *testing.T) {
 		e.addPool("large", "{ephemeral: true, startTimeout: 1s}")
 		e.assertSays(e.WaitForCondition("large", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonUnschedulable).Message, "Insufficient cpu")
 		pod := e.Pods("large")[0]
-		e.Consistently("one pod waits", aWhile, func() bool { return len(e.everMade("large")) == 1 })
+		e.stays("large", "one pod waits", func() bool { return len(e.everMade("large")) == 1 })
 		e.change("large", "startTimeout: 10m")
-		e.WaitForPool("large", "the change to be seen", func(p *v1alpha1.GithubActionRunner) bool { return p.Status.ObservedGeneration == p.Generation })
+		e.WaitUntilObserved("large")
 		e.Node.SetFault("large", fakenode.Fault{})
 		same(e, "the pod", pod.UID, e.settle("large", 1)[0].UID)
 	})
@@ -99,7 +99,7 @@ func TestPodsThatCannotStart(t *testing.T) {
 		e.change("alias", "startTimeout: 1s")
 		e.waitForFault("alias", v1alpha1.ReasonRunnerNameMismatch, "RUNNER_NAME")
 		e.WaitFor("the pod's deletion", func() bool { return e.Get(pod.Name, pod) && pod.DeletionTimestamp != nil })
-		e.Consistently("the pod keeps its whole grace period", aWhile, func() bool {
+		e.stays("alias", "the pod keeps its whole grace period", func() bool {
 			return e.Get(pod.Name, pod) && *pod.DeletionGracePeriodSeconds == 3600
 		})
 		e.change("alias", "suspend: true")

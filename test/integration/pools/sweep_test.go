@@ -30,8 +30,8 @@ func TestRegistrationsWithoutPodsStopNoScalingAndOnlyOwnOfflineOnesAreSwept(t *t
 	e.addPool("ci", shrinkAtOnce)
 	pod := e.settle("ci", 1)[0]
 	orphan, alive := sibling(pod, 0), sibling(pod, 1)
-	foreign := []string{"ci", "ci-pod-abcde", "ci-0123abcd-bcdfgh", orphan + "-copy"}
-	for _, name := range append(foreign, orphan) {
+	notOwned := []string{"ci", "ci-pod-abcde", "ci-0123abcd-bcdfgh", orphan + "-copy"}
+	for _, name := range append(notOwned, orphan) {
 		e.addRegistration(name, false)
 	}
 	e.addRegistration(alive, true)
@@ -41,15 +41,15 @@ func TestRegistrationsWithoutPodsStopNoScalingAndOnlyOwnOfflineOnesAreSwept(t *t
 	e.finish(jobs...)
 	e.WaitForReady("ci", 1)
 	e.WaitFor("the orphan to be swept", func() bool { return !e.registered(orphan) })
-	e.Consistently("an online runner stays", aWhile, func() bool { return e.registered(alive) })
+	e.stays("ci", "an online runner stays", func() bool { return e.registered(alive) })
 
 	e.DeletePool("ci")
-	e.AssertNothingLeft(foreign...)
-	same(e, "foreign registrations", len(foreign), len(e.GitHub.Runners()))
+	e.AssertNothingLeft(notOwned...)
+	same(e, "registrations that the pool does not own", len(notOwned), len(e.GitHub.Runners()))
 	e.assertNoWarning("ci")
 }
 
-func TestAPodThatVanishesIsDeregisteredWithNoListAtHand(t *testing.T) {
+func TestAForceDeletedPodIsDeregisteredWithNoListAtHand(t *testing.T) {
 	e := start(t)
 	e.addPool("ci", "ephemeral: true", noPeriod)
 	pod := e.settle("ci", 1)[0]

@@ -4,10 +4,8 @@ import (
 	"net/http"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
@@ -30,16 +28,16 @@ func TestPoolsAtRestWriteNothing(t *testing.T) {
 
 	e.Proxy.Reset()
 	e.GitHub.ResetRequests()
-	// This outlasts the rereading of Secrets, which is the slowest thing that a pool does by the clock within a minute.
-	e.Consistently("nothing is written", 12*time.Second, func() bool { return len(e.Proxy.Writes()) == 0 })
-	e.WaitFor("five periods to have passed", func() bool { return len(e.calls(fakegithub.OpListRunners)) >= 5 })
+	// Reading the Secret again is the slowest thing that a pool does by the clock within a minute.
+	e.HoldsUntil("nothing is written", func() bool { return len(e.Proxy.Writes()) == 0 },
+		e.APIRequests(rig.Match{Verb: "get", Resource: "secrets", Name: rig.TokenSecret}, 1), e.RunnerLists(5))
 	same(e, "writes", nil, e.Proxy.Writes())
 }
 
 func TestAFailedWriteSaysWhichItWasAndIsTriedAgain(t *testing.T) {
 	t.Parallel()
 	create := func(kind string) func(*env) { return func(e *env) { e.addPool("ci", kinds[kind]) } }
-	for words, tt := range map[string]struct {
+	for phrases, tt := range map[string]struct {
 		write          rig.Match
 		before, incite func(*env)
 	}{
@@ -54,14 +52,14 @@ func TestAFailedWriteSaysWhichItWasAndIsTriedAgain(t *testing.T) {
 			incite: func(e *env) { e.change("ci", "minRunners: 1") },
 		},
 	} {
-		t.Run(words, func(t *testing.T) {
+		t.Run(phrases, func(t *testing.T) {
 			e := start(t)
 			if tt.before != nil {
 				tt.before(e)
 			}
 			fault := e.Proxy.Inject(rig.Fault{Match: tt.write, Refuse: http.StatusMethodNotAllowed})
 			tt.incite(e)
-			e.waitForFault("ci", v1alpha1.ReasonWriteFailed, "Could not "+words)
+			e.waitForFault("ci", v1alpha1.ReasonWriteFailed, "Could not "+phrases)
 			fault.Remove()
 			e.recovers("ci", 1)
 		})

@@ -14,15 +14,15 @@ import (
 )
 
 var causesInTheSpec = []cause{{
-	name: "at maxRunners", jobs: 4, provoke: func(*rigtest.Env) {}, mend: set("maxRunners: 5"),
-	reason: v1alpha1.ReasonAtMaxRunners, words: []string{"3 runners"}, fix: "Raise spec.maxRunners", healthy: &serving,
+	name: "at maxRunners", jobs: 4, provoke: func(*rigtest.Env) {}, fix: set("maxRunners: 5"),
+	reason: v1alpha1.ReasonAtMaxRunners, phrases: []string{"3 runners"}, advice: "Raise spec.maxRunners", healthy: &serving,
 }, {
-	name: "a schedule", jobs: 2, mend: set("scaling: {schedules: null}"),
+	name: "a schedule", jobs: 2, fix: set("scaling: {schedules: null}"),
 	provoke: set(`scaling: {schedules: [{name: night, start: "* * * * *", duration: 1h, maxRunners: 1}]}`),
-	reason:  v1alpha1.ReasonLimitedBySchedule, words: []string{`"night"`}, fix: "Raise its maxRunners", healthy: &serving,
+	reason:  v1alpha1.ReasonLimitedBySchedule, phrases: []string{`"night"`}, advice: "Raise its maxRunners", healthy: &serving,
 }, {
-	name: "suspended", provoke: set("suspend: true"), mend: set("suspend: false"),
-	reason: v1alpha1.ReasonSuspended, fix: "Set spec.suspend to false", healthy: &suspended,
+	name: "suspended", provoke: set("suspend: true"), fix: set("suspend: false"),
+	reason: v1alpha1.ReasonSuspended, advice: "Set spec.suspend to false", healthy: &suspended,
 }}
 
 const (
@@ -32,82 +32,82 @@ const (
 )
 
 var causesInTheCluster = []cause{{
-	name: "quota", provoke: quota("0"), mend: quota("5"),
-	reason: v1alpha1.ReasonQuotaExceeded, words: []string{"exceeded quota: tight"}, fix: "Raise the ResourceQuota",
+	name: "quota", provoke: quota("0"), fix: quota("5"),
+	reason: v1alpha1.ReasonQuotaExceeded, phrases: []string{"exceeded quota: tight"}, advice: "Raise the ResourceQuota",
 }, {
-	name: "unschedulable", provoke: node(fakenode.Fault{Unschedulable: fakenode.NoCPU}), mend: node(fakenode.Fault{}),
-	reason: v1alpha1.ReasonUnschedulable, words: []string{"0/1 nodes are available: 1 Insufficient cpu"}, fix: "add nodes",
+	name: "unschedulable", provoke: node(fakenode.Fault{Unschedulable: fakenode.NoCPU}), fix: node(fakenode.Fault{}),
+	reason: v1alpha1.ReasonUnschedulable, phrases: []string{"0/1 nodes are available: 1 Insufficient cpu"}, advice: "add nodes",
 }, {
-	name: "image pull", mend: set("podTemplateSpec: null"),
+	name: "image pull", fix: set("podTemplateSpec: null"),
 	provoke: func(e *rigtest.Env) {
 		e.Node.SetUnpullable(oldImage)
 		runner("image: '" + oldImage + "'")(e)
 	},
-	reason: v1alpha1.ReasonImagePullFailed, words: []string{oldImage}, fix: "Correct the image or imagePullSecrets",
+	reason: v1alpha1.ReasonImagePullFailed, phrases: []string{oldImage}, advice: "Correct the image or imagePullSecrets",
 }, {
 	name: "a missing Secret in envFrom", provoke: runner("envFrom: [{secretRef: {name: keys}}]"),
-	mend:   func(e *rigtest.Env) { e.PutSecret("keys", map[string]string{"KEY": "1"}) },
-	reason: v1alpha1.ReasonConfigMissing, words: []string{`Secret "keys"`}, fix: "Create it",
+	fix:    func(e *rigtest.Env) { e.PutSecret("keys", map[string]string{"KEY": "1"}) },
+	reason: v1alpha1.ReasonConfigMissing, phrases: []string{`Secret "keys"`}, advice: "Create it",
 }, {
-	name: "a missing ConfigMap in env", mend: apply(settings),
+	name: "a missing ConfigMap in env", fix: apply(settings),
 	provoke: runner("env: [{name: LEVEL, valueFrom: {configMapKeyRef: {name: settings, key: level}}}]"),
-	reason:  v1alpha1.ReasonConfigMissing, words: []string{`"settings"`}, fix: "Create what is missing",
+	reason:  v1alpha1.ReasonConfigMissing, phrases: []string{`"settings"`}, advice: "Create what is missing",
 }, {
-	name: "a missing ConfigMap in a volume", mend: apply(settings),
+	name: "a missing ConfigMap in a volume", fix: apply(settings),
 	provoke: set("podTemplateSpec: {spec: {volumes: [{name: etc, configMap: {name: settings}}], " +
 		"containers: [{name: runner, volumeMounts: [{name: etc, mountPath: /settings}]}]}}"),
-	reason: v1alpha1.ReasonConfigMissing, words: []string{`ConfigMap "settings"`}, fix: "Create it",
+	reason: v1alpha1.ReasonConfigMissing, phrases: []string{`ConfigMap "settings"`}, advice: "Create it",
 }, {
-	name: "failing starts", provoke: node(fakenode.Fault{ExitCode: new(42)}), mend: node(fakenode.Fault{}),
-	reason: v1alpha1.ReasonStartsFailing, words: []string{"code 42"}, fix: "Read the failed pod's log",
+	name: "failing starts", provoke: node(fakenode.Fault{ExitCode: new(42)}), fix: node(fakenode.Fault{}),
+	reason: v1alpha1.ReasonStartsFailing, phrases: []string{"code 42"}, advice: "Read the failed pod's log",
 }}
 
 var causesAtGitHub = []cause{{
-	name: "missing credentials", provoke: set("tokenRef: {name: other}"), mend: newToken("other"),
-	reason: v1alpha1.ReasonCredentialsMissing, words: []string{`Secret "other"`}, fix: "Create it",
+	name: "missing credentials", provoke: set("tokenRef: {name: other}"), fix: newToken("other"),
+	reason: v1alpha1.ReasonCredentialsMissing, phrases: []string{`Secret "other"`}, advice: "Create it",
 }, {
-	name: "a revoked token", provoke: func(e *rigtest.Env) { e.GitHub.RevokeToken(e.Token) }, mend: newToken(rig.TokenSecret),
-	reason: v1alpha1.ReasonCredentialsRejected, words: []string{`Secret "github"`}, fix: "Replace it",
+	name: "a revoked token", provoke: func(e *rigtest.Env) { e.GitHub.RevokeToken(e.Token) }, fix: newToken(rig.TokenSecret),
+	reason: v1alpha1.ReasonCredentialsRejected, phrases: []string{`Secret "github"`}, advice: "Replace it",
 }, {
-	name: "no permission for runners", provoke: grant(fakegithub.ReadActions), mend: grant(),
-	reason: v1alpha1.ReasonPermissionMissing, words: []string{"admin:org", "Self-hosted runners: write"}, fix: "Grant it",
+	name: "no permission for runners", provoke: grant(fakegithub.ReadActions), fix: grant(),
+	reason: v1alpha1.ReasonPermissionMissing, phrases: []string{"admin:org", "Self-hosted runners: write"}, advice: "Grant it",
 }, {
-	name: "no permission for the queue", mend: grant(),
+	name: "no permission for the queue", fix: grant(),
 	provoke: func(e *rigtest.Env) {
 		grant(fakegithub.OrgRunners)(e)
 		change(e, "scaling: {queue: {repositories: [website]}}")
 	},
-	reason: v1alpha1.ReasonPermissionMissing, words: []string{"Actions: read"}, fix: "Grant it",
+	reason: v1alpha1.ReasonPermissionMissing, phrases: []string{"Actions: read"}, advice: "Grant it",
 }, {
-	name: "the primary rate limit", provoke: spoil(fakegithub.Fault{Kind: fakegithub.PrimaryLimit, Duration: 2 * time.Second}), mend: restore,
-	reason: v1alpha1.ReasonRateLimited, words: []string{"used up until"}, fix: "credentials that nothing else uses",
+	name: "the primary rate limit", provoke: failGitHub(fakegithub.Fault{Kind: fakegithub.PrimaryLimit, Duration: 2 * time.Second}), fix: restore,
+	reason: v1alpha1.ReasonRateLimited, phrases: []string{"used up until"}, advice: "credentials that nothing else uses",
 }, {
-	name: "a secondary rate limit", provoke: spoil(fakegithub.Fault{Kind: fakegithub.SecondaryLimit, Duration: 2 * time.Second}), mend: restore,
-	reason: v1alpha1.ReasonRateLimited, words: []string{"secondary"}, fix: "credentials that nothing else uses",
+	name: "a secondary rate limit", provoke: failGitHub(fakegithub.Fault{Kind: fakegithub.SecondaryLimit, Duration: 2 * time.Second}), fix: restore,
+	reason: v1alpha1.ReasonRateLimited, phrases: []string{"secondary"}, advice: "credentials that nothing else uses",
 }, {
-	name: "a low rate budget", provoke: func(e *rigtest.Env) { e.GitHub.SetRemaining(e.Token, 400) },
-	mend: func(e *rigtest.Env) {
+	name: "a low rate limit", provoke: func(e *rigtest.Env) { e.GitHub.SetRemaining(e.Token, 400) },
+	fix: func(e *rigtest.Env) {
 		newToken("other")(e)
 		change(e, "tokenRef: {name: other}")
 	},
-	reason: v1alpha1.ReasonRateBudgetLow, words: []string{"Runners still start"}, fix: "the pool a credential of its own", healthy: &serving,
+	reason: v1alpha1.ReasonRateBudgetLow, phrases: []string{"Runners still start"}, advice: "the pool a credential of its own", healthy: &serving,
 }, {
-	name: "GitHub unreachable", provoke: spoil(fakegithub.Fault{Kind: fakegithub.Hang, Duration: time.Millisecond}), mend: restore,
-	reason: v1alpha1.ReasonGitHubUnreachable, words: []string{"could not be reached"}, fix: "check its network and proxy",
+	name: "GitHub unreachable", provoke: failGitHub(fakegithub.Fault{Kind: fakegithub.Hang, Duration: time.Millisecond}), fix: restore,
+	reason: v1alpha1.ReasonGitHubUnreachable, phrases: []string{"could not be reached"}, advice: "check its network and proxy",
 }, {
-	name: "GitHub failing under a scale set", scaleSet: true, provoke: spoil(fakegithub.Fault{Status: http.StatusBadGateway}), mend: restore,
-	reason: v1alpha1.ReasonGitHubUnreachable, words: []string{"server error"}, fix: "check GitHub's status",
+	name: "GitHub failing under a scale set", scaleSet: true, provoke: failGitHub(fakegithub.Fault{Status: http.StatusBadGateway}), fix: restore,
+	reason: v1alpha1.ReasonGitHubUnreachable, phrases: []string{"server error"}, advice: "check GitHub's status",
 }, {
 	name: "a session held elsewhere", scaleSet: true,
 	provoke: func(e *rigtest.Env) { e.GitHub.HoldSession(e.GitHub.ScaleSets()[0].ID, "another cluster") },
-	mend:    func(e *rigtest.Env) { e.GitHub.DropSession(e.GitHub.ScaleSets()[0].ID) },
-	reason:  v1alpha1.ReasonSessionHeldElsewhere, words: []string{`Scale set "ci"`}, fix: "remove that one",
+	fix:     func(e *rigtest.Env) { e.GitHub.DropSession(e.GitHub.ScaleSets()[0].ID) },
+	reason:  v1alpha1.ReasonSessionHeldElsewhere, phrases: []string{`Scale set "ci"`}, advice: "remove that one",
 }, {
-	name: "a refused runner version", scaleSet: true, provoke: retire(-time.Hour), mend: set("podTemplateSpec: null"),
-	reason: v1alpha1.ReasonRunnerVersionRefused, words: []string{"version"}, fix: "Set a current runner image",
+	name: "a refused runner version", scaleSet: true, provoke: retire(-time.Hour), fix: set("podTemplateSpec: null"),
+	reason: v1alpha1.ReasonRunnerVersionRefused, phrases: []string{"version"}, advice: "Set a current runner image",
 }, {
-	name: "a runner version that soon ends", provoke: retire(7 * 24 * time.Hour), mend: set("podTemplateSpec: null"),
-	reason: v1alpha1.ReasonRunnerVersionAging, words: []string{oldVersion}, fix: "Set a current runner image", healthy: &serving,
+	name: "a runner version that soon ends", provoke: retire(7 * 24 * time.Hour), fix: set("podTemplateSpec: null"),
+	reason: v1alpha1.ReasonRunnerVersionAging, phrases: []string{oldVersion}, advice: "Set a current runner image", healthy: &serving,
 }}
 
 func set(spec string) step { return func(e *rigtest.Env) { change(e, spec) } }
@@ -143,7 +143,9 @@ func grant(permissions ...fakegithub.Permission) step {
 	}
 }
 
-func spoil(fault fakegithub.Fault) step { return func(e *rigtest.Env) { e.GitHub.AddFault(fault) } }
+func failGitHub(fault fakegithub.Fault) step {
+	return func(e *rigtest.Env) { e.GitHub.AddFault(fault) }
+}
 
 func restore(e *rigtest.Env) { e.GitHub.ClearFaults() }
 

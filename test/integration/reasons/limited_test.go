@@ -15,31 +15,31 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
-// patience is the ten seconds that the operator's timers allow, and room for a loaded machine. A pool that waited for
+// reasonTimeout is the ten seconds that the operator's timers allow, and room for a loaded machine. A pool that waited for
 // its period of a minute, or for a backoff of half of one, would take longer.
-const patience = 28 * time.Second
+const reasonTimeout = 28 * time.Second
 
 // cause is something that makes jobs wait.
 type cause struct {
 	name string
 	// provoke acts on the healthy pool "ci", just before jobs are queued.
-	provoke, mend step
+	provoke, fix step
 	// scaleSet gives the pool a scale set instead of webhooks.
 	scaleSet bool
 	// jobs is 1 if not given.
 	jobs int
 
 	reason v1alpha1.Reason
-	// words name what is wrong, and fix what to do.
-	words []string
-	fix   string
+	// phrases name what is wrong, and advice what to do.
+	phrases []string
+	advice  string
 	// healthy is the verdict of health checks where the pool stays Ready.
 	healthy *health
 }
 
 type step = func(*rigtest.Env)
 
-func TestEachCauseIsNamedWithItsFixAndClearsOnceMended(t *testing.T) {
+func TestEachCauseIsNamedWithItsFixAndClearsOnceFixed(t *testing.T) {
 	t.Parallel()
 	for _, c := range slices.Concat(causesInTheSpec, causesInTheCluster, causesAtGitHub) {
 		t.Run(c.name, func(t *testing.T) {
@@ -48,25 +48,23 @@ func TestEachCauseIsNamedWithItsFixAndClearsOnceMended(t *testing.T) {
 			provokedAt := time.Now()
 			c.provoke(e)
 			// A job that overtook the change would get a runner of the old spec.
-			e.WaitForPool("ci", "its spec to be seen", func(pool *v1alpha1.GithubActionRunner) bool {
-				return pool.Status.ObservedGeneration == pool.Generation
-			})
+			e.WaitUntilObserved("ci")
 			jobs := e.HoldJobs(cmp.Or(c.jobs, 1), "ci")
 			pool := waitForReason(e, c.reason, provokedAt)
 			limited := rig.Condition(pool, v1alpha1.ConditionScalingLimited)
 			if limited.Status != metav1.ConditionTrue {
 				t.Errorf("ScalingLimited is %s", limited.Status)
 			}
-			assertMentions(t, limited.Message, append(c.words, c.fix)...)
+			assertMentions(t, limited.Message, append(c.phrases, c.advice)...)
 			assertHealth(t, pool, *cmp.Or(c.healthy, &faulty))
 			if got := reasonColumn(e); got != string(c.reason) {
 				t.Errorf("the reason column shows %s", got)
 			}
 			if c.healthy == nil {
-				assertMentions(t, e.WaitForEvent("ci", c.reason).Message, c.fix)
+				assertMentions(t, e.WaitForEvent("ci", c.reason).Message, c.advice)
 			}
 
-			c.mend(e)
+			c.fix(e)
 			waitForReason(e, v1alpha1.ReasonNotLimited, time.Now())
 			e.WaitForJobs(fakegithub.InProgress, jobs...)
 			waitUntilAvailable(e, "ci")
@@ -76,12 +74,11 @@ func TestEachCauseIsNamedWithItsFixAndClearsOnceMended(t *testing.T) {
 
 // startPool returns an Env in which the pool "ci" sleeps, with the default period, and hears of jobs at once.
 func startPool(t *testing.T, scaleSet bool) *rigtest.Env {
-	const secret = "a secret of the tests"
-	e := rigtest.Start(t, rigtest.Options{Operator: rig.OperatorOptions{WebhookSecret: secret}})
+	e := rigtest.Start(t, rigtest.Options{Operator: rig.OperatorOptions{WebhookSecret: rigtest.WebhookSecret}})
 	source := "scaleSet"
 	if !scaleSet {
 		source = "queue"
-		e.GitHub.SetWebhook(fakegithub.Webhook{URL: "http://" + e.Operator.WebhookAddr + "/webhook", Secret: secret})
+		e.DeliverWebhooksTo(e.Operator)
 	}
 	e.Apply(manifest("ci", "ephemeral: true", "minRunners: 0", "scaling: {"+source+": {}}"))
 	waitUntilAvailable(e, "ci")
@@ -91,10 +88,10 @@ func startPool(t *testing.T, scaleSet bool) *rigtest.Env {
 func waitForReason(e *rigtest.Env, reason v1alpha1.Reason, began time.Time) *v1alpha1.GithubActionRunner {
 	e.T.Helper()
 	pool := e.WaitForPool("ci", "the reason "+string(reason), func(pool *v1alpha1.GithubActionRunner) bool {
-		return rig.Condition(pool, v1alpha1.ConditionScalingLimited).Reason == string(reason) || time.Since(began) > patience
+		return rig.Condition(pool, v1alpha1.ConditionScalingLimited).Reason == string(reason) || time.Since(began) > reasonTimeout
 	})
 	if got := rig.Condition(pool, v1alpha1.ConditionScalingLimited).Reason; got != string(reason) {
-		e.T.Fatalf("after %s the reason is %s, want %s\n%s", patience, got, reason, e.Describe(e.T.Context()))
+		e.T.Fatalf("after %s the reason is %s, want %s\n%s", reasonTimeout, got, reason, e.Describe(e.T.Context()))
 	}
 	e.T.Logf("%s after %.1f s", reason, time.Since(began).Seconds())
 	return pool

@@ -55,7 +55,7 @@ func TestAtRestNothingIsLoggedOrWrittenEvenForALastingFault(t *testing.T) {
 	before := e.Operator.Log()
 	e.Proxy.Reset()
 	e.GitHub.ResetRequests()
-	e.WaitFor("every kind of look at GitHub to recur", func() bool {
+	e.WaitFor("every kind of poll of GitHub to recur", func() bool {
 		calls := e.GitHub.Counts().ByOperation
 		return min(calls[fakegithub.OpListRunners], calls[fakegithub.OpPoll], calls[fakegithub.OpListRuns]) > 3 && calls[fakegithub.OpListGroups] > 0
 	})

@@ -52,7 +52,7 @@ func TestABusyPodSaysWhoUsesIt(t *testing.T) {
 		assertMentions(t, pod.Annotations[v1alpha1.AnnotationWorkflow], "release")
 		assertMentions(t, pod.Annotations[v1alpha1.AnnotationJobURL], fmt.Sprintf("%s/acme/website/actions/runs/%d", e.GitHub.URL, job.RunID))
 
-		// The API server has judged the label, and the size of the whole.
+		// The API server has validated the label, and the size of the whole.
 		hostile := "\x1b[2J\"},\n\u202e$(id)" + strings.Repeat("é", 150_000)
 		_, pod = busyPod(e, fakegithub.JobSpec{Repository: "acme/" + strings.Repeat("x", 57) + "-._" + strings.Repeat("y", 40), Workflow: hostile, Name: hostile})
 		if got, want := pod.Labels[v1alpha1.LabelRepository], "acme."+strings.Repeat("x", 57); got != want {

@@ -22,7 +22,7 @@ func TestASilentPollIsReplaced(t *testing.T) {
 	e.Apply(scaleSet.pool("ci", 5))
 	waitUntilAvailable(e, "ci")
 	jobs := queueJobs(e, 1, "ci")
-	e.Consistently("the pool hears nothing", time.Second, func() bool { return podsMade(e) == 0 })
+	e.HoldsUntil("the pool hears nothing", func() bool { return podsMade(e) == 0 }, e.Reconciled("ci"))
 	t.Parallel()
 
 	waitForSuccess(e, jobs...)
@@ -40,7 +40,7 @@ func TestWithGitHubUnreachableAPoolKeepsWhatItHasAndDatesItsDemand(t *testing.T)
 		e.WaitFor("3 runners to be registered", func() bool { return e.GitHub.RunnerCounts().Registered == 3 })
 		had := podNames(e.Pods("ci"))
 
-		mend := e.GitHub.AddFault(fakegithub.Fault{Status: http.StatusServiceUnavailable})
+		fix := e.GitHub.AddFault(fakegithub.Fault{Status: http.StatusServiceUnavailable})
 		pool := e.WaitForPool("ci", "the date of its demand", func(pool *v1alpha1.GithubActionRunner) bool {
 			return pool.Status.DemandAsOf != nil
 		})
@@ -53,15 +53,16 @@ func TestWithGitHubUnreachableAPoolKeepsWhatItHasAndDatesItsDemand(t *testing.T)
 		for _, job := range jobs {
 			e.GitHub.CancelJob(job)
 		}
-		e.Consistently("the pool keeps its pods and its last figures", aWhile, func() bool {
+		aged := rig.Observed("the metric to call the figures 2 s old", func() bool {
+			age, _ := e.Metrics().Sum("runner_operator_demand_age_seconds", nil)
+			return age >= 2
+		})
+		e.HoldsUntil("the pool keeps its pods and its last figures", func() bool {
 			status := e.Pool("ci").Status
 			return slices.Equal(podNames(e.Pods("ci")), had) && status.QueuedJobs == 3 && status.DemandAsOf.Equal(pool.Status.DemandAsOf)
-		})
-		if age, _ := e.Metrics().Sum("runner_operator_demand_age_seconds", nil); age < aWhile.Seconds() {
-			t.Errorf("the metric calls the figure %.1f s old, after an outage of over %s", age, aWhile)
-		}
+		}, aged, e.Reconciled("ci"))
 
-		mend()
+		fix()
 		waitUntilAsleep(e, "ci")
 		e.WaitForPool("ci", "no date on its demand", func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.DemandAsOf == nil })
 	})

@@ -16,15 +16,15 @@ import (
 
 const (
 	burst = 200
-	// burstCap is under the burst, since the rig fails any test in which a pod is made beyond the cap.
-	burstCap     = 150
+	// burstMax is under the burst, since the rig fails any test in which a pod is made beyond maxRunners.
+	burstMax     = 150
 	burstTimeout = 5 * time.Minute
 
 	mostWritesPerJob   = 5.5
 	mostRequestsPerJob = 1.5
 )
 
-func TestABurstRunsCheaplyWithinTheCapAndLeavesNothing(t *testing.T) {
+func TestABurstRunsCheaplyWithinMaxRunnersAndLeavesNothing(t *testing.T) {
 	for _, s := range everySource {
 		// A burst takes the whole machine, so nothing runs beside it.
 		t.Run(s.name, func(t *testing.T) {
@@ -38,7 +38,7 @@ func assertCheapBurst(t *testing.T, e *rigtest.Env, s source) {
 	if s == polling {
 		s.period = 5 * time.Second
 	}
-	e.Apply(s.pool("ci", burstCap))
+	e.Apply(s.pool("ci", burstMax))
 	waitUntilAvailable(e, "ci")
 	e.Proxy.Reset()
 	e.GitHub.ResetRequests()
@@ -46,7 +46,7 @@ func assertCheapBurst(t *testing.T, e *rigtest.Env, s source) {
 	// Held jobs cost the most: a job that ends at once may spare its pod the busy label.
 	began := time.Now()
 	jobs := holdBurst(e, s)
-	e.WaitForPool("ci", "every place to be busy", hasBusy(burstCap))
+	e.WaitForPool("ci", "every place to be busy", hasBusy(burstMax))
 	e.GitHub.ReleaseAll()
 	waitForSuccess(e, jobs...)
 	waitUntilAtRest(e, "ci")
@@ -65,7 +65,17 @@ func assertCheapBurst(t *testing.T, e *rigtest.Env, s source) {
 		t.Errorf("GitHub saw %d requests at once, too near its limit of 100", requests.PeakConcurrency)
 	}
 	assertFewSparePods(e, burst)
-	e.Consistently("a pool at rest writes nothing", aWhile, func() bool { return len(e.Proxy.Writes()) == writes })
+	// An annotation has the pool reconciled, and leaves its status as it is.
+	reconciles := func() float64 {
+		n, _ := e.Metrics().Sum("controller_runtime_reconcile_total", nil)
+		return n
+	}
+	for _, value := range []string{"1", "2"} {
+		before := reconciles()
+		e.EditPool("ci", func(pool *v1alpha1.GithubActionRunner) { pool.Annotations = map[string]string{"touched": value} })
+		e.HoldsUntil("a pool at rest writes nothing", func() bool { return len(e.Proxy.Writes()) == writes },
+			rig.Observed("a reconcile", func() bool { return reconciles() > before }))
+	}
 
 	e.DeletePool("ci")
 	e.AssertNothingLeft()

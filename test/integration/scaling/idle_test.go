@@ -9,11 +9,11 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
-// The pools look every second rather than every minute. If those looks spend nothing, an hour costs what the start
+// The pools poll every second rather than every minute. If those polls spend nothing, an hour costs what the start
 // did, and at most as much again for the tokens that last an hour.
 func TestTwentyIdlePoolsSpendUnderAHundredRequestsAnHour(t *testing.T) {
 	forEach(t, []source{scaleSet, webhooks}, func(t *testing.T, e *rigtest.Env, s source) {
-		const pools, looks = 20, 5
+		const pools, polls = 20, 5
 		e.GitHub.AddOrg("acme", "api", "docs", "infra")
 		e.GitHub.Set(func(s *fakegithub.Settings) { s.RateLimit, s.PollTimeout = 5000, time.Second })
 		s.period = time.Second
@@ -23,16 +23,16 @@ func TestTwentyIdlePoolsSpendUnderAHundredRequestsAnHour(t *testing.T) {
 			e.Apply(s.pool(names[i], 5))
 		}
 		waitUntilAvailable(e, names...)
-		waitForLooks(e, 2)
+		waitForLists(e, 2)
 		start := e.GitHub.Counts()
 
 		e.GitHub.ResetRequests()
 		e.Proxy.Reset()
 		began := time.Now()
-		waitForLooks(e, looks)
+		waitForLists(e, polls)
 		rest, periods := e.GitHub.Counts(), int(time.Since(began)/s.period)+1
 
-		hourly := 2*start.QuotaSpent + rest.QuotaSpent*60/looks
+		hourly := 2*start.QuotaSpent + rest.QuotaSpent*60/polls
 		t.Logf("the start spent %d, and %d periods at rest %d: at most %d an hour. At rest: %v",
 			start.QuotaSpent, periods, rest.QuotaSpent, hourly, rest.ByOperation)
 		if start.QuotaSpent == 0 || hourly >= 100 {
@@ -47,7 +47,7 @@ func TestTwentyIdlePoolsSpendUnderAHundredRequestsAnHour(t *testing.T) {
 	})
 }
 
-func waitForLooks(e *rigtest.Env, n int) {
+func waitForLists(e *rigtest.Env, n int) {
 	e.T.Helper()
 	lists := func() int { return e.GitHub.Counts().ByOperation[fakegithub.OpListRunners] }
 	want := lists() + n

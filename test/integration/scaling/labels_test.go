@@ -13,10 +13,10 @@ func TestAJobMayAskForSeveralLabelsInAnyCase(t *testing.T) {
 	forEach(t, everySource, func(t *testing.T, e *rigtest.Env, s source) {
 		e.Apply(s.pool("ci", 5, "labels: [self-hosted, linux, GPU]"))
 		waitUntilAvailable(e, "ci")
-		foreign := queueJobs(e, 1, "gpu", "windows")[0]
+		unmatched := queueJobs(e, 1, "gpu", "windows")[0]
 		waitForSuccess(e, append(queueJobs(e, 1, "self-hosted", "Linux", "gpu"), queueJobs(e, 1, "gpu")...)...)
 		waitUntilAsleep(e, "ci")
-		if status := e.GitHub.Job(foreign).Status; status != fakegithub.Queued {
+		if status := e.GitHub.Job(unmatched).Status; status != fakegithub.Queued {
 			t.Errorf("the job that asks for a label that the pool lacks is %s", status)
 		}
 	})

@@ -13,8 +13,8 @@ import (
 
 const (
 	pause = 6 * time.Second
-	// underWay is how long after a refusal a request that was sent before it may still arrive.
-	underWay = pause / 2
+	// inFlight is how long after a rate limit error a request that was sent before it may still arrive.
+	inFlight = pause / 2
 )
 
 func TestABurstFinishesUnderRateLimitsAndObeysEachRefusal(t *testing.T) {
@@ -28,7 +28,7 @@ func TestABurstFinishesUnderRateLimitsAndObeysEachRefusal(t *testing.T) {
 	waitUntilAvailable(e, "ci")
 
 	jobs := queueJobs(e, burst, "ci")
-	// A slow machine stays under the limit, and must meet a refusal too.
+	// A slow machine stays under the limit, and must meet a rate limit error too.
 	e.WaitFor("a job to end", func() bool { return e.GitHub.JobCounts().Succeeded > 0 })
 	e.GitHub.AddFault(fakegithub.Fault{Kind: fakegithub.SecondaryLimit, Duration: pause, Count: 1})
 	waitForSuccess(e, jobs...)
@@ -42,7 +42,7 @@ func TestNoRunnerIsRegisteredUntilARefusalHasRunOut(t *testing.T) {
 	t.Parallel()
 	for name, tt := range map[string]struct {
 		source
-		refusal fakegithub.Fault
+		limit fakegithub.Fault
 	}{
 		"primary limit":            {webhooks, fakegithub.Fault{Operation: fakegithub.OpGenerateJIT, Kind: fakegithub.PrimaryLimit}},
 		"secondary limit with 429": {webhooks, fakegithub.Fault{Operation: fakegithub.OpGenerateJIT, Kind: fakegithub.SecondaryLimit, Status: 429}},
@@ -52,19 +52,19 @@ func TestNoRunnerIsRegisteredUntilARefusalHasRunOut(t *testing.T) {
 			e := tt.start(t)
 			e.Apply(tt.pool("ci", 5))
 			waitUntilAvailable(e, "ci")
-			tt.refusal.Duration, tt.refusal.Count = pause, 1
-			e.GitHub.AddFault(tt.refusal)
+			tt.limit.Duration, tt.limit.Count = pause, 1
+			e.GitHub.AddFault(tt.limit)
 
-			// With one job, no other registration is under way when the refusal comes.
+			// With one job, no other registration is in flight when the error comes.
 			waitForSuccess(e, queueJobs(e, 1, "ci")...)
 			var tries []fakegithub.Request
 			for _, request := range e.GitHub.Requests() {
-				if request.Operation == tt.refusal.Operation {
+				if request.Operation == tt.limit.Operation {
 					tries = append(tries, request)
 				}
 			}
 			if len(tries) != 2 || tries[1].Time.Before(tries[0].RetryAt) {
-				t.Errorf("want a refusal, and one more try after its end; got %+v", tries)
+				t.Errorf("want a rate limit error, and one more try after its end; got %+v", tries)
 			}
 		})
 	}
@@ -72,20 +72,20 @@ func TestNoRunnerIsRegisteredUntilARefusalHasRunOut(t *testing.T) {
 
 func assertRefusalsObeyed(e *rigtest.Env) {
 	e.T.Helper()
-	requests, refusals := e.GitHub.Requests(), 0
+	requests, limited := e.GitHub.Requests(), 0
 	for _, refused := range requests {
 		if !refused.RateLimited {
 			continue
 		}
-		refusals++
+		limited++
 		for _, request := range requests {
-			if waited := request.Time.Sub(refused.Time); waited > underWay && request.Time.Before(refused.RetryAt) {
+			if waited := request.Time.Sub(refused.Time); waited > inFlight && request.Time.Before(refused.RetryAt) {
 				e.T.Fatalf("%s came %s into a pause of %s", request.Operation, waited, refused.RetryAt.Sub(refused.Time))
 			}
 		}
 	}
-	e.T.Logf("%d of %d requests were refused", refusals, len(requests))
-	if refusals == 0 {
+	e.T.Logf("%d of %d requests were refused", limited, len(requests))
+	if limited == 0 {
 		e.T.Error("GitHub refused nothing")
 	}
 }
@@ -128,7 +128,7 @@ func TestALongListOfOfflineRunnersIsChargedOnce(t *testing.T) {
 		e.Apply(manifest(name, "minRunners: 0", "maxRunners: 1", "reconciliationPeriod: 1s", "scaling: {idleRunners: 0}"))
 	}
 	waitUntilAvailable(e, "a", "b", "c")
-	waitForLooks(e, 3*pages)
+	waitForLists(e, 3*pages)
 	if counts := e.GitHub.Counts(); counts.QuotaSpent != pages {
 		t.Errorf("%d requests were charged for a list of %d pages: %v", counts.QuotaSpent, pages, counts.ByOperation)
 	}

@@ -19,9 +19,7 @@ import (
 func TestMain(m *testing.M) { rigtest.Main(m) }
 
 const (
-	webhookSecret = "a secret of the tests"
-	// aWhile is how long a test watches for something that must not happen.
-	aWhile = 2 * time.Second
+	webhookSecret = rigtest.WebhookSecret
 	// never outlasts every test.
 	never = time.Hour
 )
@@ -64,6 +62,15 @@ func (s source) startWith(t *testing.T, options rigtest.Options) *rigtest.Env {
 	e := rigtest.Start(t, options)
 	deliverTo(e, e.Operator)
 	return e
+}
+
+// heard is evidence that a queue pool's source has been told of the jobs queued so far.
+func (s source) heard(e *rigtest.Env) rig.Evidence {
+	if s.delivers {
+		return rig.Observed("every webhook to be delivered", func() bool { return e.GitHub.Deliveries().Pending == 0 })
+	}
+	// Each poll lists the runs of several statuses, and then the jobs of those that changed.
+	return e.GitHubCalls(fakegithub.OpListRuns, 8)
 }
 
 func deliverTo(e *rigtest.Env, operator *rig.Operator) {

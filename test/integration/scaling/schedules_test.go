@@ -30,7 +30,7 @@ func TestTheFirstActiveScheduleSizesThePoolUntilItEnds(t *testing.T) {
 		t.Errorf("activeSchedule is %q, want office", pool.Status.ActiveSchedule)
 	}
 
-	// Nothing but the schedule's end wakes the pool after this.
+	// Nothing but the schedule's end enqueues the pool after this.
 	end := time.Now().Add(4 * time.Second).Truncate(time.Second)
 	e.Apply(schedules(end.Sub(began)))
 	e.WaitForPool("ci", "no active schedule", func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.ActiveSchedule == "" })
@@ -50,13 +50,13 @@ func TestNoScheduleExceedsMaxRunners(t *testing.T) {
 
 func TestABadScheduleIsNamedAndThePoolServesOn(t *testing.T) {
 	e := rigtest.Start(t)
-	for mistake, schedule := range map[string]string{
+	for fault, schedule := range map[string]string{
 		"61 8 * * *":   `{name: office, start: "61 8 * * *", duration: 1h}`,
 		"Europe/Osloo": `{name: office, start: "0 8 * * *", duration: 1h, timeZone: Europe/Osloo}`,
 	} {
 		e.Apply(scheduled(schedule))
 		limited := e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonInvalidSchedule)
-		assertMentions(t, limited.Message, "office", mistake)
+		assertMentions(t, limited.Message, "office", fault)
 		waitForSuccess(e, queueJobs(e, 1, "ci")...)
 
 		e.Apply(scheduled(""))

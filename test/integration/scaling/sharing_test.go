@@ -25,7 +25,8 @@ func TestWhereLabelsOverlapOnePoolGetsEachJob(t *testing.T) {
 		jobs := append(queueJobs(e, 5, "self-hosted", "build"), queueJobs(e, 1, "build", "large")...)
 		e.WaitForPods("small", 3)
 		e.WaitForPods("large", 3)
-		e.Consistently("no job has a second pod", aWhile, func() bool { return podsMade(e) <= len(jobs) })
+		e.HoldsUntil("no job has a second pod", func() bool { return podsMade(e) <= len(jobs) },
+			s.heard(e), e.Reconciled("small"), e.Reconciled("large"))
 
 		e.Node.SetStartDelay(0)
 		waitForSuccess(e, jobs...)
@@ -55,7 +56,7 @@ func TestADeliveryToTheFollowerReachesTheLeader(t *testing.T) {
 	unheard := queueJobs(e, 1, "hooked")
 	e.WaitFor("the ping and the job to be refused", func() bool { return e.GitHub.Deliveries().Failed == 2 })
 	assertMentions(t, e.GitHub.Deliveries().LastFailure, "401")
-	e.Consistently("a wrongly signed delivery makes no pod", aWhile, func() bool { return podsMade(e) == 0 })
+	e.HoldsUntil("a wrongly signed delivery makes no pod", func() bool { return podsMade(e) == 0 }, e.Reconciled("hooked"))
 	e.GitHub.CancelJob(unheard[0])
 	e.WaitFor("its cancellation to be refused", func() bool { return e.GitHub.Deliveries().Failed == 3 })
 

@@ -57,7 +57,6 @@ func TestJobsQueuedAtAFullPoolRunAsPlacesComeFree(t *testing.T) {
 		waitForSuccess(e, waiting...)
 		e.WaitForReady("ci", 1)
 		e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonNotLimited)
-		e.AssertNoJobKilled()
 	})
 }
 
@@ -72,9 +71,9 @@ func TestCancelledJobsReleaseTheirRunnersAndNoOthers(t *testing.T) {
 		e.GitHub.CancelJob(jobs[0])
 		e.GitHub.CancelJob(jobs[1])
 		kept := podNames(e.WaitForPods("ci", 2))
-		e.Consistently("the runners of waiting jobs stay", aWhile, func() bool {
+		e.HoldsUntil("the runners of waiting jobs stay", func() bool {
 			return slices.Equal(podNames(e.Pods("ci")), kept) && e.GitHub.RunnerCounts().Registered == 2
-		})
+		}, e.Reconciled("ci"))
 
 		e.Node.SetStartDelay(0)
 		e.WaitForJobs(fakegithub.InProgress, jobs[2:]...)
@@ -108,7 +107,7 @@ func TestAJobIsNoDemandUntilItIsApproved(t *testing.T) {
 		waitUntilAvailable(e, "ci")
 		job := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{"ci"}, NeedsApproval: true})
 		queueJobs(e, 1, "ci", "gpu")
-		e.Consistently("no pod is made", aWhile, func() bool { return podsMade(e) == 0 })
+		e.HoldsUntil("no pod is made", func() bool { return podsMade(e) == 0 }, s.heard(e), e.Reconciled("ci"))
 		e.GitHub.ApproveJob(job)
 		waitForSuccess(e, job)
 		waitUntilAsleep(e, "ci")

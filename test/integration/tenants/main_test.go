@@ -1,7 +1,7 @@
 // Package tenants tests, with the real binary, that no secret shows, that a tenant gains nothing through the
 // operator, and that each stated limit holds.
 //
-// Every address in these tests is that of a stand-in on loopback, so a guard that broke would reach only that. Beyond
+// Every address in these tests is that of a fake on loopback, so a guard that broke would reach only that. Beyond
 // it, the rig gives the operator a proxy that refuses every connection, and run gives the commands one.
 package tenants
 
@@ -46,11 +46,11 @@ func appVariables(app fakegithub.App) map[string]string {
 	return map[string]string{"GITHUB_APP_INTEGRATION_ID": fmt.Sprint(app.ID), "GITHUB_APP_PRIVATE_KEY": app.PrivateKey}
 }
 
-// refused waits until a pool gives this reason for making no runner, and checks its words.
-func refused(e *rigtest.Env, name string, reason v1alpha1.Reason, words string) {
+// refused waits until a pool gives this reason for making no runner, and checks its message.
+func refused(e *rigtest.Env, name string, reason v1alpha1.Reason, phrase string) {
 	e.T.Helper()
-	if got := e.WaitForCondition(name, v1alpha1.ConditionScalingLimited, reason); !strings.Contains(got.Message, words) {
-		e.T.Errorf("pool %s says %q, want %q", name, got.Message, words)
+	if got := e.WaitForCondition(name, v1alpha1.ConditionScalingLimited, reason); !strings.Contains(got.Message, phrase) {
+		e.T.Errorf("pool %s says %q, want %q", name, got.Message, phrase)
 	}
 }
 

@@ -76,31 +76,31 @@ func TestAJITConfigIsNotPutInASecretThatSomeoneElseMadeFirst(t *testing.T) {
 
 func TestAPoolAdoptsNoPodAndRemovesNoRunnerThatIsNotItsOwn(t *testing.T) {
 	e := rigtest.New(t)
-	foreign := []string{"ci-pod-abcde", "ci-0123abcd-bcdfgh", "ci-owned"}
+	notOwned := []string{"ci-pod-abcde", "ci-0123abcd-bcdfgh", "ci-owned"}
 	var lastID int64
-	for _, name := range foreign {
+	for _, name := range notOwned {
 		lastID = e.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: name})
 	}
 	owner := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "ci"}}
 	e.Create(owner)
-	for _, name := range foreign {
+	for _, name := range notOwned {
 		pod := &corev1.Pod{ObjectMeta: labelled(name, "ci"), Spec: corev1.PodSpec{Containers: []corev1.Container{{Name: "runner", Image: "idle"}}}}
 		if name == "ci-owned" {
 			pod.OwnerReferences = []metav1.OwnerReference{*metav1.NewControllerRef(owner, corev1.SchemeGroupVersion.WithKind("ConfigMap"))}
 		}
 		e.Create(pod)
 	}
-	// With the label that anyone can set, these pods would count towards the rig's check of the cap.
-	e.AllowOverCap = true
+	// With the label that anyone can set, these pods would count towards the rig's check of maxRunners.
+	e.AllowOverMaxRunners = true
 	e.StartOperator()
 	claim := fmt.Sprintf("podTemplateSpec: {metadata: {annotations: {%s: '%d'}}}", v1alpha1.AnnotationRunnerID, lastID)
 	e.Apply(pool("ci", inAcme, withToken, claim))
 	e.WaitForReady("ci", 1)
 	e.DeletePool("ci")
-	e.AssertNothingLeft(foreign...)
+	e.AssertNothingLeft(notOwned...)
 
-	assertUntouched(e, "pods", foreign...)
-	if pods, runners := len(e.Pods("ci")), len(e.GitHub.Runners()); pods != len(foreign) || runners != len(foreign) {
+	assertUntouched(e, "pods", notOwned...)
+	if pods, runners := len(e.Pods("ci")), len(e.GitHub.Runners()); pods != len(notOwned) || runners != len(notOwned) {
 		t.Errorf("%d of the others' pods and %d of their registrations are left", pods, runners)
 	}
 }

@@ -21,7 +21,7 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
-// The places that someone with no right to Secrets may read.
+// The places that someone with no permission on Secrets may read.
 const (
 	inPools    = "githubactionrunners"
 	inPods     = "pods"
@@ -84,11 +84,11 @@ func (w *witness) text(place string) string {
 
 func (w *witness) scrape() { w.add(inMetrics, w.Metrics().Text) }
 
-// waitToSee shows that the search covers the places where the words in question end up.
-func (w *witness) waitToSee(words string, places ...string) {
+// waitToSee shows that the search covers the places where the phrase in question ends up.
+func (w *witness) waitToSee(phrase string, places ...string) {
 	w.T.Helper()
 	for _, place := range places {
-		w.WaitFor(fmt.Sprintf("%q in the %s", words, place), func() bool { return strings.Contains(w.text(place), words) })
+		w.WaitFor(fmt.Sprintf("%q in the %s", phrase, place), func() bool { return strings.Contains(w.text(place), phrase) })
 	}
 }
 

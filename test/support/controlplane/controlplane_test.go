@@ -57,7 +57,7 @@ func TestAControlPlaneAsGAROLeftIt(t *testing.T) {
 		}
 	})
 
-	t.Run("a named user has no rights of its own", func(t *testing.T) {
+	t.Run("a named user has no permissions of its own", func(t *testing.T) {
 		kubeconfig, err := plane.Kubeconfig("team", "tenant")
 		must(t, err)
 		output, _ := plane.Kubectl(ctx, "--kubeconfig", kubeconfig, "get", "pods").CombinedOutput()

@@ -72,7 +72,7 @@ func (c *ControlPlane) writeServerFiles() error {
 	)
 }
 
-// User returns the client settings of a user, with no client-side throttling. A user has only the rights that a
+// User returns the client settings of a user, with no client-side throttling. A user has only the permissions that a
 // binding gives to its name or groups.
 func (c *ControlPlane) User(name string, groups ...string) (*rest.Config, error) {
 	certPEM, keyPEM, err := c.authority.issue(name, groups...)

@@ -25,7 +25,8 @@ func TestThePreStopHookLetsTheJobFinish(t *testing.T) {
 
 func TestAShortenedGracePeriodKillsTheJob(t *testing.T) {
 	e := rigtest.New(t)
-	pod, _ := busyPod(e)
+	pod, job := busyPod(e)
+	e.ExpectKilled(job)
 	e.Delete(pod)
 	e.Delete(pod, client.GracePeriodSeconds(1))
 	e.WaitForPods("ci", 0)
@@ -45,18 +46,19 @@ func TestAPodDeletedBeforeItStartsGoes(t *testing.T) {
 func TestAnOOMKillShowsInTheContainer(t *testing.T) {
 	e := rigtest.New(t)
 	pod, job := busyPod(e)
+	e.ExpectKilled(job)
 	e.Must(e.Node.OOMKill(t.Context(), pod))
 	awaitPhase(e, pod, corev1.PodFailed)
 	if end := state(pod).Terminated; end.Reason != "OOMKilled" || end.ExitCode != 137 {
 		t.Errorf("the container ended as %+v", end)
 	}
 	e.WaitFor("the job to die", func() bool { return e.GitHub.Job(job).Killed() })
-	e.AssertNoJobKilled()
 }
 
 func TestAnEvictedPodFailsAndStays(t *testing.T) {
 	e := rigtest.New(t)
-	pod, _ := busyPod(e)
+	pod, job := busyPod(e)
+	e.ExpectKilled(job)
 	e.Must(e.Node.Evict(t.Context(), pod))
 	awaitPhase(e, pod, corev1.PodFailed)
 	if pod.Status.Reason != "Evicted" || reasonOf(pod, corev1.DisruptionTarget) != corev1.PodReasonTerminationByKubelet {
@@ -76,6 +78,7 @@ func TestAPreemptedPodIsMarkedAndDeleted(t *testing.T) {
 func TestThePodOfALostNodeTerminatesOnlyOnceTheNodeIsBack(t *testing.T) {
 	e := rigtest.New(t)
 	pod, job := busyPod(e)
+	e.ExpectKilled(job)
 	e.Must(e.Node.LoseNode(t.Context(), pod))
 	e.WaitFor("the job to die", func() bool { return e.GitHub.Job(job).Killed() })
 	e.Consistently("the pod seems to run", 500*time.Millisecond, func() bool {

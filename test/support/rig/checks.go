@@ -14,14 +14,13 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-// Check fails if something has happened that no run allows: a pod over the cap, an operator's crash or panic, or
+// Check fails if something has happened that no run allows: a pod beyond maxRunners, an operator's crash or panic, or
 // an exchange with GitHub that its OpenAPI description rules out.
 func (e *Env) Check(ctx context.Context) error {
 	errs := []error{e.Crashes(), e.Panics()}
-	for _, violation := range slices.Concat(e.CapViolations(ctx), e.SpecViolations()) {
+	for _, violation := range slices.Concat(e.MaxRunnersViolations(ctx), e.SpecViolations()) {
 		errs = append(errs, errors.New(violation))
 	}
 	return errors.Join(errs...)
@@ -50,11 +49,11 @@ func (e *Env) SpecViolations() []string {
 }
 
 // Leftovers names all that is left of the Env's pools: the pools, what has their label or an owner, and every
-// registration and scale set at GitHub. What bears one of the foreign names is someone else's.
-func (e *Env) Leftovers(ctx context.Context, foreign ...string) ([]string, error) {
+// registration and scale set at GitHub. It skips the names in notOwned.
+func (e *Env) Leftovers(ctx context.Context, notOwned ...string) ([]string, error) {
 	var left []string
-	note := func(kind, name string) {
-		if !slices.Contains(foreign, name) {
+	add := func(kind, name string) {
+		if !slices.Contains(notOwned, name) {
 			left = append(left, kind+" "+name)
 		}
 	}
@@ -74,16 +73,16 @@ func (e *Env) Leftovers(ctx context.Context, foreign ...string) ([]string, error
 			}
 			for _, object := range list.Items {
 				if kind.Kind == v1alpha1.Kind || madeForPool(&object) {
-					note(kind.Kind, object.Name)
+					add(kind.Kind, object.Name)
 				}
 			}
 		}
 	}
 	for _, runner := range e.GitHub.Runners() {
-		note("registration", runner.Name)
+		add("registration", runner.Name)
 	}
 	for _, set := range e.GitHub.ScaleSets() {
-		note("scale set", set.Name)
+		add("scale set", set.Name)
 	}
 	return left, nil
 }
@@ -95,22 +94,12 @@ func madeForPool(object metav1.Object) bool {
 }
 
 // WaitUntilNothingLeft waits until there are no Leftovers.
-func (e *Env) WaitUntilNothingLeft(ctx context.Context, foreign ...string) error {
+func (e *Env) WaitUntilNothingLeft(ctx context.Context, notOwned ...string) error {
 	return e.WaitFor(ctx, "nothing to be left", func() (bool, error) {
-		left, err := e.Leftovers(ctx, foreign...)
+		left, err := e.Leftovers(ctx, notOwned...)
 		if len(left) > 0 {
 			err = fmt.Errorf("still there: %s", strings.Join(left[:min(len(left), maxDescribed)], ", "))
 		}
 		return err == nil, err
 	})
-}
-
-// KilledJobs returns the jobs whose runner died or was signalled under them, except on pods that a switch of the
-// node had disrupted.
-func (e *Env) KilledJobs() []fakegithub.Job {
-	disrupted := map[string]bool{}
-	for _, record := range e.Node.Records() {
-		disrupted[record.Name] = record.Disruption != ""
-	}
-	return slices.DeleteFunc(e.GitHub.Jobs(), func(job fakegithub.Job) bool { return !job.Killed() || disrupted[job.RunnerName] })
 }

@@ -1,4 +1,4 @@
-// Package rig runs the real operator against a real control plane, with stand-ins for GitHub and for the node.
+// Package rig runs the real operator against a real control plane, with fakes for GitHub and for the node.
 //
 // A Cluster is shared. Each Env on it has its own namespace, GitHub, node and operators. Tests use both through
 // package rigtest.

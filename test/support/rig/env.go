@@ -33,8 +33,8 @@ const (
 type Options struct {
 	// Namespace is the name of its namespace. The default is a random one.
 	Namespace string
-	// Rights replace those of config/rbac/role.yaml.
-	Rights *Rights
+	// Permissions replace those of config/rbac/role.yaml.
+	Permissions *Permissions
 	// GitHub sets its GitHub up.
 	GitHub fakegithub.Options
 	// StartDelay and RestartBackoff are those of fakenode.Options.
@@ -49,7 +49,7 @@ type Env struct {
 	Namespace string
 	// Client acts as an admin, uncached.
 	Client client.Client
-	// OperatorConfig has the operator's rights, and leads straight to the API server.
+	// OperatorConfig has the operator's permissions, and leads straight to the API server.
 	OperatorConfig *rest.Config
 
 	GitHub *fakegithub.Server
@@ -68,8 +68,10 @@ type Env struct {
 	mu         sync.Mutex
 	namespaces []string
 	operators  []*Operator
-	capWatches []*capWatch
+	podWatches []*podWatch
 	cleanups   []func()
+	// expectedKills holds the jobs that the test kills on purpose.
+	expectedKills []int64
 }
 
 // NewEnv makes an Env with no operator yet. The context bounds only the start.
@@ -126,13 +128,13 @@ func (e *Env) startProxy(ctx context.Context, options Options) (err error) {
 	if e.dir, err = os.MkdirTemp(e.Cluster.Dir(), e.Namespace+"-"); err != nil {
 		return err
 	}
-	if options.Rights == nil {
-		options.Rights = &Rights{}
-		if *options.Rights, err = ShippedRights(); err != nil {
+	if options.Permissions == nil {
+		options.Permissions = &Permissions{}
+		if *options.Permissions, err = ShippedPermissions(); err != nil {
 			return err
 		}
 	}
-	if err := e.grant(ctx, *options.Rights); err != nil {
+	if err := e.grant(ctx, *options.Permissions); err != nil {
 		return err
 	}
 	if e.OperatorConfig, err = e.Cluster.User(e.user()); err != nil {
@@ -159,7 +161,7 @@ func (e *Env) AddNamespace(ctx context.Context, name string) error {
 	if err := e.PutSecret(ctx, name+"/"+TokenSecret, map[string]string{TokenKey: e.Token, "github_token": e.Token}); err != nil {
 		return err
 	}
-	if err := e.watchCap(ctx, name); err != nil {
+	if err := e.watchPodCounts(ctx, name); err != nil {
 		return err
 	}
 	return e.Node.Watch(ctx, name)

@@ -161,7 +161,7 @@ func (o *Operator) Start(ctx context.Context) error {
 	return err
 }
 
-// expect notes whether the operator is meant to run, and returns its process, or nil if it never had one.
+// expect records whether the operator is meant to run, and returns its process, or nil if it never had one.
 func (o *Operator) expect(running bool) *child.Process {
 	o.mu.Lock()
 	defer o.mu.Unlock()

@@ -57,7 +57,7 @@ type Proxy struct {
 	watches  map[*Request]context.CancelFunc
 }
 
-// newProxy forwards requests with the rights of the given user. It speaks TLS and HTTP/2, as the API server does.
+// newProxy forwards requests with the permissions of the given user. It speaks TLS and HTTP/2, as the API server does.
 func newProxy(user *rest.Config) (*Proxy, error) {
 	target, err := url.Parse(user.Host)
 	if err != nil {
@@ -131,7 +131,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 	fault.serve(&statusWriter{w, p, entry}, r.WithContext(ctx), seen, p.upstream)
 }
 
-// statusWriter notes the status of a reply.
+// statusWriter records the status of a reply.
 type statusWriter struct {
 	http.ResponseWriter
 	proxy *Proxy
@@ -190,3 +190,7 @@ func (p *Proxy) DropWatches() {
 		cancel()
 	}
 }
+
+// CutConnections drops every connection of the operators. A request that a Fault's Delay holds back still reaches
+// the API server.
+func (p *Proxy) CutConnections() { p.server.CloseClientConnections() }

@@ -34,7 +34,7 @@ spec:
       restartPolicy: Never
       containers: [{name: runner, image: sleeper}]`
 
-// asOperator returns a client with the operator's rights, behind the proxy.
+// asOperator returns a client with the operator's permissions, behind the proxy.
 func asOperator(e *rigtest.Env) typedcorev1.CoreV1Interface {
 	e.T.Helper()
 	clientset, err := controlplane.NewClientset(e.Proxy.Config("by-hand"))
@@ -52,9 +52,8 @@ func createPod(e *rigtest.Env) *corev1.Pod {
 	return pod
 }
 
-func TestOnlyAPodBeyondTheCapIsAViolation(t *testing.T) {
+func TestOnlyAPodBeyondMaxRunnersIsAViolation(t *testing.T) {
 	e := rigtest.New(t)
-	e.AllowOverCap = true
 	e.Apply(poolOfOne)
 	dead := createPod(e)
 	e.Must(e.Node.Crash(t.Context(), dead, 1))
@@ -65,10 +64,12 @@ func TestOnlyAPodBeyondTheCapIsAViolation(t *testing.T) {
 	surplus := createPod(e)
 	e.EditPool("ci", func(pool *v1alpha1.GithubActionRunner) { pool.Spec.MaxRunners = 9 })
 
-	e.WaitFor("the violation", func() bool { return len(e.CapViolations(t.Context())) > 0 })
-	if found := e.CapViolations(t.Context()); len(found) != 1 || !strings.Contains(found[0], surplus.Name) {
+	e.WaitFor("the violation", func() bool { return len(e.MaxRunnersViolations(t.Context())) > 0 })
+	if found := e.MaxRunnersViolations(t.Context()); len(found) != 1 || !strings.Contains(found[0], surplus.Name) {
 		t.Errorf("violations = %q, want only %s", found, surplus.Name)
 	}
+	assertFails(t, e.Verdict(), surplus.Name)
+	e.AllowOverMaxRunners = true
 }
 
 func TestLeftoversAreFoundInTheClusterAndAtGitHub(t *testing.T) {
@@ -91,7 +92,7 @@ func secret(name string) *corev1.Secret {
 	return &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Name: name}, StringData: map[string]string{"key": "value"}}
 }
 
-func TestTheProxyCountsAndSpoilsRequests(t *testing.T) {
+func TestTheProxyCountsAndFailsRequests(t *testing.T) {
 	e := rigtest.New(t)
 	secrets := asOperator(e).Secrets(e.Namespace)
 	create := func(name string) error {
@@ -113,7 +114,7 @@ func TestTheProxyCountsAndSpoilsRequests(t *testing.T) {
 		t.Errorf("a create with a lost reply gave %v, or had no effect", err)
 	}
 	lost.Remove()
-	e.Must(create("mended"))
+	e.Must(create("passed"))
 
 	if diff := cmp.Diff(map[string]int{"list secrets": 1, "create secrets": 4}, e.Proxy.Counts()); diff != "" {
 		t.Errorf("counts (-want +got):\n%s", diff)

@@ -1,10 +1,13 @@
 package rigtest
 
 import (
-	"os"
+	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/yaml"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
@@ -20,9 +23,7 @@ func (e *Env) Apply(manifest string) {
 // ApplyFile applies the manifest in a file.
 func (e *Env) ApplyFile(path string) {
 	e.T.Helper()
-	manifest, err := os.ReadFile(path)
-	e.Must(err)
-	e.Apply(string(manifest))
+	e.Apply(ReadFile(e.T, path))
 }
 
 // Create creates an object, in the test's namespace unless it names one.
@@ -68,6 +69,14 @@ func (e *Env) EditPool(name string, edit func(*v1alpha1.GithubActionRunner)) {
 	e.Must(e.Env.EditPool(e.T.Context(), name, edit))
 }
 
+// PatchSpec merges lines of YAML into a pool's spec, in one write. A null removes a field.
+func (e *Env) PatchSpec(name string, fields ...string) {
+	e.T.Helper()
+	spec, err := yaml.YAMLToJSON([]byte(strings.Join(fields, "\n")))
+	e.Must(err)
+	e.Must(e.Client.Patch(e.T.Context(), e.Pool(name), client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec":%s}`, spec))))
+}
+
 // DeletePool asks for a pool's deletion, and does not wait for it.
 func (e *Env) DeletePool(name string, options ...client.DeleteOption) {
 	e.T.Helper()
@@ -88,6 +97,11 @@ func (e *Env) Events(pool string) []corev1.Event {
 	events, err := e.Env.Events(e.T.Context(), pool)
 	e.Must(err)
 	return events
+}
+
+// QueueJobs queues jobs in rig.Repository that end as soon as they start.
+func (e *Env) QueueJobs(n int, labels ...string) []int64 {
+	return e.GitHub.QueueJobs(n, fakegithub.JobSpec{Repository: rig.Repository, Labels: labels})
 }
 
 // HoldJobs queues jobs in rig.Repository that run until they are released.

@@ -15,6 +15,7 @@ import (
 	"flag"
 	"os"
 	"runtime"
+	"slices"
 	"strconv"
 	"sync"
 	"testing"
@@ -64,8 +65,8 @@ type Env struct {
 	T *testing.T
 	// Operator is the first operator that was started.
 	Operator *rig.Operator
-	// AllowOverCap turns off the check that no pod is created beyond maxRunners.
-	AllowOverCap bool
+	// AllowOverMaxRunners turns off the check that no pod is created beyond maxRunners.
+	AllowOverMaxRunners bool
 }
 
 // Start is New with a running operator.
@@ -76,8 +77,8 @@ func Start(t *testing.T, options ...Options) *Env {
 	return e
 }
 
-// New makes the test parallel and gives it an Env with no operator. At its end the test fails on what
-// rig.Env.Check finds.
+// New makes the test parallel and gives it an Env with no operator. At its end the test fails on what Verdict
+// finds.
 func New(t *testing.T, options ...Options) *Env {
 	t.Helper()
 	chosen := only(options)
@@ -120,18 +121,24 @@ func clusterFor(t *testing.T, options Options) *rig.Cluster {
 	return shared.cluster
 }
 
+// Verdict returns what fails every test at its end: a killed job that ExpectKilled did not declare, a pod beyond
+// maxRunners, an operator's crash or panic, or an exchange with GitHub that its OpenAPI description rules out.
+func (e *Env) Verdict() error {
+	violations := slices.Concat(e.KilledJobViolations(), e.SpecViolations())
+	if !e.AllowOverMaxRunners {
+		violations = append(violations, e.MaxRunnersViolations(context.Background())...)
+	}
+	errs := []error{e.Crashes(), e.Panics()}
+	for _, violation := range violations {
+		errs = append(errs, errors.New(violation))
+	}
+	return errors.Join(errs...)
+}
+
 func (e *Env) finish() {
 	defer e.Close()
-	if err := errors.Join(e.Crashes(), e.Panics()); err != nil {
+	if err := e.Verdict(); err != nil {
 		e.T.Error(err)
-	}
-	for _, violation := range e.SpecViolations() {
-		e.T.Error(violation)
-	}
-	if !e.AllowOverCap {
-		for _, violation := range e.CapViolations(context.Background()) {
-			e.T.Error(violation)
-		}
 	}
 	if e.T.Failed() {
 		for _, o := range e.Operators() {

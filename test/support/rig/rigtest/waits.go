@@ -19,9 +19,18 @@ func (e *Env) WaitFor(what string, done func() bool) {
 	e.Must(e.Env.WaitFor(e.T.Context(), what, func() (bool, error) { return done(), nil }))
 }
 
-// Consistently ends the test unless holds stays true for the whole period.
+// HoldsUntil ends the test unless holds is true from now until each piece of evidence has come, in order.
+func (e *Env) HoldsUntil(what string, holds func() bool, first rig.Evidence, more ...rig.Evidence) {
+	e.T.Helper()
+	e.Must(e.Env.HoldsUntil(e.T.Context(), what, holds, first, more...))
+}
+
+// Consistently ends the test unless holds stays true for the whole period. It is for tests of the fakes alone.
 func (e *Env) Consistently(what string, period time.Duration, holds func() bool) {
 	e.T.Helper()
+	if len(e.Operators()) > 0 {
+		e.T.Fatal("time alone does not show that an operator has acted: use HoldsUntil")
+	}
 	for end := time.Now().Add(period); holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(end) {
 			return
@@ -53,6 +62,25 @@ func (e *Env) WaitForCondition(name, conditionType string, reason v1alpha1.Reaso
 		return rig.Condition(pool, conditionType).Reason == string(reason)
 	})
 	return rig.Condition(pool, conditionType)
+}
+
+// WaitUntilAvailable waits until pools are Ready for their current spec.
+func (e *Env) WaitUntilAvailable(pools ...string) {
+	e.T.Helper()
+	for _, name := range pools {
+		e.WaitForPool(name, "Ready for its current spec", func(pool *v1alpha1.GithubActionRunner) bool {
+			ready := rig.Condition(pool, v1alpha1.ConditionReady)
+			return ready.Reason == string(v1alpha1.ReasonAvailable) && ready.ObservedGeneration == pool.Generation
+		})
+	}
+}
+
+// WaitUntilObserved waits until the status is of the pool's current spec.
+func (e *Env) WaitUntilObserved(name string) {
+	e.T.Helper()
+	e.WaitForPool(name, "its spec to be observed", func(pool *v1alpha1.GithubActionRunner) bool {
+		return pool.Status.ObservedGeneration == pool.Generation
+	})
 }
 
 // WaitForPods waits until a pool has exactly n pods, dead and terminating ones included, and returns them.
@@ -91,17 +119,20 @@ func (e *Env) WaitForJobs(status fakegithub.Status, ids ...int64) {
 	})
 }
 
-// AssertNothingLeft waits until no pool, nothing made for one, no registration and no scale set is left, except
-// under the foreign names.
-func (e *Env) AssertNothingLeft(foreign ...string) {
+// WaitForSuccess waits until the jobs have completed, and fails the test for each that did not succeed.
+func (e *Env) WaitForSuccess(ids ...int64) {
 	e.T.Helper()
-	e.Must(e.WaitUntilNothingLeft(e.T.Context(), foreign...))
+	e.WaitForJobs(fakegithub.Completed, ids...)
+	for _, id := range ids {
+		if job := e.GitHub.Job(id); job.Outcome != fakegithub.Succeeded {
+			e.T.Errorf("job %d on runner %q ended as %s", id, job.RunnerName, job.Outcome)
+		}
+	}
 }
 
-// AssertNoJobKilled fails the test for each job that lost its runner, unless a switch of the node hit its pod.
-func (e *Env) AssertNoJobKilled() {
+// AssertNothingLeft waits until no pool, nothing made for one, no registration and no scale set is left, except
+// under the names in notOwned.
+func (e *Env) AssertNothingLeft(notOwned ...string) {
 	e.T.Helper()
-	for _, job := range e.KilledJobs() {
-		e.T.Errorf("job %d was killed on runner %s: %s", job.ID, job.RunnerName, job.Outcome)
-	}
+	e.Must(e.WaitUntilNothingLeft(e.T.Context(), notOwned...))
 }

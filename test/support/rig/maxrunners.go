@@ -25,16 +25,16 @@ import (
 // loweringGrace is how long an operator may take to hear that maxRunners was lowered.
 const loweringGrace = 5 * time.Second
 
-// capWatch notes how many pods a pool had as each was created. It is fed straight from the watches, in the order
-// of storage, and shares no code with the operator that it judges.
-type capWatch struct {
+// podWatch records how many pods a pool had as each was created. It is fed straight from the watches, in the order
+// of storage, and shares no code with the operator that it checks.
+type podWatch struct {
 	namespace string
 
 	mu sync.Mutex
-	// live holds, by pool and pod, the deletion deadline of each pod that is not dead.
-	live      map[types.UID]map[types.UID]*metav1.Time
+	// counted holds, by pool and pod, the deletion deadline of each pod that is not dead.
+	counted   map[types.UID]map[types.UID]*metav1.Time
 	creations []creation
-	caps      map[types.UID][]capChange
+	limits    map[types.UID][]limitChange
 }
 
 // moment is a point in etcd's history, and when we heard of it.
@@ -55,13 +55,13 @@ type creation struct {
 	others int
 }
 
-type capChange struct {
+type limitChange struct {
 	moment
 	maxRunners int
 }
 
-// watchCap returns once both watches have listed what there is.
-func (e *Env) watchCap(ctx context.Context, namespace string) error {
+// watchPodCounts returns once both watches have listed what there is.
+func (e *Env) watchPodCounts(ctx context.Context, namespace string) error {
 	watcher, err := client.NewWithWatch(e.Cluster.Config, client.Options{Scheme: e.Client.Scheme(), Mapper: e.Client.RESTMapper()})
 	if err != nil {
 		return err
@@ -77,13 +77,13 @@ func (e *Env) watchCap(ctx context.Context, namespace string) error {
 	}
 	pods := cache.NewListWatchFromClient(e.Cluster.Clientset.CoreV1().RESTClient(), "pods", namespace, fields.Everything())
 
-	w := &capWatch{namespace: namespace, live: map[types.UID]map[types.UID]*metav1.Time{}, caps: map[types.UID][]capChange{}}
+	w := &podWatch{namespace: namespace, counted: map[types.UID]map[types.UID]*metav1.Time{}, limits: map[types.UID][]limitChange{}}
 	e.mu.Lock()
-	e.capWatches = append(e.capWatches, w)
+	e.podWatches = append(e.podWatches, w)
 	e.mu.Unlock()
 	for _, reflector := range []*cache.Reflector{
-		cache.NewReflector(pools, &v1alpha1.GithubActionRunner{}, feed[*v1alpha1.GithubActionRunner]{&w.mu, w.notePool, w.notePool, w.notePools}, 0),
-		cache.NewReflector(pods, &corev1.Pod{}, feed[*corev1.Pod]{&w.mu, w.notePod, w.forgetPod, w.replacePods}, 0),
+		cache.NewReflector(pools, &v1alpha1.GithubActionRunner{}, feed[*v1alpha1.GithubActionRunner]{&w.mu, w.recordPool, w.recordPool, w.recordPools}, 0),
+		cache.NewReflector(pods, &corev1.Pod{}, feed[*corev1.Pod]{&w.mu, w.recordPod, w.forgetPod, w.replacePods}, 0),
 	} {
 		go reflector.RunWithContext(e.life)
 		if !cache.WaitForCacheSync(ctx.Done(), func() bool { return reflector.LastSyncResourceVersion() != "" }) {
@@ -96,7 +96,7 @@ func (e *Env) watchCap(ctx context.Context, namespace string) error {
 // feed hands a reflector's events to functions, with no queue to merge or reorder them.
 type feed[T metav1.Object] struct {
 	lock    sync.Locker
-	note    func(T)
+	record  func(T)
 	forget  func(T)
 	replace func([]T)
 }
@@ -109,7 +109,7 @@ func (f feed[T]) locked(act func()) error {
 }
 
 func (f feed[T]) Add(object any) error    { return f.Update(object) }
-func (f feed[T]) Update(object any) error { return f.locked(func() { f.note(object.(T)) }) }
+func (f feed[T]) Update(object any) error { return f.locked(func() { f.record(object.(T)) }) }
 func (f feed[T]) Delete(object any) error { return f.locked(func() { f.forget(object.(T)) }) }
 func (f feed[T]) Resync() error           { return nil }
 
@@ -121,21 +121,21 @@ func (f feed[T]) Replace(objects []any, _ string) error {
 	return f.locked(func() { f.replace(typed) })
 }
 
-func (w *capWatch) forgetPod(pod *corev1.Pod) {
-	for _, pods := range w.live {
+func (w *podWatch) forgetPod(pod *corev1.Pod) {
+	for _, pods := range w.counted {
 		delete(pods, pod.UID)
 	}
 }
 
 // replacePods follows a gap in the watch. Pods that have died since go first, so that the count errs on the low side.
-func (w *capWatch) replacePods(all []*corev1.Pod) {
+func (w *podWatch) replacePods(all []*corev1.Pod) {
 	alive := map[types.UID]*corev1.Pod{}
 	for _, pod := range all {
 		if !Dead(pod) {
 			alive[pod.UID] = pod
 		}
 	}
-	for _, pods := range w.live {
+	for _, pods := range w.counted {
 		for uid := range pods {
 			if pod := alive[uid]; pod != nil {
 				pods[uid] = pod.DeletionTimestamp
@@ -145,32 +145,32 @@ func (w *capWatch) replacePods(all []*corev1.Pod) {
 		}
 	}
 	for _, pod := range alive {
-		w.notePod(pod)
+		w.recordPod(pod)
 	}
 }
 
-func (w *capWatch) notePools(pools []*v1alpha1.GithubActionRunner) {
+func (w *podWatch) recordPools(pools []*v1alpha1.GithubActionRunner) {
 	for _, pool := range pools {
-		w.notePool(pool)
+		w.recordPool(pool)
 	}
 }
 
-func (w *capWatch) notePool(pool *v1alpha1.GithubActionRunner) {
-	history, change := w.caps[pool.UID], capChange{momentOf(pool), pool.Spec.MaxRunners}
+func (w *podWatch) recordPool(pool *v1alpha1.GithubActionRunner) {
+	history, change := w.limits[pool.UID], limitChange{momentOf(pool), pool.Spec.MaxRunners}
 	if n := len(history); n == 0 || history[n-1].revision < change.revision && history[n-1].maxRunners != change.maxRunners {
-		w.caps[pool.UID] = append(history, change)
+		w.limits[pool.UID] = append(history, change)
 	}
 }
 
-func (w *capWatch) notePod(pod *corev1.Pod) {
+func (w *podWatch) recordPod(pod *corev1.Pod) {
 	pool := metav1.GetControllerOf(pod)
 	if pool == nil || pool.Kind != v1alpha1.Kind {
 		return
 	}
-	if w.live[pool.UID] == nil {
-		w.live[pool.UID] = map[types.UID]*metav1.Time{}
+	if w.counted[pool.UID] == nil {
+		w.counted[pool.UID] = map[types.UID]*metav1.Time{}
 	}
-	pods := w.live[pool.UID]
+	pods := w.counted[pool.UID]
 	if Dead(pod) {
 		delete(pods, pod.UID)
 		return
@@ -194,10 +194,10 @@ func madeByTest(object metav1.Object) bool {
 	})
 }
 
-// capAt returns the highest cap that the operator may have believed in, or 0 if the pool was never seen.
-func (w *capWatch) capAt(made creation) int {
+// limitAt returns the highest maxRunners that the operator may have believed in, or 0 if the pool was never seen.
+func (w *podWatch) limitAt(made creation) int {
 	allowed := 0
-	for _, change := range w.caps[made.pool.UID] {
+	for _, change := range w.limits[made.pool.UID] {
 		switch {
 		case allowed > 0 && change.revision > made.revision:
 			return allowed
@@ -210,15 +210,15 @@ func (w *capWatch) capAt(made creation) int {
 	return allowed
 }
 
-func (w *capWatch) violations(latest []v1alpha1.GithubActionRunner) []string {
+func (w *podWatch) violations(latest []v1alpha1.GithubActionRunner) []string {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	for i := range latest {
-		w.notePool(&latest[i])
+		w.recordPool(&latest[i])
 	}
 	var found []string
 	for _, made := range w.creations {
-		if limit := w.capAt(made); limit > 0 && made.others >= limit {
+		if limit := w.limitAt(made); limit > 0 && made.others >= limit {
 			found = append(found, fmt.Sprintf("pod %s/%s was created while pool %s had %d pods and maxRunners %d",
 				w.namespace, made.pod, made.pool.Name, made.others, limit))
 		}
@@ -226,15 +226,15 @@ func (w *capWatch) violations(latest []v1alpha1.GithubActionRunner) []string {
 	return found
 }
 
-// CapViolations describes each pod that was created while its pool already had maxRunners. Dead pods and pods past
-// their deletion deadline do not count, and pods that the admin's client creates are not judged.
-func (e *Env) CapViolations(ctx context.Context) []string {
+// MaxRunnersViolations describes each pod that was created while its pool already had maxRunners. Dead pods and pods past
+// their deletion deadline do not count, and pods that the admin's client creates are not checked.
+func (e *Env) MaxRunnersViolations(ctx context.Context) []string {
 	e.mu.Lock()
-	watches := slices.Clone(e.capWatches)
+	watches := slices.Clone(e.podWatches)
 	e.mu.Unlock()
 	var found []string
 	for _, w := range watches {
-		// The watch of pools may have yet to bring a cap that was just raised.
+		// The watch of pools may have yet to bring a maxRunners that was just raised.
 		var pools v1alpha1.GithubActionRunnerList
 		_ = e.Client.List(ctx, &pools, client.InNamespace(w.namespace))
 		found = append(found, w.violations(pools.Items)...)
