@@ -4,130 +4,42 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
-	"math"
+	"regexp"
 	"strconv"
 )
 
-type jsonParser struct {
-	name    string
-	text    []byte
-	decoder *json.Decoder
-	// line is the line of the byte at offset.
-	line, offset int
-}
+var (
+	startsLikeJSON = regexp.MustCompile(`^\s*[\[{][\s\[\]{}]*"`)
+	jsonString     = regexp.MustCompile(`"(?:[^"\\]|\\.)*"`)
+)
 
-func parseJSON(name string, text []byte) ([]*Node, error) {
-	p := &jsonParser{name: name, text: text, decoder: json.NewDecoder(bytes.NewReader(text)), line: 1}
-	p.decoder.UseNumber()
-	var documents []*Node
-	for len(bytes.TrimSpace(text[p.decoder.InputOffset():])) > 0 {
-		document, err := p.value(0)
-		if err != nil {
-			return nil, err
+// jsonToYAML rewrites JSON for the YAML parser, and moves nothing to another line. That parser reads JSON, except for
+// several values in a row, which become one list here, and some escapes and characters in strings.
+func jsonToYAML(name string, text []byte) ([]byte, error) {
+	list := []byte("[")
+	for decoder := json.NewDecoder(bytes.NewReader(text)); ; {
+		start := decoder.InputOffset()
+		if err := decoder.Decode(new(json.RawMessage)); errors.Is(err, io.EOF) {
+			return jsonString.ReplaceAllFunc(append(list, ']'), requote), nil
+		} else if err != nil {
+			return nil, jsonError(name, text, err)
 		}
-		documents = append(documents, document)
+		list = append(append(list, text[start:decoder.InputOffset()]...), ',')
 	}
-	return documents, nil
 }
 
-func (p *jsonParser) token() (json.Token, error) {
-	token, err := p.decoder.Token()
-	end := int(p.decoder.InputOffset())
-	p.line += bytes.Count(p.text[p.offset:end], []byte("\n"))
-	p.offset = end
-	switch {
-	case errors.Is(err, io.EOF), errors.Is(err, io.ErrUnexpectedEOF):
-		return nil, &Error{p.name, p.line, "the JSON ends too soon: a bracket or quote is not closed"}
-	case err != nil:
-		return nil, &Error{p.name, p.line, "broken JSON: " + err.Error()}
-	}
-	return token, nil
+// requote writes a valid JSON string with Go's escapes, all of which YAML has too.
+func requote(quoted []byte) []byte {
+	var value string
+	_ = json.Unmarshal(quoted, &value)
+	return strconv.AppendQuote(nil, value)
 }
 
-func (p *jsonParser) value(depth int) (*Node, error) {
-	token, err := p.token()
-	if err != nil {
-		return nil, err
+func jsonError(name string, text []byte, err error) error {
+	read, cause := bytes.TrimRight(text, " \t\n"), "the JSON ends too soon: a bracket or quote is not closed"
+	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
+		read, cause = text[:syntax.Offset-1], "broken JSON: "+err.Error()
 	}
-	node := &Node{Shape: Scalar, File: p.name, Line: p.line, Scalar: token}
-	switch token := token.(type) {
-	case json.Delim:
-		if depth >= MaxDepth {
-			return nil, tooDeep(p.name, p.line)
-		}
-		node.Shape, node.Scalar = List, nil
-		if token == '{' {
-			node.Shape = Mapping
-		}
-		return node, p.children(node, depth+1)
-	case json.Number:
-		node.Text, node.Scalar = token.String(), jsonNumber(token)
-	case bool:
-		node.Text = strconv.FormatBool(token)
-	case string:
-		node.Text = token
-	default:
-		node.Shape = Null
-	}
-	return node, nil
-}
-
-func (p *jsonParser) children(parent *Node, depth int) error {
-	seen := keyLines{}
-	for p.decoder.More() {
-		var key string
-		if parent.Shape == Mapping {
-			token, err := p.token()
-			if err != nil {
-				return err
-			}
-			key, _ = token.(string)
-			if err := seen.add(p.name, key, p.line); err != nil {
-				return err
-			}
-		}
-		child, err := p.value(depth)
-		if err != nil {
-			return err
-		}
-		child.Key = key
-		parent.add(child)
-	}
-	_, err := p.token()
-	return err
-}
-
-func jsonNumber(number json.Number) any {
-	if whole, err := number.Int64(); err == nil {
-		return whole
-	}
-	if fraction, err := number.Float64(); err == nil {
-		return wholeIfExact(fraction)
-	}
-	return number.String()
-}
-
-// wholeIfExact follows kubectl, which sends 2.0 as 2.
-func wholeIfExact(number float64) any {
-	if number == math.Trunc(number) && math.Abs(number) < 1<<53 {
-		return int64(number)
-	}
-	return number
-}
-
-// keyLines holds the keys of one mapping, to refuse a repeat: one of the two values would be lost.
-type keyLines map[string]int
-
-func (k keyLines) add(file, key string, line int) error {
-	if first, ok := k[key]; ok {
-		return &Error{file, line, fmt.Sprintf("%q is already set on line %d: keep one, or put a line of --- between objects", key, first)}
-	}
-	k[key] = line
-	return nil
-}
-
-func tooDeep(file string, line int) error {
-	return &Error{file, line, fmt.Sprintf("values nest deeper than the limit of %d levels: look for an alias inside its own anchor", MaxDepth)}
+	return &Error{name, 1 + bytes.Count(read, []byte("\n")), cause}
 }

@@ -135,7 +135,7 @@ func (n *Node) Errorf(format string, args ...any) *Error {
 	return &Error{File: n.File, Line: n.Line, Cause: cause}
 }
 
-// Error is a fault at a place in a file. Line is zero when it concerns the whole file.
+// Error is an error at a place in a file. Line is zero when it concerns the whole file.
 type Error struct {
 	File  string
 	Line  int

@@ -16,6 +16,8 @@ import (
 const (
 	// MaxBytes bounds a file, and separately the text that its aliases add.
 	MaxBytes = 8 << 20
+	// MaxEntries bounds the keys and list items. The YAML library takes some 200 bytes for each, however short it is.
+	MaxEntries = 500_000
 	// MaxAliasValues bounds the values that aliases add.
 	MaxAliasValues = 100_000
 	// MaxDepth bounds nesting.
@@ -26,16 +28,16 @@ const (
 // .yaml, .yml and .json files in it. Every broken file is reported, not just the first.
 func ReadPaths(paths []string, stdin io.Reader) ([]*Node, error) {
 	var objects []*Node
-	var faults []error
+	var errs []error
 	for _, path := range paths {
 		files, err := expand(path)
-		faults = append(faults, err)
+		errs = append(errs, err)
 		for _, file := range files {
 			found, err := readFile(file, stdin)
-			objects, faults = append(objects, found...), append(faults, err)
+			objects, errs = append(objects, found...), append(errs, err)
 		}
 	}
-	return objects, errors.Join(faults...)
+	return objects, errors.Join(errs...)
 }
 
 func expand(path string) ([]string, error) {
@@ -90,6 +92,10 @@ func Read(name string, r io.Reader) ([]*Node, error) {
 	if err != nil {
 		return nil, err
 	}
+	if countEntries(text) > MaxEntries {
+		return nil, &Error{File: name, Cause: fmt.Sprintf(
+			"the file has more than the limit of %d keys and list items, counted by their punctuation: split it", MaxEntries)}
+	}
 	documents, err := parse(name, text)
 	if err != nil {
 		return nil, err
@@ -97,21 +103,29 @@ func Read(name string, r io.Reader) ([]*Node, error) {
 	return unpack(documents)
 }
 
-// parse tries JSON first, since YAML refuses some of it: several values in a row, and escaped surrogate pairs.
+// countEntries returns an upper bound on a file's keys and list items, without parsing it: each comes with one of
+// these characters. The YAML library has no limit of its own, and cannot be stopped within a document.
+func countEntries(text []byte) int {
+	count := 0
+	for _, indicator := range []string{",", ":", "?", "[", "{", "- ", "-\t", "-\n", "-\u0085", "-\u2028", "-\u2029"} {
+		count += bytes.Count(text, []byte(indicator))
+	}
+	return count
+}
+
 func parse(name string, text []byte) ([]*Node, error) {
-	start := bytes.TrimSpace(text)
-	if len(start) == 0 || start[0] != '{' && start[0] != '[' {
+	if !startsLikeJSON.Match(text) {
 		return parseYAML(name, text)
 	}
-	documents, jsonErr := parseJSON(name, text)
+	converted, jsonErr := jsonToYAML(name, text)
 	if jsonErr == nil {
+		return parseYAML(name, converted)
+	}
+	// YAML's flow style can start in the same way.
+	if documents, err := parseYAML(name, text); err == nil {
 		return documents, nil
 	}
-	documents, yamlErr := parseYAML(name, text)
-	if yamlErr != nil && bytes.HasPrefix(bytes.TrimLeft(start, "{[ \t\n"), []byte(`"`)) {
-		return nil, jsonErr
-	}
-	return documents, yamlErr
+	return nil, jsonErr
 }
 
 func unpack(documents []*Node) ([]*Node, error) {

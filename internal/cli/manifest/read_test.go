@@ -48,7 +48,6 @@ func TestAFileReadsTheSameHoweverItWasSaved(t *testing.T) {
 		"joined files":         byteOrderMark + "---\n" + byteOrderMark + clean,
 		"PowerShell's UTF-16":  asUTF16(binary.LittleEndian, byteOrderMark+crlf),
 		"big-endian UTF-16":    asUTF16(binary.BigEndian, byteOrderMark+clean),
-		"UTF-16 with no mark":  asUTF16(binary.LittleEndian, clean),
 		"JSON":                 asJSON,
 		"JSON with tabs":       strings.ReplaceAll(asJSON, ", ", ",\n\t"),
 		"JSON array":           "[" + asJSON + "]",
@@ -88,6 +87,19 @@ func aliasBomb() string {
 	return text
 }
 
+func flowList(items int) string { return "x: [" + strings.Repeat("0,", items-1) + "0]" }
+
+func TestJSONStringsKeepEveryCharacter(t *testing.T) {
+	const text = `{"v": "\/ \\/ \" \b\f\n\r\t \u0000 \ud83d\ude00 \ud83d # ` + "\u007f \u0085 \u2028 å" + `", "<<": "key"}`
+	var want any
+	if err := utiljson.Unmarshal([]byte(text), &want); err != nil {
+		t.Fatal(err)
+	}
+	if diff := cmp.Diff([]any{want}, values(t, text)); diff != "" {
+		t.Error(diff)
+	}
+}
+
 func TestABrokenFileGetsFileLineAndCause(t *testing.T) {
 	for _, tt := range []struct{ name, text, place, cause string }{
 		{"tab", "a:\n  b: 1\n\tc: 2\n", "f:3:", "spaces, not tabs"},
@@ -102,14 +114,22 @@ func TestABrokenFileGetsFileLineAndCause(t *testing.T) {
 		{"Latin-1", "a: 1\nb: \xe5\n", "f:2:", "not UTF-8"},
 		{"control character", "a: 1\nb: \x1b[0m\n", "f:2:", "U+001B"},
 		{"cut UTF-16", "\xff\xfea\x00b", "f:", "UTF-16"},
+		{"UTF-16 with no mark", asUTF16(binary.LittleEndian, clean), "f:1:", "UTF-16 without a byte-order mark: save it as UTF-8"},
+		{"big-endian UTF-16 with no mark", asUTF16(binary.BigEndian, clean), "f:1:", "UTF-16 without a byte-order mark: save it as UTF-8"},
 		{"plain text", "\nhello\n", "f:2:", "not an object"},
 		{"JSON", "{\n\"a\": 1,\n\"b\": [1 2}\n}", "f:3:", "broken JSON"},
 		{"repeated JSON key", "{\n\"a\": 1,\n\"a\": 2}", "f:3:", "already set on line 2"},
+		{"cut JSON", "{\"a\": 1}\n{\"a\":\n[1,\n", "f:3:", "is not closed"},
+		{"second JSON value", "{\"a\": 1}\n\n{\"a\": 1,\n\"b\" 2}\n\n\n", "f:4:", "broken JSON"},
+		{"repeated key in a second JSON value", "{\"a\": 1}\n{\"a\": 1,\n\"a\": 2}", "f:3:", "already set on line 2"},
+		{"too many items", flowList(4_000_000), "f:", "limit of 500000 keys and list items"},
+		{"too many JSON items", `{"x": [` + strings.Repeat("0,", MaxEntries) + "0]}", "f:", "limit of 500000"},
+		{"too many block items", strings.Repeat("-\n", MaxEntries+1), "f:", "limit of 500000"},
 		{"too large", "a: " + strings.Repeat("x", MaxBytes), "f:", "limit of 8 MiB"},
 		{"alias bomb", aliasBomb(), "f:5:", "aliases expand past"},
 		{"long text many times", "a: &a " + strings.Repeat("x", 1<<20) + "\nb: [" + strings.Repeat("*a, ", 9) + "]", "f:2:", "aliases expand past"},
 		{"alias in itself", "a: &a [*a]\n", "f:1:", "nest deeper"},
-		{"deep JSON", strings.Repeat(`{"a":`, 500), "f:1:", "nest deeper"},
+		{"deep JSON", strings.Repeat(`{"a":`, 500) + "1" + strings.Repeat("}", 500), "f:1:", "nest deeper"},
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := Read("f", strings.NewReader(tt.text))
@@ -135,6 +155,31 @@ func TestFoldersAndStdinAreReadAndEveryBadFileIsNamed(t *testing.T) {
 	if message := fmt.Sprint(err); kinds != "ABC" || strings.Count(message, "\n") != 1 ||
 		!strings.Contains(message, "c.yml:1") || !strings.Contains(message, "absent.yaml: no such file") {
 		t.Errorf("got kinds %q and error %v", kinds, err)
+	}
+}
+
+// BenchmarkRead shows the memory that the densest files take, just within MaxEntries and far past it.
+func BenchmarkRead(b *testing.B) {
+	var keys strings.Builder
+	for i := range MaxEntries - 2 {
+		fmt.Fprintf(&keys, "k%d,", i)
+	}
+	for _, bb := range []struct {
+		name, text string
+		refused    bool
+	}{
+		{"4000000 items", flowList(4_000_000), true},
+		{"most items", flowList(MaxEntries - 1), false},
+		{"most keys", "x: {" + keys.String() + "}", false},
+	} {
+		b.Run(bb.name, func(b *testing.B) {
+			b.ReportAllocs()
+			for b.Loop() {
+				if _, err := Read("f", strings.NewReader(bb.text)); (err != nil) != bb.refused {
+					b.Fatalf("got error %v", err)
+				}
+			}
+		})
 	}
 }
 

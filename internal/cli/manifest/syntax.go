@@ -8,10 +8,10 @@ import (
 	"strings"
 )
 
-// maxSearchBytes bounds the files in which a fault's line is searched for, at the cost of several parses.
+// maxSearchBytes bounds the files in which an error's line is searched for, at the cost of several parses.
 const maxSearchBytes = 256 << 10
 
-// syntaxError gives the parser's complaint its true line, and a fix where the cause is a common one.
+// syntaxError gives the parser's error its true line, and a fix where the cause is a common one.
 func syntaxError(name string, text []byte, err error) error {
 	parts := regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`).FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1])
@@ -19,7 +19,7 @@ func syntaxError(name string, text []byte, err error) error {
 	lines := bytes.SplitAfter(text, []byte("\n"))
 	if len(text) <= maxSearchBytes {
 		// The parser names the start of the enclosing block, or no line at all. The shortest part of the file that
-		// fails in the same way ends at the fault.
+		// fails in the same way ends at the error.
 		line = 1 + sort.Search(len(lines)-1, func(i int) bool {
 			_, partial := decodeAll(bytes.Join(lines[:i+1], nil))
 			return partial != nil && partial.Error() == err.Error()
@@ -29,7 +29,7 @@ func syntaxError(name string, text []byte, err error) error {
 	return &Error{name, line, "broken YAML: " + cause + hint(cause, string(lines[max(line-2, 0)]), string(lines[line-1]))}
 }
 
-// hint looks at the line before too, since the parser may stumble only after the mistake.
+// hint looks at the line before too, since the parser may fail only on the line after the cause.
 func hint(cause, before, line string) string {
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	switch {

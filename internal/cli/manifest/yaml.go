@@ -51,9 +51,10 @@ type builder struct {
 
 func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
 	if depth > MaxDepth {
-		return nil, tooDeep(b.name, source.Line)
+		return nil, &Error{b.name, source.Line, fmt.Sprintf(
+			"values nest deeper than the limit of %d levels: look for an alias inside its own anchor", MaxDepth)}
 	}
-	if err := b.charge(source); err != nil {
+	if err := b.checkAliasLimits(source); err != nil {
 		return nil, err
 	}
 	node := &Node{File: b.name, Line: source.Line}
@@ -84,7 +85,7 @@ func (b *builder) build(source *yaml.Node, depth int) (*Node, error) {
 	return node, nil
 }
 
-func (b *builder) charge(source *yaml.Node) error {
+func (b *builder) checkAliasLimits(source *yaml.Node) error {
 	if b.aliasLine == 0 {
 		return nil
 	}
@@ -99,7 +100,7 @@ func (b *builder) charge(source *yaml.Node) error {
 
 // fields fills a mapping. Its own keys win over merged ones, and earlier merges over later.
 func (b *builder) fields(node *Node, source *yaml.Node, depth int) error {
-	seen := keyLines{}
+	lineOf := map[string]int{}
 	var merges []*Node
 	for i := 0; i+1 < len(source.Content); i += 2 {
 		key, err := b.build(source.Content[i], depth)
@@ -120,9 +121,11 @@ func (b *builder) fields(node *Node, source *yaml.Node, depth int) error {
 		case merge:
 			merges = append(merges, value)
 		default:
-			if err := seen.add(b.name, key.Text, key.Line); err != nil {
-				return err
+			if first, set := lineOf[key.Text]; set {
+				return &Error{b.name, key.Line, fmt.Sprintf(
+					"%q is already set on line %d: keep one, or put a line of --- between objects", key.Text, first)}
 			}
+			lineOf[key.Text] = key.Line
 			node.add(value)
 		}
 	}
@@ -131,8 +134,8 @@ func (b *builder) fields(node *Node, source *yaml.Node, depth int) error {
 			return &Error{b.name, merged.Line, "<< merges mappings only: point it at an anchor on a mapping"}
 		}
 		for _, field := range merged.Children {
-			if _, set := seen[field.Key]; !set {
-				seen[field.Key] = field.Line
+			if _, set := lineOf[field.Key]; !set {
+				lineOf[field.Key] = field.Line
 				node.add(field)
 			}
 		}
@@ -156,7 +159,10 @@ func resolve(source *yaml.Node) any {
 	}
 	var fraction float64
 	if source.ShortTag() == "!!float" && source.Decode(&fraction) == nil && !math.IsInf(fraction, 0) && !math.IsNaN(fraction) {
-		return wholeIfExact(fraction)
+		if fraction == math.Trunc(fraction) && math.Abs(fraction) < 1<<53 {
+			return int64(fraction) // kubectl sends 2.0 as 2.
+		}
+		return fraction
 	}
 	return source.Value
 }
