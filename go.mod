@@ -4,6 +4,7 @@ go 1.26.8
 
 require (
 	github.com/actions/scaleset v0.4.0
+	github.com/agnivade/levenshtein v1.2.1
 	github.com/getkin/kin-openapi v0.150.0
 	github.com/go-logr/logr v1.4.3
 	github.com/golang-jwt/jwt/v4 v4.5.2

@@ -12,7 +12,12 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/runneroperator/runner-operator/internal/cli/convert"
+	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/prune"
+	"github.com/runneroperator/runner-operator/internal/cli/render"
 	"github.com/runneroperator/runner-operator/internal/version"
 )
 
@@ -68,10 +73,10 @@ func programName(path string) string {
 func newRoot(name string) *cobra.Command {
 	root := &cobra.Command{
 		Use:   name,
-		Short: "Check, explain and tidy pools of GitHub Actions runners",
-		Long: `Check, explain and tidy pools of GitHub Actions runners.
+		Short: "Check, explain and clean up pools of GitHub Actions runners",
+		Long: `Check, explain and clean up pools of GitHub Actions runners.
 
-Results go to stdout and remarks to stderr. The exit code is 0 for success,
+Results go to stdout and diagnostics to stderr. The exit code is 0 for success,
 1 when the command failed or found a fault, and 2 for a wrong command line.`,
 		Version:       version.Version,
 		SilenceErrors: true,
@@ -80,24 +85,25 @@ Results go to stdout and remarks to stderr. The exit code is 0 for success,
 	if name == pluginName {
 		root.Annotations = map[string]string{cobra.CommandDisplayNameAnnotation: "kubectl gar"}
 	}
-	kube := genericclioptions.NewConfigFlags(true)
+	kubeFlags := genericclioptions.NewConfigFlags(true)
 	// No command uses discovery, so there is nothing to cache.
-	kube.CacheDir = nil
-	kube.AddFlags(root.PersistentFlags())
-	completeKubeFlags(root, kube)
-	for _, command := range []*cobra.Command{newRender(kube), newConvert(kube), newDoctor(kube), newPrune(kube)} {
+	kubeFlags.CacheDir = nil
+	kubeFlags.AddFlags(root.PersistentFlags())
+	flags.CompleteKubeFlags(root, kubeFlags)
+	root.AddCommand(render.NewCommand(kubeFlags), convert.NewCommand(kubeFlags), doctor.NewCommand(kubeFlags), prune.NewCommand(kubeFlags))
+	for _, command := range root.Commands() {
 		command.Example = strings.ReplaceAll(command.Example, "kubectl gar", root.DisplayName())
-		root.AddCommand(command)
+		command.RunE = markFailure(command.RunE)
 	}
 	return root
 }
 
-// failure is an error of a command whose command line was right.
+// failure marks an error from a command's RunE. Any other error is in the command line.
 type failure struct{ error }
 
-func run(do func(command *cobra.Command, args []string) error) func(*cobra.Command, []string) error {
+func markFailure(run func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 	return func(command *cobra.Command, args []string) error {
-		if err := do(command, args); err != nil {
+		if err := run(command, args); err != nil {
 			return failure{err}
 		}
 		return nil

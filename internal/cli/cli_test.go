@@ -48,7 +48,7 @@ func TestOnlyACommandOrThePluginsNameKeepsTheOperatorFromRunning(t *testing.T) {
 	}
 }
 
-func TestResultsGoToStdoutRemarksToStderrAndTheExitCodeIsHonest(t *testing.T) {
+func TestResultsGoToStdoutDiagnosticsToStderrAndTheExitCodeIsHonest(t *testing.T) {
 	const arc = "kubectl-gar convert -f testdata/arc/"
 	for _, tt := range []struct {
 		line string
@@ -91,7 +91,7 @@ func TestResultsGoToStdoutRemarksToStderrAndTheExitCodeIsHonest(t *testing.T) {
 	}
 }
 
-func TestRenderNamesTheLineAndFixOfEachMistake(t *testing.T) {
+func TestRenderNamesTheLineAndFixOfEachError(t *testing.T) {
 	for input, want := range map[string]string{
 		poolHead + "  maxRuners: 4": "stdin:7: spec.maxRuners: unknown field: did you mean maxRunners?",
 		poolHead + "  podTemplateSpec: {spec: {containers: [{name: r, imgae: x}]}}":  "containers[0].imgae: unknown field",
@@ -139,7 +139,28 @@ func TestRenderPrintsNoSecretAndHeedsTheKeysOfEnvFrom(t *testing.T) {
 	}
 }
 
-func TestRenderTakesGAROsManifestsAndFindsEachMistakeInTheBadOnes(t *testing.T) {
+func TestRenderWarnsOfAnotherPoolsTokenWhereverThePodReadsIt(t *testing.T) {
+	for _, spec := range []string{
+		"containers: [{name: runner, envFrom: [{secretRef: {name: old-regtoken}}]}]",
+		"initContainers: [{name: a, image: b, env: [{name: T, valueFrom: {secretKeyRef: {name: old-regtoken, key: k}}}]}]",
+		"volumes: [{name: v, secret: {secretName: old-regtoken, items: [{key: a, path: a}, {key: b, path: b}]}}]",
+		"volumes: [{name: v, projected: {sources: [{secret: {name: old-regtoken}}]}}]",
+	} {
+		got := invoke(t, poolHead+"  podTemplateSpec: {spec: {"+spec+"}}\n", "kubectl-gar render -f -")
+		if got.code != 0 || strings.Count(got.stderr, "\n") != 1 || !strings.Contains(got.stderr, `reads Secret "old-regtoken"`) {
+			t.Errorf("%s gave exit code %d and %q", spec, got.code, got.stderr)
+		}
+	}
+}
+
+func TestRenderReportsAtMostAHundredErrorsOfAPool(t *testing.T) {
+	got := invoke(t, poolHead+"  podTemplateSpec: {spec: {containers: [{name: r, args: ["+strings.Repeat("0,", 150)+"]}]}}", "kubectl-gar render -f -")
+	if got.code != 1 || strings.Count(got.stderr, "\n") != 101 || !strings.Contains(got.stderr, "50 more errors") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestRenderTakesGAROsManifestsAndFindsEachErrorInTheBadOnes(t *testing.T) {
 	files, _ := filepath.Glob("testdata/garo/*")
 	for _, file := range files {
 		if got := invoke(t, "", "kubectl-gar render -f "+file); (got.code == 0) == strings.HasSuffix(file, "invalid.yaml") {

@@ -1,4 +1,4 @@
-// Package cluster reads a cluster from the user's seat: the pools, their pods and the operator's settings.
+// Package cluster reads a cluster with the user's permissions: the pools, their pods and the operator's settings.
 package cluster
 
 import (
@@ -25,9 +25,11 @@ import (
 	"k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/rest"
 	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/pager"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/kube"
 )
 
 // CRDName is the name of the pools' CustomResourceDefinition.
@@ -39,7 +41,7 @@ const defaultTimeout = 30 * time.Second
 // ErrNoCRD means that the cluster does not know pools.
 var ErrNoCRD = errors.New("the cluster has no CRD " + CRDName)
 
-// Cluster is a client with the user's rights.
+// Cluster is a client with the user's permissions.
 type Cluster struct {
 	client.Client
 	// Namespace is that of --namespace, or of the current context.
@@ -47,12 +49,12 @@ type Cluster struct {
 }
 
 // Connect reads the user's kubeconfig. It sends no request.
-func Connect(kube *genericclioptions.ConfigFlags) (*Cluster, error) {
-	loader := kube.ToRawKubeConfigLoader()
+func Connect(kubeFlags *genericclioptions.ConfigFlags) (*Cluster, error) {
+	loader := kubeFlags.ToRawKubeConfigLoader()
 	config, err := loader.ClientConfig()
 	// With no kubeconfig, kubectl's flags fall back on localhost:8080, which is never what was meant.
 	if raw, _ := loader.RawConfig(); clientcmd.IsEmptyConfig(err) ||
-		err == nil && len(raw.Clusters) == 0 && *kube.APIServer == "" && config.Host == clientcmd.ClusterDefaults.Server {
+		err == nil && len(raw.Clusters) == 0 && *kubeFlags.APIServer == "" && config.Host == clientcmd.ClusterDefaults.Server {
 		return nil, errors.New("no cluster is configured: set KUBECONFIG, or pass --kubeconfig")
 	}
 	if err != nil {
@@ -132,23 +134,24 @@ func (c *Cluster) Pods(ctx context.Context, gar *v1alpha1.GithubActionRunner) ([
 
 // PodNames returns the names of a namespace's pods, or of all pods for "". A name narrows the search to it.
 func (c *Cluster) PodNames(ctx context.Context, namespace, name string) (sets.Set[string], error) {
-	options := &client.ListOptions{Namespace: namespace, Limit: 2000}
+	options := &client.ListOptions{Namespace: namespace}
 	if name != "" {
 		options.FieldSelector = fields.OneTermEqualSelector("metadata.name", name)
 	}
 	names := sets.New[string]()
-	for {
-		page := metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
-		if err := c.List(ctx, &page, options); err != nil {
-			return nil, err
-		}
-		for _, pod := range page.Items {
-			names.Insert(pod.Name)
-		}
-		if options.Continue = page.Continue; options.Continue == "" {
-			return names, nil
-		}
-	}
+	list := &metav1.PartialObjectMetadataList{TypeMeta: metav1.TypeMeta{APIVersion: "v1", Kind: "PodList"}}
+	return names, each(ctx, c, list, options, func(pod *metav1.PartialObjectMetadata) { names.Insert(pod.Name) })
+}
+
+// each visits the objects of a kind page by page. It takes the kind from an empty list.
+func each[T runtime.Object](ctx context.Context, c *Cluster, empty client.ObjectList, filter client.ListOption, visit func(T)) error {
+	return pager.New(func(ctx context.Context, page metav1.ListOptions) (runtime.Object, error) {
+		list := empty.DeepCopyObject().(client.ObjectList)
+		return list, c.List(ctx, list, filter, client.Limit(page.Limit), client.Continue(page.Continue))
+	}).EachListItem(ctx, metav1.ListOptions{}, func(object runtime.Object) error {
+		visit(object.(T))
+		return nil
+	})
 }
 
 // Secret reads a Secret, for credentials.Store.
@@ -169,17 +172,11 @@ func (c *Cluster) ConfigMap(ctx context.Context, namespace, name string) (*corev
 	return &configMap, nil
 }
 
-// The kinds that Data reads.
-const (
-	KindSecret    = "Secret"
-	KindConfigMap = "ConfigMap"
-)
-
 // Data returns the keys and values of a Secret or ConfigMap.
-func (c *Cluster) Data(ctx context.Context, kind, namespace, name string) (map[string]string, error) {
+func (c *Cluster) Data(ctx context.Context, kind kube.Kind, namespace, name string) (map[string]string, error) {
 	data := map[string]string{}
 	var binary map[string][]byte
-	if kind == KindSecret {
+	if kind == kube.Secret {
 		secret, err := c.Secret(ctx, namespace, name)
 		if err != nil {
 			return nil, err

@@ -8,6 +8,8 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+
+	"github.com/runneroperator/runner-operator/internal/kube"
 )
 
 // environment is a container's variables, as far as the user may read their sources.
@@ -80,14 +82,8 @@ func flagValue(args []string, setting Setting) (value string, set bool) {
 
 func (c *Cluster) environmentOf(ctx context.Context, deployment *appsv1.Deployment, manager corev1.Container) environment {
 	env := environment{values: map[string]*string{}}
-	for _, source := range manager.EnvFrom {
-		var data map[string]string
-		var err error
-		if source.SecretRef != nil {
-			data, err = c.Data(ctx, KindSecret, deployment.Namespace, source.SecretRef.Name)
-		} else if source.ConfigMapRef != nil {
-			data, err = c.Data(ctx, KindConfigMap, deployment.Namespace, source.ConfigMapRef.Name)
-		}
+	for _, source := range kube.EnvFromReferences(manager.EnvFrom) {
+		data, err := c.Data(ctx, source.Kind, deployment.Namespace, source.Name)
 		if err != nil && !apierrors.IsNotFound(err) {
 			// It may override what came before.
 			env = environment{values: map[string]*string{}, partial: true}
@@ -107,7 +103,7 @@ func (c *Cluster) environmentOf(ctx context.Context, deployment *appsv1.Deployme
 }
 
 func (c *Cluster) valueFrom(ctx context.Context, deployment *appsv1.Deployment, source *corev1.EnvVarSource) *string {
-	key := func(kind, name, key string) *string {
+	key := func(kind kube.Kind, name, key string) *string {
 		data, err := c.Data(ctx, kind, deployment.Namespace, name)
 		if err != nil && !apierrors.IsNotFound(err) {
 			return nil
@@ -116,9 +112,9 @@ func (c *Cluster) valueFrom(ctx context.Context, deployment *appsv1.Deployment, 
 	}
 	switch {
 	case source.SecretKeyRef != nil:
-		return key(KindSecret, source.SecretKeyRef.Name, source.SecretKeyRef.Key)
+		return key(kube.Secret, source.SecretKeyRef.Name, source.SecretKeyRef.Key)
 	case source.ConfigMapKeyRef != nil:
-		return key(KindConfigMap, source.ConfigMapKeyRef.Name, source.ConfigMapKeyRef.Key)
+		return key(kube.ConfigMap, source.ConfigMapKeyRef.Name, source.ConfigMapKeyRef.Key)
 	case source.FieldRef == nil:
 		return nil
 	case source.FieldRef.FieldPath == "metadata.namespace":

@@ -56,22 +56,14 @@ func (c *Cluster) findOperators(ctx context.Context) ([]*Operator, error) {
 
 func (c *Cluster) operatorsIn(ctx context.Context, namespace string) ([]*Operator, error) {
 	var found []*Operator
-	for next := ""; ; {
-		var page appsv1.DeploymentList
-		if err := c.List(ctx, &page, client.InNamespace(namespace), client.Limit(500), client.Continue(next)); err != nil {
-			return nil, err
+	err := each(ctx, c, &appsv1.DeploymentList{}, client.InNamespace(namespace), func(deployment *appsv1.Deployment) {
+		manager := managerOf(deployment)
+		if strings.Contains(manager.Image+" "+deployment.Spec.Template.Labels["app.kubernetes.io/name"], productName) &&
+			(len(manager.Command) == 0 || isManager(manager)) {
+			found = append(found, c.readOperator(ctx, deployment))
 		}
-		for _, deployment := range page.Items {
-			manager := managerOf(&deployment)
-			if strings.Contains(manager.Image+" "+deployment.Spec.Template.Labels["app.kubernetes.io/name"], productName) &&
-				(len(manager.Command) == 0 || isManager(manager)) {
-				found = append(found, c.readOperator(ctx, &deployment))
-			}
-		}
-		if next = page.Continue; next == "" {
-			return found, nil
-		}
-	}
+	})
+	return found, err
 }
 
 func isManager(container corev1.Container) bool {
@@ -84,7 +76,7 @@ func managerOf(deployment *appsv1.Deployment) corev1.Container {
 }
 
 // mayReadSecrets reports whether a Deployment can already read the Secrets of a namespace, or of all for "".
-// Anyone can make a Deployment that looks like the operator and names a host of theirs. Believing only one that
+// Anyone can make a Deployment that looks like the operator and names a host of theirs. Trusting only one that
 // could read the credentials anyway gives such a person nothing.
 func (c *Cluster) mayReadSecrets(ctx context.Context, operator *Operator, namespace string) bool {
 	if operator.Namespace == namespace {

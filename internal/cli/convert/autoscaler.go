@@ -24,8 +24,8 @@ func (c *converter) addAutoscaler(object *manifest.Node) {
 	c.autoscalers = append(c.autoscalers, &autoscaler{
 		object:     object,
 		namespace:  cmp.Or(object.Get("metadata", "namespace").String(), c.Namespace),
-		targetKind: cmp.Or(read[string](c.ledger, target.Get("kind")), "RunnerDeployment"),
-		targetName: read[string](c.ledger, target.Get("name")),
+		targetKind: cmp.Or(read[string](c.tracker, target.Get("kind")), "RunnerDeployment"),
+		targetName: read[string](c.tracker, target.Get("name")),
 	})
 }
 
@@ -48,7 +48,7 @@ func (c *converter) takeAutoscaler(d *draft) *manifest.Node {
 func (c *converter) reportUnusedAutoscalers() {
 	for _, a := range c.autoscalers {
 		if !a.used {
-			c.settle(a.object)
+			c.markHandled(a.object)
 			c.warn(a.object, "left out HorizontalRunnerAutoscaler %q: its target, %s %q, is not in the input in that namespace, "+
 				"or has another autoscaler. Add the target's file with -f.", a.object.Get("metadata", "name"), a.targetKind, a.targetName)
 		}
@@ -57,7 +57,7 @@ func (c *converter) reportUnusedAutoscalers() {
 
 // legacySize sizes a pool by its autoscaler, or else by its replicas.
 func (c *converter) legacySize(d *draft, spec *manifest.Node) {
-	c.needless(spec.Get("effectiveTime"), "it is a record that ARC's autoscaler keeps.")
+	c.notNeeded(spec.Get("effectiveTime"), "it is a record that ARC's autoscaler keeps.")
 	replicas := spec.Get("replicas")
 	object := c.takeAutoscaler(d)
 	if object == nil && replicas.Absent() {
@@ -69,7 +69,7 @@ func (c *converter) legacySize(d *draft, spec *manifest.Node) {
 		c.setSize(d, c.count(replicas, 1), replicas, spec)
 		return
 	}
-	c.needless(replicas, "the autoscaler overrides it.")
+	c.notNeeded(replicas, "the autoscaler overrides it.")
 	meta := c.objectMeta(object)
 	if own := slices.Concat(slices.Sorted(maps.Keys(meta.Labels)), slices.Sorted(maps.Keys(meta.Annotations))); len(own) > 0 {
 		c.warn(object.Get("metadata"), "left out the autoscaler's labels and annotations (%s): put them on the pool if you need them.", strings.Join(own, ", "))
@@ -81,7 +81,7 @@ func (c *converter) legacySize(d *draft, spec *manifest.Node) {
 
 func (c *converter) autoscale(d *draft, spec *manifest.Node) {
 	c.setSize(d, c.count(spec.Get("minReplicas"), 1), spec.Get("maxReplicas"), spec)
-	c.needless(spec.Get("capacityReservations"), "they are records that ARC's webhook server keeps.")
+	c.notNeeded(spec.Get("capacityReservations"), "they are records that ARC's webhook server keeps.")
 	c.legacyCredentials(d, spec.Get("githubAPICredentialsFrom"))
 	scaling := &v1alpha1.Scaling{Schedules: c.schedules(spec.Get("scheduledOverrides"))}
 	d.Spec.Scaling = scaling
@@ -100,7 +100,7 @@ func (c *converter) autoscale(d *draft, spec *manifest.Node) {
 		scaling.IdleRunners = new(0)
 		c.note(spec, "with no metrics or triggers the pool stays at its minimum, as under ARC. To follow jobs, add scaling.queue: {}.")
 	case scaling.Queue == nil && mayReachZero(d):
-		c.note(spec, "with a minimum of zero, one idle runner stays, or no job could wake the pool. To scale to zero, add scaling.queue: {}.")
+		c.note(spec, "with a minimum of zero, one idle runner stays, or no job could scale the pool up. To scale to zero, add scaling.queue: {}.")
 	}
 }
 
@@ -115,7 +115,7 @@ func (c *converter) metric(d *draft, metric *manifest.Node) {
 		return
 	}
 	scaling := d.Spec.Scaling
-	switch kind := read[string](c.ledger, metric.Get("type")); kind {
+	switch kind := read[string](c.tracker, metric.Get("type")); kind {
 	case "TotalNumberOfQueuedAndInProgressWorkflowRuns":
 		scaling.Queue = cmp.Or(scaling.Queue, &v1alpha1.Queue{})
 		for _, repository := range c.items(metric.Get("repositoryNames")) {
@@ -128,7 +128,7 @@ func (c *converter) metric(d *draft, metric *manifest.Node) {
 		}
 		c.drop(metric.Get("repositoryNames"), "this metric does not read it. To follow these repositories' jobs, list them in scaling.queue.repositories.")
 	default:
-		c.settle(metric)
+		c.markHandled(metric)
 		c.warn(metric, "left out: ARC has no metric of type %q. To follow jobs, add scaling.queue: {}.", kind)
 		return
 	}
@@ -142,7 +142,7 @@ func (c *converter) metric(d *draft, metric *manifest.Node) {
 
 // pollRepository adds a repository to the queue, unless the pool's runners could not take its jobs.
 func (c *converter) pollRepository(d *draft, source *manifest.Node) {
-	spec, full := &d.Spec, read[string](c.ledger, source)
+	spec, full := &d.Spec, read[string](c.tracker, source)
 	owner, name, hasOwner := strings.Cut(full, "/")
 	if !hasOwner {
 		owner, name = spec.Organization, full
@@ -169,12 +169,12 @@ func (c *converter) trigger(d *draft, trigger *manifest.Node) {
 	}
 	for _, key := range []string{"checkRun", "pullRequest", "push"} {
 		if other := event.Get(key); other != nil {
-			c.settle(other)
+			c.markHandled(other)
 			c.warn(other, "left out: scaling.queue counts the jobs themselves. To react at once, send workflow_job webhooks to the operator.")
 		}
 	}
 	if amount := trigger.Get("amount"); c.count(amount, 1) > 1 {
 		c.drop(amount, "each job gets one runner. For spare ones, set scaling.idleRunners.")
 	}
-	c.needless(trigger.Get("duration"), "a runner is kept for as long as its job is queued or running.")
+	c.notNeeded(trigger.Get("duration"), "a runner is kept for as long as its job is queued or running.")
 }

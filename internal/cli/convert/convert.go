@@ -18,7 +18,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/render"
 )
 
-// DefaultMaxRunners caps a pool that ARC left unbounded.
+// DefaultMaxRunners is the maxRunners of a pool that ARC left unbounded.
 const DefaultMaxRunners = 100
 
 // Options supply what ARC keeps outside the converted files.
@@ -29,23 +29,23 @@ type Options struct {
 	Namespace string
 	// GitHubURL and CredentialsSecret are the settings of ARC's legacy controller.
 	GitHubURL, CredentialsSecret string
-	// MaxRunners caps a pool that has no maximum. Zero means DefaultMaxRunners, with a warning.
+	// MaxRunners is for a pool that has no maximum. Zero means DefaultMaxRunners, with a warning.
 	MaxRunners int
-	// Now tells which scheduled overrides are over.
+	// Now decides which scheduled overrides are over.
 	Now time.Time
 }
 
 // Result is the pools, each after the objects that it needs, and what the user should know.
 type Result struct {
-	Objects []runtime.Object
-	Remarks []Remark
+	Objects     []runtime.Object
+	Diagnostics []manifest.Diagnostic
 }
 
-// Warnings counts the remarks that fail --strict.
+// Warnings counts the diagnostics that fail --strict.
 func (r Result) Warnings() int {
 	count := 0
-	for _, remark := range r.Remarks {
-		if remark.Severity == Warning {
+	for _, diagnostic := range r.Diagnostics {
+		if diagnostic.Severity == manifest.Warning {
 			count++
 		}
 	}
@@ -61,16 +61,16 @@ type draft struct {
 }
 
 type converter struct {
-	*ledger
+	*tracker
 	Options
 	autoscalers []*autoscaler
 	drafts      []*draft
 }
 
 // Convert returns a pool for each of ARC's pools among objects. Each has passed the renderer's checks.
-// With an error, only the remarks are returned.
+// With an error, only the diagnostics are returned.
 func Convert(ctx context.Context, renderer *render.Renderer, objects []*manifest.Node, options Options) (Result, error) {
-	c := &converter{Options: options, ledger: &ledger{settled: map[*manifest.Node]bool{}, entered: map[*manifest.Node]bool{}}}
+	c := &converter{Options: options, tracker: &tracker{handled: map[*manifest.Node]bool{}, entered: map[*manifest.Node]bool{}}}
 	for _, object := range objects {
 		if kindOf(object) == "HorizontalRunnerAutoscaler" {
 			c.addAutoscaler(object)
@@ -80,13 +80,13 @@ func Convert(ctx context.Context, renderer *render.Renderer, objects []*manifest
 		c.convert(object)
 	}
 	c.reportUnusedAutoscalers()
-	if len(c.faults) > 0 {
-		return Result{}, errors.Join(c.faults...)
+	if len(c.errs) > 0 {
+		return Result{}, errors.Join(c.errs...)
 	}
 	for _, object := range objects {
-		c.reportRest(object)
+		c.reportUnhandled(object)
 	}
-	result := Result{Remarks: inInputOrder(c.remarks, objects)}
+	result := Result{Diagnostics: inInputOrder(c.diagnostics, objects)}
 	if err := c.check(ctx, renderer); err != nil {
 		return result, err
 	}
@@ -123,9 +123,9 @@ func (c *converter) convert(object *manifest.Node) {
 	}
 }
 
-// skip passes over an unrelated object, unless it looks like a pool with a mistake in it.
+// skip passes over an unrelated object, unless it looks like a pool with a typo in it.
 func (c *converter) skip(object *manifest.Node) {
-	c.settle(object)
+	c.markHandled(object)
 	kind, name := object.Get("kind").String(), object.Get("metadata", "name").String()
 	is := func(known string) bool { return strings.EqualFold(strings.TrimSpace(kind), known) }
 	has := func(key string) bool { return object.Get(key) != nil }
@@ -163,16 +163,16 @@ func (c *converter) newDraft(source *manifest.Node, meta metav1.ObjectMeta) *dra
 	return d
 }
 
-// setSize sets the floor and the cap. ARC allows a cap of zero, which a pool calls suspend.
-func (c *converter) setSize(d *draft, least int, most *manifest.Node, absent *manifest.Node) {
-	d.Spec.MinRunners = &least
-	d.Spec.MaxRunners = c.count(most, max(cmp.Or(c.MaxRunners, DefaultMaxRunners), least))
-	if most.Absent() && c.MaxRunners == 0 {
+// setSize sets minRunners and maxRunners. ARC allows a maximum of zero, which a pool calls suspend.
+func (c *converter) setSize(d *draft, minimum int, maximum *manifest.Node, absent *manifest.Node) {
+	d.Spec.MinRunners = &minimum
+	d.Spec.MaxRunners = c.count(maximum, max(cmp.Or(c.MaxRunners, DefaultMaxRunners), minimum))
+	if maximum.Absent() && c.MaxRunners == 0 {
 		c.warn(absent, "no maximum is set, and a pool needs one, so it gets maxRunners: %d. Choose another with --max-runners.", d.Spec.MaxRunners)
 	}
 	if d.Spec.MaxRunners == 0 {
-		d.Spec.MaxRunners, d.Spec.Suspend = max(1, least), true
-		c.note(most, "zero becomes suspend: true. To start runners, remove that and set maxRunners.")
+		d.Spec.MaxRunners, d.Spec.Suspend = max(1, minimum), true
+		c.note(maximum, "zero becomes suspend: true. To start runners, remove that and set maxRunners.")
 	}
 }
 
@@ -181,12 +181,12 @@ func (c *converter) check(ctx context.Context, renderer *render.Renderer) error 
 	if len(c.drafts) == 0 {
 		return errors.New("nothing to convert: the input has no RunnerDeployment, RunnerSet, AutoscalingRunnerSet or gha-runner-scale-set values")
 	}
-	var faults []error
+	var errs []error
 	first := map[string]*manifest.Node{}
 	for _, d := range c.drafts {
 		key := d.Namespace + "/" + d.Name
 		if other, taken := first[key]; taken {
-			faults = append(faults, d.source.Errorf("pool %q also comes from %s:%d: rename one, or convert them apart", d.Name, other.File, other.Line))
+			errs = append(errs, d.source.Errorf("pool %q also comes from %s:%d: rename one, or convert them apart", d.Name, other.File, other.Line))
 		}
 		first[key] = d.source
 		object, err := output.Manifest(d.GithubActionRunner)
@@ -194,17 +194,17 @@ func (c *converter) check(ctx context.Context, renderer *render.Renderer) error 
 			return err
 		}
 		for _, violation := range renderer.Check(ctx, object) {
-			faults = append(faults, d.source.Errorf("pool %q would be refused: %s", d.Name, violation))
+			errs = append(errs, d.source.Errorf("pool %q would be refused: %s", d.Name, violation))
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-func inInputOrder(remarks []Remark, objects []*manifest.Node) []Remark {
+func inInputOrder(diagnostics []manifest.Diagnostic, objects []*manifest.Node) []manifest.Diagnostic {
 	rank := map[string]int{}
 	for i, object := range objects {
 		rank[object.File] = i
 	}
-	slices.SortStableFunc(remarks, func(a, b Remark) int { return cmp.Or(rank[a.File]-rank[b.File], a.Line-b.Line) })
-	return remarks
+	slices.SortStableFunc(diagnostics, func(a, b manifest.Diagnostic) int { return cmp.Or(rank[a.File]-rank[b.File], a.Line-b.Line) })
+	return diagnostics
 }

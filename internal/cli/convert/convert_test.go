@@ -88,13 +88,13 @@ func TestCredentialsAreNeverPrinted(t *testing.T) {
 		valuesHead + "---\nkind: Secret\nstringData: {github_token: SECRET}",
 	} {
 		result, err := try(input)
-		if all := fmt.Sprint(result.Remarks, err, result.printed(t)); strings.Contains(all, "SECRET") {
+		if all := fmt.Sprint(result.Diagnostics, err, result.printed(t)); strings.Contains(all, "SECRET") {
 			t.Errorf("%q gave %s", input, all)
 		}
 	}
 }
 
-func TestAMistakeGetsItsLineAndFix(t *testing.T) {
+func TestAnErrorGivesItsLineAndFix(t *testing.T) {
 	for input, want := range map[string]string{
 		deployment("repository: acme/web"):                                              "f:4: spec.template.spec: RunnerDeployment \"ci\" must have exactly one of",
 		deployment("labels: big"):                                                       "f:4: spec.template.spec.labels: must be a list",
@@ -145,9 +145,9 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 				text, _ := json.Marshal(documents)
 				result := must(t, string(text))
 				path = strings.TrimPrefix(path+".novelty", ".")
-				named := slices.ContainsFunc(result.Remarks, func(r Remark) bool {
-					leftOut := strings.HasPrefix(r.Text, "left out") || strings.HasPrefix(r.Text, "not needed")
-					return leftOut && (r.Path != "" && strings.HasPrefix(path, r.Path) || path == "status.novelty" && strings.Contains(r.Text, "status"))
+				named := slices.ContainsFunc(result.Diagnostics, func(r manifest.Diagnostic) bool {
+					leftOut := strings.HasPrefix(r.Message, "left out") || strings.HasPrefix(r.Message, "not needed")
+					return leftOut && (r.Path != "" && strings.HasPrefix(path, r.Path) || path == "status.novelty" && strings.Contains(r.Message, "status"))
 				})
 				if !named && !strings.Contains(result.printed(t), "novelty") {
 					t.Errorf("%s vanished", path)

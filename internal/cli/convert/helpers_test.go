@@ -84,9 +84,9 @@ func (r Result) printed(t testing.TB) string {
 
 func (r Result) warnedPaths() []string {
 	var paths []string
-	for _, remark := range r.Remarks {
-		if remark.Severity == Warning {
-			paths = append(paths, remark.Path)
+	for _, diagnostic := range r.Diagnostics {
+		if diagnostic.Severity == manifest.Warning {
+			paths = append(paths, diagnostic.Path)
 		}
 	}
 	return slices.Sorted(slices.Values(paths))

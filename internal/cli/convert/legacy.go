@@ -18,7 +18,7 @@ func (c *converter) runnerDeployment(d *draft) {
 	if !c.legacyRunner(d, config) {
 		return
 	}
-	c.needless(spec.Get("selector"), selectorNotNeeded)
+	c.notNeeded(spec.Get("selector"), selectorNotNeeded)
 	d.Spec.PodTemplateSpec.Metadata = c.podMetadata(spec.Get("template", "metadata"))
 	c.legacySize(d, spec)
 	c.deploymentPod(d, config)
@@ -32,14 +32,14 @@ func (c *converter) runnerSet(d *draft) {
 	if !c.legacyRunner(d, spec) {
 		return
 	}
-	c.needless(spec.Get("selector"), selectorNotNeeded)
+	c.notNeeded(spec.Get("selector"), selectorNotNeeded)
 	for _, key := range []string{"serviceName", "podManagementPolicy", "updateStrategy", "revisionHistoryLimit", "minReadySeconds", "ordinals"} {
-		c.needless(spec.Get(key), "a pool makes its pods without a StatefulSet, and replaces them as they become idle.")
+		c.notNeeded(spec.Get(key), "a pool makes its pods without a StatefulSet, and replaces them as they become idle.")
 	}
 	c.legacySize(d, spec)
 	c.podTemplate(d, spec.Get("template"))
 	pod := &d.Spec.PodTemplateSpec.Spec
-	pod.ServiceAccountName = cmp.Or(read[string](c.ledger, spec.Get("serviceAccountName")), pod.ServiceAccountName)
+	pod.ServiceAccountName = cmp.Or(read[string](c.tracker, spec.Get("serviceAccountName")), pod.ServiceAccountName)
 	for _, source := range c.items(spec.Get("volumeClaimTemplates")) {
 		c.claimTemplate(pod, source)
 	}
@@ -53,14 +53,14 @@ func (c *converter) claimTemplate(pod *corev1.PodSpec, source *manifest.Node) {
 		return
 	}
 	for _, key := range []string{"apiVersion", "kind", "status"} {
-		c.settle(source.Get(key))
+		c.markHandled(source.Get(key))
 	}
 	meta := c.enter(source.Get("metadata"))
-	claim := &corev1.PersistentVolumeClaimTemplate{Spec: read[corev1.PersistentVolumeClaimSpec](c.ledger, source.Get("spec"))}
-	claim.Labels = read[map[string]string](c.ledger, meta.Get("labels"))
-	claim.Annotations = read[map[string]string](c.ledger, meta.Get("annotations"))
+	claim := &corev1.PersistentVolumeClaimTemplate{Spec: read[corev1.PersistentVolumeClaimSpec](c.tracker, source.Get("spec"))}
+	claim.Labels = read[map[string]string](c.tracker, meta.Get("labels"))
+	claim.Annotations = read[map[string]string](c.tracker, meta.Get("annotations"))
 	pod.Volumes = append(pod.Volumes, corev1.Volume{
-		Name:         read[string](c.ledger, meta.Get("name")),
+		Name:         read[string](c.tracker, meta.Get("name")),
 		VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: claim}},
 	})
 	c.warn(source, "becomes an ephemeral volume, which starts empty for each pod. To keep a cache between pods, mount a ReadWriteMany claim instead.")
@@ -69,9 +69,9 @@ func (c *converter) claimTemplate(pod *corev1.PodSpec, source *manifest.Node) {
 // legacyRunner converts where and how the runners register, and reports whether the object says so at all.
 func (c *converter) legacyRunner(d *draft, config *manifest.Node) bool {
 	spec := &d.Spec
-	spec.Enterprise = read[string](c.ledger, config.Get("enterprise"))
-	spec.Organization = read[string](c.ledger, config.Get("organization"))
-	repository := read[string](c.ledger, config.Get("repository"))
+	spec.Enterprise = read[string](c.tracker, config.Get("enterprise"))
+	spec.Organization = read[string](c.tracker, config.Get("organization"))
+	repository := read[string](c.tracker, config.Get("repository"))
 	scopes := 0
 	for _, scope := range []string{spec.Enterprise, spec.Organization, repository} {
 		if scope != "" {
@@ -90,7 +90,7 @@ func (c *converter) legacyRunner(d *draft, config *manifest.Node) bool {
 	spec.GitHubURL = c.GitHubURL
 	spec.Labels = c.legacyLabels(config.Get("labels"))
 	c.runnerGroup(d, config.Get("group"))
-	spec.Ephemeral = readOr(c.ledger, config.Get("ephemeral"), true)
+	spec.Ephemeral = readOr(c.tracker, config.Get("ephemeral"), true)
 	spec.Registration = v1alpha1.RegistrationToken
 	c.legacyCredentials(d, config.Get("githubAPICredentialsFrom"))
 	return true
@@ -99,7 +99,7 @@ func (c *converter) legacyRunner(d *draft, config *manifest.Node) bool {
 // legacyLabels splits at commas, as config.sh does with what ARC hands it.
 func (c *converter) legacyLabels(source *manifest.Node) []string {
 	var labels []string
-	for label := range strings.SplitSeq(strings.Join(read[[]string](c.ledger, source), ","), ",") {
+	for label := range strings.SplitSeq(strings.Join(read[[]string](c.tracker, source), ","), ",") {
 		if label = strings.TrimSpace(label); label != "" {
 			labels = append(labels, label)
 		}
@@ -109,7 +109,7 @@ func (c *converter) legacyLabels(source *manifest.Node) []string {
 
 func (c *converter) legacyCredentials(d *draft, source *manifest.Node) {
 	reference := c.enter(source, "secretRef").Get("name")
-	switch name := read[string](c.ledger, reference); {
+	switch name := read[string](c.tracker, reference); {
 	case name == "":
 	case d.Spec.CredentialsRef == nil:
 		d.Spec.CredentialsRef = &v1alpha1.SecretRef{Name: name}

@@ -44,8 +44,8 @@ func (c *converter) deploymentPod(d *draft, config *manifest.Node) {
 	fill(c, &runner.Env, config.Get("env"))
 	fill(c, &runner.EnvFrom, config.Get("envFrom"))
 	c.fillResources(runner, config.Get("resources"))
-	runner.VolumeMounts = append(runner.VolumeMounts, read[[]corev1.VolumeMount](c.ledger, config.Get("volumeMounts"))...)
-	pod.Containers = append(pod.Containers, read[[]corev1.Container](c.ledger, config.Get("sidecarContainers"))...)
+	runner.VolumeMounts = append(runner.VolumeMounts, read[[]corev1.VolumeMount](c.tracker, config.Get("volumeMounts"))...)
+	pod.Containers = append(pod.Containers, read[[]corev1.Container](c.tracker, config.Get("sidecarContainers"))...)
 
 	if c.dockerMode(config) != dockerBeside {
 		for _, key := range []string{"dockerEnv", "dockerVolumeMounts", "dockerdContainerResources"} {
@@ -62,7 +62,7 @@ func (c *converter) deploymentPod(d *draft, config *manifest.Node) {
 // fill follows ARC: a shorthand field counts only where the container itself sets nothing.
 func fill[T any](c *converter, into *T, shorthand *manifest.Node) {
 	if reflect.ValueOf(into).Elem().IsZero() {
-		*into = read[T](c.ledger, shorthand)
+		*into = read[T](c.tracker, shorthand)
 	} else {
 		c.drop(shorthand, "the entry in containers sets this itself, so ARC ignored it too. If it should apply, add it to that container.")
 	}
@@ -92,11 +92,11 @@ const (
 )
 
 func (c *converter) dockerMode(config *manifest.Node) dockerMode {
-	enabled := readOr(c.ledger, config.Get("dockerEnabled"), true)
-	within := read[bool](c.ledger, config.Get("dockerdWithinRunnerContainer"))
+	enabled := readOr(c.tracker, config.Get("dockerEnabled"), true)
+	within := read[bool](c.tracker, config.Get("dockerdWithinRunnerContainer"))
 	switch {
 	case config.Get("containerMode").String() == "kubernetes":
-		c.settle(config.Get("containerMode"))
+		c.markHandled(config.Get("containerMode"))
 		return jobsAsPods
 	case within:
 		return dockerWithin
@@ -111,7 +111,7 @@ func (c *converter) dockerMode(config *manifest.Node) dockerMode {
 func (c *converter) legacyPod(d *draft, config *manifest.Node) {
 	pod := &d.Spec.PodTemplateSpec.Spec
 	runner := runnerOf(pod)
-	image := read[string](c.ledger, config.Get("image"))
+	image := read[string](c.tracker, config.Get("image"))
 	if image != "" && runner.Image != "" && image != runner.Image {
 		c.warn(config.Get("image"), "wins over the runner container's image, %s, as under ARC. Change it in the pool if you meant that one.", runner.Image)
 	}
@@ -121,7 +121,7 @@ func (c *converter) legacyPod(d *draft, config *manifest.Node) {
 	}
 	// ARC's default. It matters, as GitHub refuses runners that fall behind.
 	runner.ImagePullPolicy = cmp.Or(runner.ImagePullPolicy, corev1.PullAlways)
-	defaultEnv(runner, "RUNNER_WORKDIR", cmp.Or(read[string](c.ledger, config.Get("workDir")), legacyWorkDir))
+	defaultEnv(runner, "RUNNER_WORKDIR", cmp.Or(read[string](c.tracker, config.Get("workDir")), legacyWorkDir))
 	c.homeVolume(pod, config)
 
 	switch c.dockerMode(config) {
@@ -133,7 +133,7 @@ func (c *converter) legacyPod(d *draft, config *manifest.Node) {
 		c.jobsAsPods(d, config)
 	}
 	for _, key := range []string{"dockerMTU", "dockerRegistryMirror", "dockerVarRunVolumeSizeLimit", "containerMode", "workVolumeClaimTemplate", "podTemplateName"} {
-		if field := config.Get(key); !c.settled[field] && !c.entered[field] {
+		if field := config.Get(key); !c.handled[field] && !c.entered[field] {
 			c.drop(field, "it has no effect with this way of running containers, so there is nothing to do.")
 		}
 	}
@@ -141,8 +141,8 @@ func (c *converter) legacyPod(d *draft, config *manifest.Node) {
 
 func (c *converter) homeVolume(pod *corev1.PodSpec, config *manifest.Node) {
 	home := corev1.EmptyDirVolumeSource{
-		Medium:    read[corev1.StorageMedium](c.ledger, config.Get("volumeStorageMedium")),
-		SizeLimit: read[*resource.Quantity](c.ledger, config.Get("volumeSizeLimit")),
+		Medium:    read[corev1.StorageMedium](c.tracker, config.Get("volumeStorageMedium")),
+		SizeLimit: read[*resource.Quantity](c.tracker, config.Get("volumeSizeLimit")),
 	}
 	// A limit of zero tells ARC that the user supplies the folder.
 	if home.SizeLimit == nil || !home.SizeLimit.IsZero() {
@@ -152,8 +152,8 @@ func (c *converter) homeVolume(pod *corev1.PodSpec, config *manifest.Node) {
 }
 
 func (c *converter) dockerBeside(d *draft, config *manifest.Node) {
-	d.Spec.Docker = &v1alpha1.Docker{MTU: read[*int32](c.ledger, config.Get("dockerMTU"))}
-	if mirror := read[string](c.ledger, config.Get("dockerRegistryMirror")); mirror != "" {
+	d.Spec.Docker = &v1alpha1.Docker{MTU: read[*int32](c.tracker, config.Get("dockerMTU"))}
+	if mirror := read[string](c.tracker, config.Get("dockerRegistryMirror")); mirror != "" {
 		d.Spec.Docker.RegistryMirrors = []string{mirror}
 	}
 	c.drop(config.Get("dockerVarRunVolumeSizeLimit"), "Docker's socket has a volume without a limit. For one, add a volume named docker-socket to the template.")
@@ -168,10 +168,10 @@ func (c *converter) dockerWithin(pod *corev1.PodSpec, config *manifest.Node) {
 	runner := runnerOf(pod)
 	defaultEnv(runner, "DOCKER_ENABLED", "true")
 	defaultEnv(runner, "DOCKERD_IN_RUNNER", "true")
-	if mtu := read[*int32](c.ledger, config.Get("dockerMTU")); mtu != nil {
+	if mtu := read[*int32](c.tracker, config.Get("dockerMTU")); mtu != nil {
 		defaultEnv(runner, "MTU", strconv.Itoa(int(*mtu)))
 	}
-	if mirror := read[string](c.ledger, config.Get("dockerRegistryMirror")); mirror != "" {
+	if mirror := read[string](c.tracker, config.Get("dockerRegistryMirror")); mirror != "" {
 		defaultEnv(runner, "DOCKER_REGISTRY_MIRROR", mirror)
 	}
 	// With SELinux options, ARC leaves the privilege to them.
@@ -182,7 +182,7 @@ func (c *converter) dockerWithin(pod *corev1.PodSpec, config *manifest.Node) {
 }
 
 func (c *converter) jobsAsPods(d *draft, config *manifest.Node) {
-	claim := read[*corev1.PersistentVolumeClaimSpec](c.ledger, config.Get("workVolumeClaimTemplate"))
+	claim := read[*corev1.PersistentVolumeClaimSpec](c.tracker, config.Get("workVolumeClaimTemplate"))
 	if claim == nil {
 		c.fail(config.Get("containerMode"), "kubernetes needs workVolumeClaimTemplate: add it")
 	}
@@ -194,7 +194,7 @@ func (c *converter) jobsAsPods(d *draft, config *manifest.Node) {
 	}
 	runner := runnerOf(pod)
 	defaultEnv(runner, "ACTIONS_RUNNER_CONTAINER_HOOKS", legacyHome+"/k8s/index.js")
-	if name := read[string](c.ledger, config.Get("podTemplateName")); name != "" {
+	if name := read[string](c.tracker, config.Get("podTemplateName")); name != "" {
 		defaultEnv(runner, "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE", "/templates/"+name+".yaml")
 	}
 	c.jobAccount(d, config.Get("containerMode"))

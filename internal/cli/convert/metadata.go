@@ -12,10 +12,10 @@ import (
 
 // objectMeta reads what a person wrote in an object's metadata, and names in one note what servers and tools added.
 func (c *converter) objectMeta(object *manifest.Node) metav1.ObjectMeta {
-	c.settle(object.Get("apiVersion"))
-	c.settle(object.Get("kind"))
+	c.markHandled(object.Get("apiVersion"))
+	c.markHandled(object.Get("kind"))
 	source := c.enter(object, "metadata")
-	meta := metav1.ObjectMeta{Name: read[string](c.ledger, source.Get("name")), Namespace: read[string](c.ledger, source.Get("namespace"))}
+	meta := metav1.ObjectMeta{Name: read[string](c.tracker, source.Get("name")), Namespace: read[string](c.tracker, source.Get("namespace"))}
 	if meta.Name == "" {
 		c.fail(object, "the %s has no metadata.name: add one", object.Get("kind"))
 	}
@@ -33,7 +33,7 @@ func (c *converter) objectMeta(object *manifest.Node) metav1.ObjectMeta {
 	}
 	var paths []string
 	for _, field := range added {
-		if c.settle(field); !field.Empty() {
+		if c.markHandled(field); !field.Empty() {
 			paths = append(paths, field.Path())
 		}
 	}
@@ -47,7 +47,7 @@ func (c *converter) objectMeta(object *manifest.Node) metav1.ObjectMeta {
 // ownEntries splits labels or annotations into the user's and the tools'. A tool that finds its marks on a pool
 // would take the pool for its own, and might prune it.
 func (c *converter) ownEntries(source *manifest.Node) (own map[string]string, added []*manifest.Node) {
-	own = read[map[string]string](c.ledger, source)
+	own = read[map[string]string](c.tracker, source)
 	if own == nil {
 		return nil, nil
 	}
@@ -84,12 +84,12 @@ func (c *converter) warnNotOnPods(annotations *manifest.Node) {
 // podMetadata reads the metadata of a pod template.
 func (c *converter) podMetadata(source *manifest.Node) v1alpha1.PodMetadata {
 	source = c.enter(source)
-	c.needless(source.Get("name"), "the operator names the pods.")
-	c.needless(source.Get("namespace"), "pods run in their pool's namespace.")
+	c.notNeeded(source.Get("name"), "the operator names the pods.")
+	c.notNeeded(source.Get("namespace"), "pods run in their pool's namespace.")
 	c.drop(source.Get("finalizers"), "runner pods have no finalizers, so that none can stick.")
 	return v1alpha1.PodMetadata{
-		Labels:      read[map[string]string](c.ledger, source.Get("labels")),
-		Annotations: read[map[string]string](c.ledger, source.Get("annotations")),
+		Labels:      read[map[string]string](c.tracker, source.Get("labels")),
+		Annotations: read[map[string]string](c.tracker, source.Get("annotations")),
 	}
 }
 

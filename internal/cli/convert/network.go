@@ -18,7 +18,7 @@ func (c *converter) proxy(d *draft, source *manifest.Node) {
 	}
 	for _, server := range []*manifest.Node{https, http} {
 		login := server.Get("credentialSecretRef")
-		switch name := read[string](c.ledger, login); {
+		switch name := read[string](c.tracker, login); {
 		case name == "":
 		case proxy.SecretRef == nil:
 			proxy.SecretRef = &v1alpha1.SecretRef{Name: name}
@@ -29,7 +29,7 @@ func (c *converter) proxy(d *draft, source *manifest.Node) {
 	if proxy.HTTP != "" && proxy.HTTPS != "" && https.Get("credentialSecretRef").Empty() != http.Get("credentialSecretRef").Empty() {
 		c.warn(source, "a pool has one proxy login, so both proxies now get it. Check that this is acceptable.")
 	}
-	proxy.NoProxy = read[[]string](c.ledger, source.Get("noProxy"))
+	proxy.NoProxy = read[[]string](c.tracker, source.Get("noProxy"))
 	d.Spec.Proxy = proxy
 	c.note(source, "now holds for the runners and Docker. The operator's own calls to GitHub follow its HTTPS_PROXY and NO_PROXY, so set those too.")
 }
@@ -38,7 +38,7 @@ func (c *converter) proxy(d *draft, source *manifest.Node) {
 func (c *converter) proxyURL(server *manifest.Node) v1alpha1.ProxyURL {
 	c.drop(server.Get("tls"), "a pool has no client certificate for its proxy. To trust the proxy's CA, add it to caBundleRef.")
 	source := server.Get("url")
-	text := strings.TrimSpace(read[string](c.ledger, source))
+	text := strings.TrimSpace(read[string](c.tracker, source))
 	if text == "" {
 		return ""
 	}
@@ -63,8 +63,8 @@ func (c *converter) caBundle(d *draft, source *manifest.Node) {
 		return
 	}
 	d.Spec.CABundleRef = &v1alpha1.ConfigMapKeyRef{
-		Name: read[string](c.ledger, reference.Get("name")),
-		Key:  read[string](c.ledger, reference.Get("key")),
+		Name: read[string](c.tracker, reference.Get("name")),
+		Key:  read[string](c.tracker, reference.Get("key")),
 	}
 	c.drop(source.Get("runnerMountPath"), "the runner, its tools and Docker trust caBundleRef without it. If a script reads this path, mount the ConfigMap there.")
 }

@@ -19,7 +19,7 @@ func (c *converter) autoscalingRunnerSet(d *draft) {
 		c.fail(d.source, "the AutoscalingRunnerSet has no spec.githubConfigUrl: add it")
 		return
 	}
-	name := cmp.Or(read[string](c.ledger, spec.Get("runnerScaleSetName")), d.Name)
+	name := cmp.Or(read[string](c.tracker, spec.Get("runnerScaleSetName")), d.Name)
 	c.scaleSet(d, spec, name, spec.Get("runnerScaleSetLabels"))
 	c.secretName(d, spec.Get("githubConfigSecret"))
 	c.vault(d, spec.Get("vaultConfig"))
@@ -46,7 +46,7 @@ func (c *converter) replaceChartObjects(d *draft, spec *manifest.Node) {
 	switch account := spec.Get("template", "spec", "serviceAccountName"); {
 	case ownedByChart("no-permission-service-account", account):
 		d.Spec.PodTemplateSpec.Spec.ServiceAccountName = ""
-		c.needless(account, "it is the chart's account without rights, and a pool's pods get no token at all.")
+		c.notNeeded(account, "it is the chart's account without permissions, and a pool's pods get no token at all.")
 	case ownedByChart("kubernetes-mode-service-account", account):
 		d.Spec.PodTemplateSpec.Spec.ServiceAccountName = ""
 		c.jobAccount(d, account)
@@ -64,7 +64,7 @@ func (c *converter) scaleSet(d *draft, spec *manifest.Node, name string, labels 
 		d.Spec.Scaling.ScaleSet.Name = name
 	}
 	// Under ARC, runs-on may always give the scale set's name.
-	if extra := read[[]string](c.ledger, labels); len(extra) > 0 || name != d.Name {
+	if extra := read[[]string](c.tracker, labels); len(extra) > 0 || name != d.Name {
 		d.Spec.Labels = append([]string{name}, slices.DeleteFunc(extra, func(label string) bool { return label == name })...)
 	}
 
@@ -87,7 +87,7 @@ func (c *converter) scaleSet(d *draft, spec *manifest.Node, name string, labels 
 // scope reads githubConfigUrl. It never echoes the address, which may hold a login.
 func (c *converter) scope(d *draft, source *manifest.Node) {
 	const form = "must be the address of an organization, repository or enterprise, such as https://github.com/acme"
-	address, err := url.Parse(strings.TrimSpace(read[string](c.ledger, source)))
+	address, err := url.Parse(strings.TrimSpace(read[string](c.tracker, source)))
 	if err != nil || address.Host == "" || address.User != nil || address.RawQuery+address.Fragment != "" {
 		c.fail(source, form)
 		return
@@ -116,9 +116,9 @@ func (c *converter) scope(d *draft, source *manifest.Node) {
 func (c *converter) runnerGroup(d *draft, source *manifest.Node) {
 	switch {
 	case d.Spec.Repository == "":
-		d.Spec.RunnerGroup = read[string](c.ledger, source)
+		d.Spec.RunnerGroup = read[string](c.tracker, source)
 	case strings.EqualFold(source.String(), "default"):
-		c.needless(source, "a repository has only the default group.")
+		c.notNeeded(source, "a repository has only the default group.")
 	default:
 		c.drop(source, "a repository has no runner groups. To use the group, remove repository from the pool and set runnerGroup.")
 	}
@@ -126,11 +126,11 @@ func (c *converter) runnerGroup(d *draft, source *manifest.Node) {
 
 func (c *converter) secretName(d *draft, source *manifest.Node) {
 	if source.Empty() {
-		c.settle(source)
+		c.markHandled(source)
 		c.warn(d.source, "githubConfigSecret is not set, so pool %q uses the operator's own App. To use a Secret, set credentialsRef.name.", d.Name)
 		return
 	}
-	d.Spec.CredentialsRef = &v1alpha1.SecretRef{Name: read[string](c.ledger, source)}
+	d.Spec.CredentialsRef = &v1alpha1.SecretRef{Name: read[string](c.tracker, source)}
 }
 
 func (c *converter) vault(d *draft, source *manifest.Node) {
@@ -143,7 +143,7 @@ func (c *converter) podTemplate(d *draft, source *manifest.Node) {
 	source = c.enter(source)
 	template := d.Spec.PodTemplateSpec
 	template.Metadata = c.podMetadata(source.Get("metadata"))
-	template.Spec = read[corev1.PodSpec](c.ledger, source.Get("spec"))
+	template.Spec = read[corev1.PodSpec](c.tracker, source.Get("spec"))
 	c.fitPod(d, source.Get("spec"))
 	if len(template.Spec.Containers) > 0 {
 		runnerOf(&template.Spec)

@@ -25,12 +25,12 @@ func (c *converter) schedules(overrides *manifest.Node) []v1alpha1.Schedule {
 
 func (c *converter) schedule(override *manifest.Node, number int) (v1alpha1.Schedule, bool) {
 	rule := c.enter(override, "recurrenceRule")
-	earlierFaults := len(c.faults)
+	earlierErrors := len(c.errs)
 	start, end, until := c.instant(override.Get("startTime")), c.instant(override.Get("endTime")), c.instant(rule.Get("untilTime"))
-	frequency := read[string](c.ledger, rule.Get("frequency"))
+	frequency := read[string](c.tracker, rule.Get("frequency"))
 	line, zone, known := cronLine(start, frequency)
 	switch {
-	case len(c.faults) > earlierFaults:
+	case len(c.errs) > earlierErrors:
 	case start.IsZero() || !end.After(start):
 		c.fail(override, "needs a startTime and a later endTime")
 	case frequency == "":
@@ -53,8 +53,8 @@ func (c *converter) schedule(override *manifest.Node, number int) (v1alpha1.Sche
 			TimeZone: zone,
 			Duration: formatDuration(end.Sub(start.Truncate(time.Minute))),
 		}
-		if floor := override.Get("minReplicas"); !floor.Absent() {
-			schedule.MinRunners = new(c.count(floor, 0))
+		if minimum := override.Get("minReplicas"); !minimum.Absent() {
+			schedule.MinRunners = new(c.count(minimum, 0))
 		}
 		return schedule, true
 	}
@@ -62,7 +62,7 @@ func (c *converter) schedule(override *manifest.Node, number int) (v1alpha1.Sche
 }
 
 func (c *converter) instant(source *manifest.Node) time.Time {
-	text := read[string](c.ledger, source)
+	text := read[string](c.tracker, source)
 	if text == "" {
 		return time.Time{}
 	}

@@ -16,14 +16,14 @@ import (
 // values converts the values of the gha-runner-scale-set chart.
 func (c *converter) values(values *manifest.Node) {
 	c.enter(values)
-	name := cmp.Or(read[string](c.ledger, values.Get("runnerScaleSetName")), c.Release)
+	name := cmp.Or(read[string](c.tracker, values.Get("runnerScaleSetName")), c.Release)
 	if name == "" {
 		c.fail(values, "these Helm values have no runnerScaleSetName, so runs-on uses the release's name: give it with --name")
 		return
 	}
 	d := c.newDraft(values, metav1.ObjectMeta{
 		Name:      strings.ToLower(strings.ReplaceAll(name, "_", "-")),
-		Namespace: read[string](c.ledger, values.Get("namespaceOverride")),
+		Namespace: read[string](c.tracker, values.Get("namespaceOverride")),
 	})
 	c.valuesMetadata(d, values)
 	c.scaleSet(d, values, name, values.Get("scaleSetLabels"))
@@ -34,17 +34,17 @@ func (c *converter) values(values *manifest.Node) {
 	}
 	c.vault(d, values.Get("keyVault"))
 	c.containerMode(d, c.enter(values.Get("containerMode")))
-	c.needless(values.Get("controllerServiceAccount"), "the operator's rights come with its own installation.")
-	c.needless(values.Get("nameOverride"), "it names only the chart's own objects.")
-	c.needless(values.Get("fullnameOverride"), "it names only the chart's own objects.")
+	c.notNeeded(values.Get("controllerServiceAccount"), "the operator's permissions come with its own installation.")
+	c.notNeeded(values.Get("nameOverride"), "it names only the chart's own objects.")
+	c.notNeeded(values.Get("fullnameOverride"), "it names only the chart's own objects.")
 }
 
 func (c *converter) valuesMetadata(d *draft, values *manifest.Node) {
 	d.Labels, d.Annotations = map[string]string{}, map[string]string{}
 	perObject := c.enter(values.Get("resourceMeta"))
 	for _, source := range []*manifest.Node{values, c.enter(perObject.Get("autoscalingRunnerSet"))} {
-		maps.Copy(d.Labels, read[map[string]string](c.ledger, source.Get("labels")))
-		maps.Copy(d.Annotations, read[map[string]string](c.ledger, source.Get("annotations")))
+		maps.Copy(d.Labels, read[map[string]string](c.tracker, source.Get("labels")))
+		maps.Copy(d.Annotations, read[map[string]string](c.tracker, source.Get("annotations")))
 		for _, key := range []string{"labels", "annotations"} {
 			if !source.Get(key).Empty() {
 				c.warn(source.Get(key), "kept on the pool, which does not copy them to its pods. If those need them, add them to spec.podTemplateSpec.metadata.")
@@ -84,7 +84,7 @@ func (c *converter) inlineCredentials(d *draft, source *manifest.Node) {
 
 func (c *converter) containerMode(d *draft, mode *manifest.Node) {
 	claim := mode.Get("kubernetesModeWorkVolumeClaim")
-	switch kind := read[string](c.ledger, mode.Get("type")); kind {
+	switch kind := read[string](c.tracker, mode.Get("type")); kind {
 	case "":
 	case "dind":
 		d.Spec.Docker = &v1alpha1.Docker{}
@@ -99,26 +99,26 @@ func (c *converter) containerMode(d *draft, mode *manifest.Node) {
 	default:
 		c.fail(mode.Get("type"), "must be dind, kubernetes or kubernetes-novolume")
 	}
-	c.needless(claim, "only container mode kubernetes uses it.")
+	c.notNeeded(claim, "only container mode kubernetes uses it.")
 	c.drop(mode.Get("kubernetesModeServiceAccount"), "add these settings to the service account that the pool's template names.")
 	c.drop(mode.Get("kubernetesModeAdditionalRoleRules"), "add these rules to the Role of the service account that the pool's template names.")
 }
 
-// workVolume returns the claim for job pods. The chart lets a template's own volume named work stand in for it.
+// workVolume returns the claim for job pods. The chart lets a template's own volume named work replace it.
 func (c *converter) workVolume(d *draft, mode, source *manifest.Node) *corev1.PersistentVolumeClaimSpec {
 	spec := &d.Spec.PodTemplateSpec.Spec
 	if i := slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == workVolume }); i >= 0 {
 		if ephemeral := spec.Volumes[i].Ephemeral; ephemeral != nil && ephemeral.VolumeClaimTemplate != nil {
-			c.needless(source, "the template's volume named work overrides it.")
+			c.notNeeded(source, "the template's volume named work overrides it.")
 			return &ephemeral.VolumeClaimTemplate.Spec
 		}
 	}
 	if source.Empty() {
-		c.settle(source)
+		c.markHandled(source)
 		c.warn(mode, "has no kubernetesModeWorkVolumeClaim, so the hooks copy the work folder to job pods. To share a volume, set kubernetesJobs.workVolume.")
 		return nil
 	}
-	return read[*corev1.PersistentVolumeClaimSpec](c.ledger, source)
+	return read[*corev1.PersistentVolumeClaimSpec](c.tracker, source)
 }
 
 // dropOwnDind follows the chart, which in dind mode discards a container of that name.

@@ -9,17 +9,19 @@ import (
 
 	"golang.org/x/sync/errgroup"
 	"k8s.io/apimachinery/pkg/api/meta"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 const (
 	// parallelPools keeps one pool whose host hangs from holding up the rest.
 	parallelPools = 4
-	// statusPatience is how long the operator may take to report on a new pool.
-	statusPatience = 30 * time.Second
+	// statusTimeout is how long the operator may take to report on a new pool.
+	statusTimeout = 30 * time.Second
 )
 
 // Request says what to examine.
@@ -31,9 +33,9 @@ type Request struct {
 }
 
 // Examine runs every check. An error means that the pools could not be read at all.
-func Examine(ctx context.Context, seat *cluster.Seat, request Request) (Report, error) {
+func Examine(ctx context.Context, opCtx *cluster.OperatorContext, request Request) (Report, error) {
 	report := Report{Pools: []PoolReport{}}
-	pools, err := seat.Pools(ctx, request.Namespace, request.Pool)
+	pools, err := opCtx.Pools(ctx, request.Namespace, request.Pool)
 	if errors.Is(err, cluster.ErrNoCRD) {
 		report.Cluster.found("crd", Fault, "The cluster has no CRD "+cluster.CRDName+".", "Install the operator, as docs/install.md describes.")
 		return report, nil
@@ -41,9 +43,9 @@ func Examine(ctx context.Context, seat *cluster.Seat, request Request) (Report, 
 	if err != nil {
 		return report, err
 	}
-	checkCRD(ctx, seat, &report.Cluster)
+	checkCRD(ctx, opCtx, &report.Cluster)
 	if len(pools) == 0 {
-		checkOperator(ctx, seat, request.Namespace, &report.Cluster)
+		checkOperator(ctx, opCtx, request.Namespace, &report.Cluster)
 		where := "The cluster"
 		if request.Namespace != "" {
 			where = fmt.Sprintf("Namespace %q", request.Namespace)
@@ -54,7 +56,7 @@ func Examine(ctx context.Context, seat *cluster.Seat, request Request) (Report, 
 	for _, gar := range pools {
 		if !checked[gar.Namespace] {
 			checked[gar.Namespace] = true
-			checkOperator(ctx, seat, gar.Namespace, &report.Cluster)
+			checkOperator(ctx, opCtx, gar.Namespace, &report.Cluster)
 		}
 	}
 	if len(request.Labels) > 0 {
@@ -66,7 +68,7 @@ func Examine(ctx context.Context, seat *cluster.Seat, request Request) (Report, 
 	group.SetLimit(parallelPools)
 	for i := range pools {
 		group.Go(func() error {
-			report.Pools[i] = examinePool(ctx, seat, &pools[i])
+			report.Pools[i] = examinePool(ctx, opCtx, &pools[i])
 			return ctx.Err()
 		})
 	}
@@ -76,12 +78,12 @@ func Examine(ctx context.Context, seat *cluster.Seat, request Request) (Report, 
 // examination is the checks of one pool.
 type examination struct {
 	Findings
-	seat *cluster.Seat
-	gar  *v1alpha1.GithubActionRunner
+	opCtx *cluster.OperatorContext
+	gar   *v1alpha1.GithubActionRunner
 }
 
-func examinePool(ctx context.Context, seat *cluster.Seat, gar *v1alpha1.GithubActionRunner) PoolReport {
-	e := &examination{seat: seat, gar: gar}
+func examinePool(ctx context.Context, opCtx *cluster.OperatorContext, gar *v1alpha1.GithubActionRunner) PoolReport {
+	e := &examination{opCtx: opCtx, gar: gar}
 	settings := e.checkSpec()
 	e.checkStatus()
 	registered := e.checkGitHub(ctx)
@@ -101,13 +103,13 @@ func (e *examination) checkSpec() pool.Settings {
 	return settings
 }
 
-// checkStatus passes on what the operator sees from its own seat.
+// checkStatus reports the conditions that the operator wrote.
 func (e *examination) checkStatus() {
 	const check = "status"
 	status := e.gar.Status
 	limited := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionScalingLimited)
 	switch {
-	case limited == nil && time.Since(e.gar.CreationTimestamp.Time) > statusPatience:
+	case limited == nil && time.Since(e.gar.CreationTimestamp.Time) > statusTimeout:
 		e.found(check, Fault, "The operator has never reported on this pool.",
 			"Check that it runs, that its WATCH_NAMESPACE covers this namespace, and what its log says.")
 		return
@@ -117,15 +119,20 @@ func (e *examination) checkStatus() {
 	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionScalingLimited):
 		e.ok(check, "Nothing limits the pool: %d of %d runners are ready and %d busy, with %d queued.", status.Ready, status.Desired, status.Busy, status.QueuedJobs)
 	default:
-		e.add(explained(check, severityOf(v1alpha1.Reason(limited.Reason)), v1alpha1.Reason(limited.Reason), limited.Message))
+		e.add(conditionFinding(severityOf(v1alpha1.Reason(limited.Reason)), limited))
 	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionDegraded) {
 		degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
-		e.add(explained(check, Warning, v1alpha1.Reason(degraded.Reason), degraded.Message))
+		e.add(conditionFinding(Warning, degraded))
 	}
 }
 
-// severityOf tells limits that somebody chose, or that are only drawing near, from faults.
+// conditionFinding shows a condition's message whole, since the status does not keep the fix apart.
+func conditionFinding(status Status, condition *metav1.Condition) Finding {
+	return findingOf("status", status, &problem.Problem{Reason: v1alpha1.Reason(condition.Reason), Message: condition.Message})
+}
+
+// severityOf makes a warning of a limit that somebody chose, or that is not reached yet.
 func severityOf(reason v1alpha1.Reason) Status {
 	switch reason {
 	case v1alpha1.ReasonAtMaxRunners, v1alpha1.ReasonLimitedBySchedule, v1alpha1.ReasonSuspended, v1alpha1.ReasonDeleting,

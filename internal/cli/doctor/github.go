@@ -12,12 +12,12 @@ import (
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
-// maxProbedRepositories bounds what one look at a queue pool takes from its rate limit.
+// maxProbedRepositories bounds what one check of a queue pool takes from its rate limit.
 const maxProbedRepositories = 20
 
 // checkGitHub tries each permission that the pool needs. It returns the scope's runners by name, or nil.
 func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner {
-	client, err := e.seat.Open(ctx, e.gar)
+	client, err := e.opCtx.Open(ctx, e.gar)
 	if err != nil {
 		e.failed("credentials", err)
 		return nil
@@ -46,7 +46,7 @@ func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner 
 	if e.gar.Spec.UsesQueue() {
 		e.checkQueue(ctx, client)
 	}
-	e.checkBudget(client.RateLimit())
+	e.checkRateLimit(client.RateLimit())
 
 	byName := make(map[string]github.Runner, len(runners))
 	for _, runner := range runners {
@@ -107,7 +107,7 @@ func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
 	}
 	switch {
 	case len(probed) == 0:
-		e.found(check, Warning, "There is no repository to poll, so only webhooks can tell the pool of jobs.",
+		e.found(check, Warning, "There is no repository to poll, so only webhooks can report jobs to the pool.",
 			"List some in spec.scaling.queue.repositories, or let the credentials see them.")
 	case len(probed) < len(repositories):
 		e.found(check, Unchecked, fmt.Sprintf("Only the first %d of %d repositories were tried, to spare the rate limit.", len(probed), len(repositories)),
@@ -117,13 +117,13 @@ func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
 	}
 }
 
-func (e *examination) checkBudget(budget github.RateLimit) {
+func (e *examination) checkRateLimit(limit github.RateLimit) {
 	const check = "rate-limit"
-	left := fmt.Sprintf("%d of %s are left until %s.", budget.Remaining, output.Count(budget.Limit, "request"), budget.Reset.UTC().Format(time.TimeOnly+" MST"))
+	left := fmt.Sprintf("%d of %s are left until %s.", limit.Remaining, output.Count(limit.Limit, "request"), limit.Reset.UTC().Format(time.TimeOnly+" MST"))
 	switch {
-	case !budget.Known:
+	case !limit.Known:
 		e.ok(check, "This host states no rate limit.")
-	case budget.Low():
+	case limit.Low():
 		e.add(Finding{check, Warning, v1alpha1.ReasonRateBudgetLow, "Only " + left,
 			"Give the pool credentials that nothing else uses, or use a scale set or webhooks instead of polling."})
 	default:

@@ -21,11 +21,11 @@ import (
 // leaseSlack allows for a change of leader, and for a user's clock that is a little off.
 const leaseSlack = time.Minute
 
-func checkCRD(ctx context.Context, seat *cluster.Seat, findings *Findings) {
+func checkCRD(ctx context.Context, opCtx *cluster.OperatorContext, findings *Findings) {
 	const check = "crd"
 	var definition apiextensionsv1.CustomResourceDefinition
-	if err := seat.Get(ctx, client.ObjectKey{Name: cluster.CRDName}, &definition); err != nil {
-		findings.unread(check, "read the CRD", err)
+	if err := opCtx.Get(ctx, client.ObjectKey{Name: cluster.CRDName}, &definition); err != nil {
+		findings.readFailed(check, "read the CRD", err)
 		return
 	}
 	// GARO's CRD has no revision, which counts as 0.
@@ -42,25 +42,25 @@ func checkCRD(ctx context.Context, seat *cluster.Seat, findings *Findings) {
 	}
 }
 
-func checkOperator(ctx context.Context, seat *cluster.Seat, namespace string, findings *Findings) {
+func checkOperator(ctx context.Context, opCtx *cluster.OperatorContext, namespace string, findings *Findings) {
 	const check = "operator"
-	if seat.NoOperator() {
-		// It is no fault, as the operator may run outside the cluster.
+	if opCtx.NoOperator() {
+		// It is only a warning, as the operator may run outside the cluster.
 		findings.found(check, Warning, "The cluster has no Deployment of the operator. Unless it runs elsewhere, the pools' status is stale.",
 			"Install the operator. If its Deployment has another name and image, pass --operator NAMESPACE/NAME.")
 		return
 	}
-	if seat.Unwatched(namespace) {
+	if opCtx.Unwatched(namespace) {
 		findings.found(check, Fault, fmt.Sprintf("No operator watches namespace %q.", namespace),
-			fmt.Sprintf("Add it to WATCH_NAMESPACE of Deployment %s, or move the pools.", seat.Operators[0]))
+			fmt.Sprintf("Add it to WATCH_NAMESPACE of Deployment %s, or move the pools.", opCtx.Operators[0]))
 		return
 	}
-	operator, unknown := seat.OperatorFor(ctx, namespace)
+	operator, unknown := opCtx.OperatorFor(ctx, namespace)
 	if unknown != nil {
 		findings.failed(check, unknown)
 		return
 	}
-	if flags := seat.Overruled(ctx, namespace); len(flags) > 0 {
+	if flags := opCtx.Overruled(ctx, namespace); len(flags) > 0 {
 		findings.found(check, Warning, fmt.Sprintf("Deployment %s has its own value for %s, which was used instead of yours.", operator, strings.Join(flags, ", ")),
 			"Leave out the flag and its variable, or change the Deployment.")
 	}
@@ -74,21 +74,21 @@ func checkOperator(ctx context.Context, seat *cluster.Seat, namespace string, fi
 	default:
 		findings.ok(check, "Deployment %s has %d of %d replicas available.", operator, operator.Status.AvailableReplicas, wanted)
 		if elects, _ := strconv.ParseBool(operator.Settings.Get(cluster.LeaderElection)); elects {
-			checkLease(ctx, seat, operator, findings)
+			checkLease(ctx, opCtx, operator, findings)
 		}
 	}
 }
 
 // checkLease finds an operator that runs but does not act, since only the leader does.
-func checkLease(ctx context.Context, seat *cluster.Seat, operator *cluster.Operator, findings *Findings) {
+func checkLease(ctx context.Context, opCtx *cluster.OperatorContext, operator *cluster.Operator, findings *Findings) {
 	const check = "leader"
 	key := client.ObjectKey{
 		Namespace: cmp.Or(operator.Settings.Get(cluster.LeaderNamespace), operator.Namespace),
 		Name:      operator.Settings.Get(cluster.LeaderID),
 	}
 	var lease coordinationv1.Lease
-	if err := seat.Get(ctx, key, &lease); err != nil && !apierrors.IsNotFound(err) {
-		findings.unread(check, "read the operator's lease", err)
+	if err := opCtx.Get(ctx, key, &lease); err != nil && !apierrors.IsNotFound(err) {
+		findings.readFailed(check, "read the operator's lease", err)
 		return
 	}
 	holder, life := ptr.Deref(lease.Spec.HolderIdentity, ""), time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second

@@ -22,7 +22,7 @@ type Match struct {
 	Labels []string `json:"labels"`
 }
 
-// matchPools sets each pool against a runs-on, and returns those that would serve it.
+// matchPools compares each pool with a runs-on, and returns those that would serve it.
 func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *Findings) (matches []Match, serving []v1alpha1.GithubActionRunner) {
 	const check = "runs-on"
 	runsOn := "runs-on: [" + strings.Join(wanted, ", ") + "]"

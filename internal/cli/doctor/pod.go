@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -14,21 +12,24 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
-	"github.com/runneroperator/runner-operator/internal/cli/render"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // checkPod builds the pool's next pod, and asks whether the cluster would take it and could start it.
 func (e *examination) checkPod(ctx context.Context) {
-	settings := e.seat.SettingsFor(ctx, e.gar.Namespace)
-	// The host is only the value of some variables, which admission does not judge.
-	host, _ := e.seat.HostOf(ctx, e.gar)
+	settings := e.opCtx.SettingsFor(ctx, e.gar.Namespace)
+	// The host is only the value of some variables, which admission does not check.
+	host, _ := e.opCtx.HostOf(ctx, e.gar)
 	inputs := podspec.Inputs{RunnerImage: settings.Get(cluster.RunnerImage), DockerImage: settings.Get(cluster.DockerImage), WebURL: host.Web}
-	inputs.Provided, _ = render.Provided(e.gar, func(source render.Reference) ([]string, bool) {
-		data, err := e.seat.Data(ctx, source.Kind, e.gar.Namespace, source.Name)
-		return slices.Collect(maps.Keys(data)), err == nil
-	})
+	inputs.Provided = map[string]bool{}
+	for _, source := range kube.EnvFromReferences(podspec.EnvSources(e.gar)) {
+		data, _ := e.opCtx.Data(ctx, source.Kind, e.gar.Namespace, source.Name) // checkReferences reports the error.
+		for key := range data {
+			inputs.Provided[source.Prefix+key] = true
+		}
+	}
 	pod, err := podspec.Build(e.gar, inputs, pool.NewNames(e.gar.Name, e.gar.UID).New())
 	if err != nil {
 		e.failed("pod", err)
@@ -40,25 +41,25 @@ func (e *examination) checkPod(ctx context.Context) {
 
 func (e *examination) dryRun(ctx context.Context, pod *corev1.Pod) {
 	const check = "pod"
-	// Setting an owner can take a right that only the operator needs.
+	// Setting an owner can take a permission that only the operator needs.
 	pod.OwnerReferences[0].BlockOwnerDeletion = nil
-	err := e.seat.Create(ctx, pod, client.DryRunAll)
+	err := e.opCtx.Create(ctx, pod, client.DryRunAll)
 	var answer apierrors.APIStatus
 	switch {
 	case err == nil:
 		e.ok(check, "The API server accepts the pool's pod in a dry run.")
 	case !errors.As(err, &answer) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource"):
-		e.unread(check, "try the pod in a dry run", err)
+		e.readFailed(check, "try the pod in a dry run", err)
 	case strings.Contains(err.Error(), "exceeded quota"):
 		// The pool may have all the runners that it needs. If not, its status says so.
 		e.add(Finding{check, Warning, v1alpha1.ReasonQuotaExceeded, fmt.Sprintf("The quota has no room for another runner: %v.", err),
 			"Raise the ResourceQuota, or lower the pod's requests or maxRunners."})
 	default:
-		e.add(Finding{check, Fault, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's pod: %v.", err), e.refusalFix(err)})
+		e.add(Finding{check, Fault, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's pod: %v.", err), e.admissionFix(err)})
 	}
 }
 
-func (e *examination) refusalFix(err error) string {
+func (e *examination) admissionFix(err error) string {
 	switch text := err.Error(); {
 	case strings.Contains(text, "privileged") && e.gar.Spec.Docker != nil:
 		return "The Docker sidecar needs privilege: allow that in this namespace, or use spec.kubernetesJobs instead of spec.docker."
@@ -71,11 +72,12 @@ func (e *examination) refusalFix(err error) string {
 
 func (e *examination) checkReferences(ctx context.Context, pod *corev1.Pod) {
 	const check = "config"
-	for _, reference := range render.Required(&pod.Spec) {
-		if reference.Kind == render.KindSecret && (reference.Name == pod.Name || reference.Name == e.gar.RegistrationSecretName()) {
-			continue // The operator makes these.
+	for _, reference := range kube.References(&pod.Spec) {
+		madeByOperator := reference.Kind == kube.Secret && (reference.Name == pod.Name || reference.Name == e.gar.RegistrationSecretName())
+		if reference.Optional || madeByOperator {
+			continue
 		}
-		data, err := e.seat.Data(ctx, reference.Kind, e.gar.Namespace, reference.Name)
+		data, err := e.opCtx.Data(ctx, reference.Kind, e.gar.Namespace, reference.Name)
 		_, hasKey := data[reference.Key]
 		missing := func(message, fix string) { e.add(Finding{check, Fault, v1alpha1.ReasonConfigMissing, message, fix}) }
 		switch {
@@ -85,7 +87,7 @@ func (e *examination) checkReferences(ctx context.Context, pod *corev1.Pod) {
 		case apierrors.IsNotFound(err):
 			missing(fmt.Sprintf("The pod reads %s, which does not exist.", reference), "Create it in the pool's namespace, or correct the name.")
 		case err != nil:
-			e.unread(check, "read "+reference.String(), err)
+			e.readFailed(check, "read "+reference.String(), err)
 		case reference.Key != "" && !hasKey:
 			missing(fmt.Sprintf("The pod reads key %q of %s, which has no such key.", reference.Key, reference), "Add the key, or correct its name.")
 		}

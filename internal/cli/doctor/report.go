@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -17,11 +18,11 @@ type Status string
 // The outcomes.
 const (
 	OK Status = "ok"
-	// Warning means that jobs run, but may wait, or something needs tidying.
+	// Warning means that jobs run, but may wait, or something needs cleaning up.
 	Warning Status = "warning"
 	// Fault means that jobs will not run as they should until someone acts.
 	Fault Status = "fault"
-	// Unchecked means that the check could not be made from the user's seat.
+	// Unchecked means that the check could not be made with the user's permissions or network.
 	Unchecked Status = "unchecked"
 )
 
@@ -86,19 +87,19 @@ func (f *Findings) found(check string, status Status, message, fix string) {
 	f.add(Finding{Check: check, Status: status, Message: message, Fix: fix})
 }
 
-// unread records that Kubernetes did not let the user look.
-func (f *Findings) unread(check, what string, err error) {
-	f.found(check, Unchecked, fmt.Sprintf("Could not %s: %v.", what, err), "Ask someone who has that right, or try again.")
+// readFailed records that Kubernetes refused the user a read, or failed.
+func (f *Findings) readFailed(check, what string, err error) {
+	f.found(check, Unchecked, fmt.Sprintf("Could not %s: %v.", what, err), "Ask someone who has that permission, or try again.")
 }
 
-// failed records an error from the seat or from GitHub.
+// failed records an error from the operator context or from GitHub.
 func (f *Findings) failed(check string, err error) {
 	if unknown, ok := errors.AsType[*cluster.UnknownError](err); ok {
-		f.found(check, Unchecked, unknown.Why, unknown.Fix)
+		f.found(check, Unchecked, unknown.Message, unknown.Fix)
 		return
 	}
 	known := problem.From(err, v1alpha1.ReasonInvalidSpec)
-	finding := explained(check, Fault, known.Reason, known.Error())
+	finding := findingOf(check, Fault, known)
 	switch known.Reason {
 	case v1alpha1.ReasonGitHubUnreachable:
 		finding.Status = Unchecked
@@ -109,20 +110,7 @@ func (f *Findings) failed(check string, err error) {
 	f.add(finding)
 }
 
-// explained splits a message of the operator's, whose first sentence says what is wrong, and the rest what to do.
-func explained(check string, status Status, reason v1alpha1.Reason, message string) Finding {
-	finding := Finding{check, status, reason, message, fmt.Sprintf("See %s in docs/operating.md.", reason)}
-	depth := 0
-	for i := 0; i+2 < len(message); i++ {
-		switch {
-		case message[i] == '(':
-			depth++
-		case message[i] == ')':
-			depth--
-		case depth <= 0 && message[i:i+2] == ". " && 'A' <= message[i+2] && message[i+2] <= 'Z':
-			finding.Message, finding.Fix = message[:i+1], message[i+2:]
-			return finding
-		}
-	}
-	return finding
+// findingOf refers to the manual for a Problem that has no fix of its own.
+func findingOf(check string, status Status, p *problem.Problem) Finding {
+	return Finding{check, status, p.Reason, p.Message, cmp.Or(p.Fix, fmt.Sprintf("See %s in docs/operating.md.", p.Reason))}
 }

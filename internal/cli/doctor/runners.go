@@ -36,9 +36,9 @@ const (
 func (e *examination) checkRunners(ctx context.Context, registered map[string]github.Runner, startTimeout time.Duration) []Runner {
 	const check = "runners"
 	runners := []Runner{}
-	pods, err := e.seat.Pods(ctx, e.gar)
+	pods, err := e.opCtx.Pods(ctx, e.gar)
 	if err != nil {
-		e.unread(check, "list the pool's pods", err)
+		e.readFailed(check, "list the pool's pods", err)
 		return runners
 	}
 	hasPod := map[string]bool{}

@@ -2,7 +2,6 @@
 package manifest
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -124,27 +123,4 @@ func (n *Node) Unstructured() any {
 	default:
 		return n.Scalar
 	}
-}
-
-// Errorf returns an Error at the node, led by its path.
-func (n *Node) Errorf(format string, args ...any) *Error {
-	cause := fmt.Sprintf(format, args...)
-	if path := n.Path(); path != "" {
-		cause = path + ": " + cause
-	}
-	return &Error{File: n.File, Line: n.Line, Cause: cause}
-}
-
-// Error is an error at a place in a file. Line is zero when it concerns the whole file.
-type Error struct {
-	File  string
-	Line  int
-	Cause string
-}
-
-func (e *Error) Error() string {
-	if e.Line == 0 {
-		return e.File + ": " + e.Cause
-	}
-	return fmt.Sprintf("%s:%d: %s", e.File, e.Line, e.Cause)
 }

@@ -113,7 +113,7 @@ func Line(text string) string {
 	}, text)
 }
 
-// Count returns a number with its noun, such as "1 fault" or "2 faults".
+// Count returns a number with its noun, such as "1 fault" or "2 errs".
 func Count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun

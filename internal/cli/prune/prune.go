@@ -31,9 +31,9 @@ const (
 	// Orphaned means that nothing was done about it.
 	Orphaned Outcome = "orphaned"
 	Removed  Outcome = "removed"
-	// Gone means that someone else removed it meanwhile.
+	// Gone means that it was not listed any more just before its removal.
 	Gone Outcome = "gone"
-	// Spared means that a second look found it in use.
+	// Spared means that it was in use just before its removal.
 	Spared Outcome = "spared"
 	Failed Outcome = "failed"
 )
@@ -78,7 +78,7 @@ func Find(ctx context.Context, c *cluster.Cluster, selection *Selection) ([]Orph
 	return slices.Compact(orphans), nil
 }
 
-// inUse returns why GitHub's own word forbids removing a runner, or "".
+// inUse returns why a runner's state at GitHub forbids removing it, or "".
 func inUse(runner github.Runner) string {
 	switch {
 	case runner.Busy:

@@ -16,10 +16,10 @@ import (
 )
 
 const (
-	// GitHub allows 180 removals a minute. This pace makes at most 150, and leaves the rest to the operator.
+	// GitHub allows 180 removals a minute. This rate makes at most 150, and leaves the rest to the operator.
 	removalBurst      = 30
 	removalsPerSecond = 2
-	// maxFailuresInARow is when it is no use going on.
+	// maxFailuresInARow is the number of failures after which prune stops.
 	maxFailuresInARow = 3
 )
 
@@ -36,13 +36,13 @@ type Remover struct {
 
 // Remove records each orphan's outcome in it. An error means that some were not dealt with.
 func (r *Remover) Remove(ctx context.Context, orphans []Orphan) error {
-	pace := rate.NewLimiter(removalsPerSecond, removalBurst)
+	limiter := rate.NewLimiter(removalsPerSecond, removalBurst)
 	failures, inARow := 0, 0
 	for i := range orphans {
 		orphan := &orphans[i]
-		// A host that states no limit, as GitHub Enterprise Server by default, needs no pacing.
+		// A host that states no limit, as GitHub Enterprise Server by default, needs no throttling.
 		if orphan.from.Client.RateLimit().Known {
-			if err := pace.Wait(ctx); err != nil {
+			if err := limiter.Wait(ctx); err != nil {
 				return err
 			}
 		}
@@ -66,8 +66,8 @@ func (r *Remover) Remove(ctx context.Context, orphans []Orphan) error {
 
 func (r *Remover) removeWithinLimit(ctx context.Context, orphan *Orphan) error {
 	for {
-		if budget := orphan.from.Client.RateLimit(); budget.Low() {
-			if err := r.wait(ctx, budget.Reset, "the last tenth of the rate limit is kept for the operator"); err != nil {
+		if limit := orphan.from.Client.RateLimit(); limit.Low() {
+			if err := r.wait(ctx, limit.Reset, "the last tenth of the rate limit is kept for the operator"); err != nil {
 				return err
 			}
 		}
@@ -90,7 +90,7 @@ func (r *Remover) removeWithinLimit(ctx context.Context, orphan *Orphan) error {
 	}
 }
 
-// remove looks again first. The list may be minutes old by now, and GitHub removes an idle online runner without a word.
+// remove reads the runner again first. The list may be minutes old, and GitHub would remove a runner that has come online.
 func (r *Remover) remove(ctx context.Context, orphan *Orphan) (outcome Outcome, detail string, err error) {
 	client := orphan.from.Client
 	switch runner, found, err := client.FindRunner(ctx, orphan.Name); {
@@ -114,9 +114,8 @@ func (r *Remover) remove(ctx context.Context, orphan *Orphan) (outcome Outcome, 
 		return "", "", err
 	case answer == github.StillBusy:
 		return Spared, "it has a job", nil
-	case answer == github.AlreadyGone:
-		return Gone, "", nil
 	default:
+		// GitHub answers 204 or 404 for an unknown runner, so only the read above says whether it existed.
 		return Removed, "", nil
 	}
 }

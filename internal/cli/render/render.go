@@ -12,13 +12,18 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/manifest"
-	"github.com/runneroperator/runner-operator/internal/cli/schema"
+	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/render/schema"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // placeholderUID stands for the UID of a pool that is not stored yet.
 const placeholderUID = "00000000-0000-0000-0000-000000000000"
+
+// maxErrors bounds the errors that are reported for one pool, since finding each one's line walks the pool.
+const maxErrors = 100
 
 // Options are the operator's settings that shape a pod.
 type Options struct {
@@ -35,10 +40,10 @@ type Renderer struct {
 	schema  *schema.Checker
 }
 
-// Result is the pods, and remarks on them that each begin with "note:" or "warning:".
+// Result is the pods, and the notes and warnings about them.
 type Result struct {
-	Pods    []*corev1.Pod
-	Remarks []string
+	Pods        []*corev1.Pod
+	Diagnostics []manifest.Diagnostic
 }
 
 // New returns a Renderer.
@@ -47,27 +52,25 @@ func New(options Options) (*Renderer, error) {
 	return &Renderer{options, checker}, err
 }
 
-// Render returns a pod for each pool among objects. The error names every mistake in every pool.
+// Render returns a pod for each pool among objects. The error joins those of every pool.
 func (r *Renderer) Render(ctx context.Context, objects []*manifest.Node) (Result, error) {
 	var result Result
-	var faults []error
+	var errs []error
 	keys := keysIn(objects, r.options.Namespace)
 	for _, object := range objects {
 		if wanted, err := isPool(object); !wanted {
-			faults = append(faults, err)
+			errs = append(errs, err)
 			continue
 		}
 		made, violations := r.build(ctx, object.Unstructured().(map[string]any), keys)
-		faults = append(faults, locate(object, violations)...)
+		errs = append(errs, locate(object, violations)...)
 		if made.pod == nil {
 			continue
 		}
 		result.Pods = append(result.Pods, made.pod)
-		for _, remark := range made.remarks() {
-			result.Remarks = append(result.Remarks, fmt.Sprintf("%s: %s:%d: %s", remark.level, object.File, object.Line, remark.text))
-		}
+		result.Diagnostics = append(result.Diagnostics, made.diagnostics(object)...)
 	}
-	err := errors.Join(faults...)
+	err := errors.Join(errs...)
 	if err == nil && len(result.Pods) == 0 {
 		err = errors.New("nothing to render: the input has no " + v1alpha1.Kind + ". ARC's resources must go through convert first")
 	}
@@ -80,7 +83,7 @@ func (r *Renderer) Check(ctx context.Context, object map[string]any) []schema.Vi
 	return violations
 }
 
-// isPool tells pools from unrelated objects. One that is half a pool is an error, so that a typo skips no check.
+// isPool reports whether an object is a pool. One with only a pool's group or kind is an error, so that a typo skips no check.
 func isPool(object *manifest.Node) (bool, error) {
 	apiVersion, kind := object.Get("apiVersion").String(), object.Get("kind").String()
 	switch {
@@ -97,8 +100,8 @@ func isPool(object *manifest.Node) (bool, error) {
 type rendered struct {
 	gar *v1alpha1.GithubActionRunner
 	pod *corev1.Pod
-	// unread holds the envFrom sources whose keys are not known.
-	unread []Reference
+	// unknownSources holds the envFrom sources whose keys are not known.
+	unknownSources []kube.Reference
 	// hidden names the variables whose values were left out.
 	hidden []string
 }
@@ -130,10 +133,7 @@ func (r *Renderer) build(ctx context.Context, object map[string]any, keys source
 		refuse("spec.githubURL", err)
 	}
 	made := rendered{gar: gar}
-	inputs.Provided, made.unread = Provided(gar, func(source Reference) ([]string, bool) {
-		found, known := keys[sourceID{gar.Namespace, source.Kind, source.Name}]
-		return found, known
-	})
+	inputs.Provided, made.unknownSources = keys.provided(gar)
 	made.pod, err = podspec.Build(gar, inputs, podName(gar))
 	refuse("spec.podTemplateSpec", err)
 	if len(violations) > 0 {
@@ -154,7 +154,7 @@ func podName(gar *v1alpha1.GithubActionRunner) string {
 // locate puts each violation at its line, in the order of the file.
 func locate(object *manifest.Node, violations []schema.Violation) []error {
 	var located []*manifest.Error
-	for _, violation := range violations {
+	for _, violation := range violations[:min(len(violations), maxErrors)] {
 		node := object.Nearest(violation.Path)
 		cause := violation.String()
 		switch _, isText := node.Scalar.(string); {
@@ -167,9 +167,12 @@ func locate(object *manifest.Node, violations []schema.Violation) []error {
 		located = append(located, &manifest.Error{File: node.File, Line: node.Line, Cause: cause})
 	}
 	slices.SortStableFunc(located, func(a, b *manifest.Error) int { return a.Line - b.Line })
-	faults := make([]error, len(located))
-	for i, fault := range located {
-		faults[i] = fault
+	errs := make([]error, len(located))
+	for i, err := range located {
+		errs[i] = err
 	}
-	return faults
+	if more := len(violations) - maxErrors; more > 0 {
+		errs = append(errs, object.Errorf("the pool has %s", output.Count(more, "more error")))
+	}
+	return errs
 }

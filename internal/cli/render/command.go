@@ -1,4 +1,4 @@
-package cli
+package render
 
 import (
 	"github.com/spf13/cobra"
@@ -6,13 +6,14 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/manifest"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
-	"github.com/runneroperator/runner-operator/internal/cli/render"
 	"github.com/runneroperator/runner-operator/internal/credentials"
 )
 
-func newRender(kube *genericclioptions.ConfigFlags) *cobra.Command {
+// NewCommand returns the render command.
+func NewCommand(kubeFlags *genericclioptions.ConfigFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "render -f FILE",
 		Short: "Check pools offline, and print the pod that each would make",
@@ -26,45 +27,45 @@ can check manifests in CI. Objects of other kinds are passed over.`,
   # Check every pool of a kustomization
   kustomize build . | kubectl gar render -f - > /dev/null`,
 	}
-	files, format := addFileFlag(command), addOutputFlag(command, output.YAML, output.JSON)
-	addSettingFlags(command, cluster.RunnerImage, cluster.DockerImage, cluster.APIURL, cluster.Hosts)
-	command.RunE = run(func(command *cobra.Command, _ []string) error {
+	files, format := flags.AddFiles(command), flags.AddOutput(command, output.YAML, output.JSON)
+	flags.AddSettings(command, cluster.RunnerImage, cluster.DockerImage, cluster.APIURL, cluster.Hosts)
+	command.RunE = func(command *cobra.Command, _ []string) error {
 		objects, err := manifest.ReadPaths(*files, command.InOrStdin())
 		if err != nil {
 			return err
 		}
-		options, err := renderOptions(givenSettings(command))
+		options, err := renderOptions(flags.Settings(command))
 		if err != nil {
 			return err
 		}
-		options.Namespace = *kube.Namespace
-		renderer, err := render.New(options)
+		options.Namespace = *kubeFlags.Namespace
+		renderer, err := New(options)
 		if err != nil {
 			return err
 		}
 		result, err := renderer.Render(command.Context(), objects)
-		for _, remark := range result.Remarks {
-			command.PrintErrln(output.Line(remark))
+		for _, diagnostic := range result.Diagnostics {
+			command.PrintErrln(output.Line(diagnostic.String()))
 		}
 		if err != nil {
 			return err
 		}
 		return output.Objects(command.OutOrStdout(), *format, result.Pods)
-	})
+	}
 	return command
 }
 
-func renderOptions(given cluster.Settings) (render.Options, error) {
+func renderOptions(given cluster.Settings) (Options, error) {
 	policy, err := credentials.NewPolicy(credentials.Options{APIURL: given[cluster.APIURL], Hosts: given[cluster.Hosts]})
 	webURL := func(gar *v1alpha1.GithubActionRunner) (string, error) {
 		host, err := policy.HostOf(gar)
 		if err != nil && !given.Knows(cluster.Hosts) {
-			// Without the operator's list there is no telling which hosts it allows, and nothing is sent to any.
+			// Without the operator's list it is not known which hosts it allows, and nothing is sent to any.
 			if open, openErr := credentials.NewPolicy(credentials.Options{Hosts: gar.Spec.GitHubURL}); openErr == nil {
 				host, err = open.HostOf(gar)
 			}
 		}
 		return host.Web, err
 	}
-	return render.Options{RunnerImage: given.Get(cluster.RunnerImage), DockerImage: given.Get(cluster.DockerImage), WebURL: webURL}, err
+	return Options{RunnerImage: given.Get(cluster.RunnerImage), DockerImage: given.Get(cluster.DockerImage), WebURL: webURL}, err
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/agnivade/levenshtein"
 )
 
 // suggest says what to do about an unknown field, naming a known one beside it that is spelled much alike.
@@ -25,7 +27,7 @@ func (c *Checker) suggest(path string) string {
 	typed := strings.ToLower(steps[len(steps)-1])
 	best, least := "", min(3, len(typed)/2)
 	for _, name := range slices.Sorted(maps.Keys(parent.Properties)) {
-		if edits := editDistance(typed, strings.ToLower(name)); edits < least {
+		if edits := levenshtein.ComputeDistance(typed, strings.ToLower(name)); edits < least {
 			best, least = name, edits
 		}
 	}
@@ -33,23 +35,4 @@ func (c *Checker) suggest(path string) string {
 		return fallback
 	}
 	return fmt.Sprintf("did you mean %s?", best)
-}
-
-func editDistance(a, b string) int {
-	row := make([]int, len(b)+1)
-	for j := range row {
-		row[j] = j
-	}
-	for i := range len(a) {
-		diagonal := row[0]
-		row[0] = i + 1
-		for j := range len(b) {
-			replace := diagonal
-			if a[i] != b[j] {
-				replace++
-			}
-			diagonal, row[j+1] = row[j+1], min(replace, row[j]+1, row[j+1]+1)
-		}
-	}
-	return row[len(b)]
 }

@@ -1,4 +1,4 @@
-package cli
+package flags
 
 import (
 	"context"
@@ -16,12 +16,13 @@ import (
 // completionTimeout bounds how long a shell hangs on a cluster that does not answer.
 const completionTimeout = 5 * time.Second
 
-func completeKubeFlags(root *cobra.Command, kube *genericclioptions.ConfigFlags) {
+// CompleteKubeFlags adds completion to --context and --namespace.
+func CompleteKubeFlags(root *cobra.Command, kubeFlags *genericclioptions.ConfigFlags) {
 	must(root.RegisterFlagCompletionFunc("context", func(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {
-		config, _ := kube.ToRawKubeConfigLoader().RawConfig()
+		config, _ := kubeFlags.ToRawKubeConfigLoader().RawConfig()
 		return slices.Sorted(maps.Keys(config.Contexts)), cobra.ShellCompDirectiveNoFileComp
 	}))
-	must(root.RegisterFlagCompletionFunc("namespace", fromCluster(kube, func(ctx context.Context, c *cluster.Cluster, _ []string) (names []string) {
+	must(root.RegisterFlagCompletionFunc("namespace", fromCluster(kubeFlags, func(ctx context.Context, c *cluster.Cluster, _ []string) (names []string) {
 		var namespaces corev1.NamespaceList
 		_ = c.List(ctx, &namespaces) // A completion has nowhere to show an error.
 		for _, namespace := range namespaces.Items {
@@ -31,8 +32,8 @@ func completeKubeFlags(root *cobra.Command, kube *genericclioptions.ConfigFlags)
 	})))
 }
 
-func completePool(kube *genericclioptions.ConfigFlags) cobra.CompletionFunc {
-	return fromCluster(kube, func(ctx context.Context, c *cluster.Cluster, args []string) (names []string) {
+func completePool(kubeFlags *genericclioptions.ConfigFlags) cobra.CompletionFunc {
+	return fromCluster(kubeFlags, func(ctx context.Context, c *cluster.Cluster, args []string) (names []string) {
 		if len(args) > 0 {
 			return nil
 		}
@@ -44,9 +45,9 @@ func completePool(kube *genericclioptions.ConfigFlags) cobra.CompletionFunc {
 	})
 }
 
-func fromCluster(kube *genericclioptions.ConfigFlags, names func(context.Context, *cluster.Cluster, []string) []string) cobra.CompletionFunc {
+func fromCluster(kubeFlags *genericclioptions.ConfigFlags, names func(context.Context, *cluster.Cluster, []string) []string) cobra.CompletionFunc {
 	return func(command *cobra.Command, args []string, _ string) ([]string, cobra.ShellCompDirective) {
-		c, err := cluster.Connect(kube)
+		c, err := cluster.Connect(kubeFlags)
 		if err != nil {
 			return nil, cobra.ShellCompDirectiveNoFileComp
 		}

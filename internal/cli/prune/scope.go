@@ -1,4 +1,4 @@
-package cli
+package prune
 
 import (
 	"context"
@@ -17,7 +17,7 @@ import (
 
 const tokenVariable = "GITHUB_TOKEN"
 
-// scopeFlags stand in for a pool that no longer exists.
+// scopeFlags describe the scope and credentials of a pool that no longer exists.
 type scopeFlags struct {
 	spec              v1alpha1.GithubActionRunnerSpec
 	tokenFile, secret string
@@ -58,36 +58,36 @@ func (f *scopeFlags) validate() error {
 
 // open treats credentials from the cluster as a pool's, under the operator's rules. The user's own token goes where
 // the user says.
-func (f *scopeFlags) open(ctx context.Context, seat *cluster.Seat, given cluster.Settings) (*github.Client, error) {
+func (f *scopeFlags) open(ctx context.Context, opCtx *cluster.OperatorContext, given cluster.Settings) (*github.Client, error) {
 	gar := &v1alpha1.GithubActionRunner{Spec: f.spec}
-	gar.Namespace = seat.Namespace
+	gar.Namespace = opCtx.Namespace
 	if f.secret != "" {
 		gar.Spec.CredentialsRef = &v1alpha1.SecretRef{Name: f.secret}
-		return seat.Open(ctx, gar)
+		return opCtx.Open(ctx, gar)
 	}
 	token, origin, err := f.token()
 	if err != nil {
 		return nil, err
 	}
 	if token == "" {
-		client, err := seat.Open(ctx, gar)
+		client, err := opCtx.Open(ctx, gar)
 		if err != nil {
-			return nil, fmt.Errorf("no token was given in $%s, --github-token-file or --credentials-secret, and the operator's App cannot stand in: %w", tokenVariable, err)
+			return nil, fmt.Errorf("no token was given in $%s, --github-token-file or --credentials-secret, and the operator's App cannot be used instead: %w", tokenVariable, err)
 		}
 		return client, nil
 	}
-	host, err := f.host(ctx, seat, given, gar)
+	host, err := f.host(ctx, opCtx, given, gar)
 	if err != nil {
 		return nil, err
 	}
-	return seat.OpenTarget(github.Target{Host: host, Scope: github.ScopeOf(&f.spec), Credentials: github.Credentials{Token: token}, Origin: origin})
+	return opCtx.OpenTarget(github.Target{Host: host, Scope: github.ScopeOf(&f.spec), Credentials: github.Credentials{Token: token}, Origin: origin})
 }
 
-func (f *scopeFlags) host(ctx context.Context, seat *cluster.Seat, given cluster.Settings, gar *v1alpha1.GithubActionRunner) (github.Host, error) {
+func (f *scopeFlags) host(ctx context.Context, opCtx *cluster.OperatorContext, given cluster.Settings, gar *v1alpha1.GithubActionRunner) (github.Host, error) {
 	apiURL := given[cluster.APIURL]
 	if apiURL == "" && f.spec.GitHubURL == "" {
-		// Only an operator that may read every Secret is believed about where this token should go.
-		settings := seat.SettingsFor(ctx, "")
+		// Only an operator that may read every Secret is trusted to say where this token should go.
+		settings := opCtx.SettingsFor(ctx, "")
 		if !settings.Knows(cluster.APIURL) {
 			return github.Host{}, errors.New("it is not known which GitHub the token is for: pass --github-url, such as https://github.com")
 		}

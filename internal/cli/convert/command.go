@@ -1,4 +1,4 @@
-package cli
+package convert
 
 import (
 	"errors"
@@ -9,13 +9,14 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
-	"github.com/runneroperator/runner-operator/internal/cli/convert"
+	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/manifest"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/cli/render"
 )
 
-func newConvert(kube *genericclioptions.ConfigFlags) *cobra.Command {
+// NewCommand returns the convert command.
+func NewCommand(kubeFlags *genericclioptions.ConfigFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "convert -f FILE",
 		Short: "Turn ARC's resources and Helm values into pools",
@@ -33,22 +34,22 @@ field is carried over, or named on stderr with what to do.`,
   # Convert what a cluster runs, and fail if any setting would be lost
   kubectl get runnerdeployments,hra -A -o yaml | kubectl gar convert -f - --strict`,
 	}
-	files, format := addFileFlag(command), addOutputFlag(command, output.YAML, output.JSON)
-	var options convert.Options
-	flags := command.Flags()
-	flags.StringVar(&options.Release, "name", "", "The Helm release's name, for values without runnerScaleSetName")
-	flags.IntVar(&options.MaxRunners, "max-runners", 0, fmt.Sprintf("The cap of a pool that has no maximum (default %d, with a warning)", convert.DefaultMaxRunners))
-	flags.StringVar(&options.CredentialsSecret, "credentials-secret", "", "The Secret for each RunnerDeployment and RunnerSet that names none")
-	flags.StringVar(&options.GitHubURL, "github-url", "", "The web address of the GitHub host of each RunnerDeployment and RunnerSet (default: the operator's)")
-	strict := flags.Bool("strict", false, "Print no pools, and fail, if there is any warning")
+	files, format := flags.AddFiles(command), flags.AddOutput(command, output.YAML, output.JSON)
+	var options Options
+	set := command.Flags()
+	set.StringVar(&options.Release, "name", "", "The Helm release's name, for values without runnerScaleSetName")
+	set.IntVar(&options.MaxRunners, "max-runners", 0, fmt.Sprintf("The maxRunners of a pool that has no maximum (default %d, with a warning)", DefaultMaxRunners))
+	set.StringVar(&options.CredentialsSecret, "credentials-secret", "", "The Secret for each RunnerDeployment and RunnerSet that names none")
+	set.StringVar(&options.GitHubURL, "github-url", "", "The web address of the GitHub host of each RunnerDeployment and RunnerSet (default: the operator's)")
+	strict := set.Bool("strict", false, "Print no pools, and fail, if there is any warning")
 
 	command.PreRunE = func(*cobra.Command, []string) error {
-		if flags.Changed("max-runners") && options.MaxRunners < 1 {
+		if set.Changed("max-runners") && options.MaxRunners < 1 {
 			return errors.New("--max-runners must be at least 1")
 		}
 		return nil
 	}
-	command.RunE = run(func(command *cobra.Command, _ []string) error {
+	command.RunE = func(command *cobra.Command, _ []string) error {
 		objects, err := manifest.ReadPaths(*files, command.InOrStdin())
 		if err != nil {
 			return err
@@ -57,10 +58,10 @@ field is carried over, or named on stderr with what to do.`,
 		if err != nil {
 			return err
 		}
-		options.Namespace, options.Now = *kube.Namespace, time.Now()
-		result, err := convert.Convert(command.Context(), renderer, objects, options)
-		for _, remark := range result.Remarks {
-			command.PrintErrln(output.Line(remark.String()))
+		options.Namespace, options.Now = *kubeFlags.Namespace, time.Now()
+		result, err := Convert(command.Context(), renderer, objects, options)
+		for _, diagnostic := range result.Diagnostics {
+			command.PrintErrln(output.Line(diagnostic.String()))
 		}
 		if err != nil {
 			return err
@@ -69,6 +70,6 @@ field is carried over, or named on stderr with what to do.`,
 			return fmt.Errorf("%s, and --strict allows none", output.Count(result.Warnings(), "warning"))
 		}
 		return output.Objects(command.OutOrStdout(), *format, result.Objects)
-	})
+	}
 	return command
 }

@@ -16,19 +16,20 @@ import (
 	"github.com/runneroperator/runner-operator/internal/version"
 )
 
-// UnknownError says that something cannot be learnt from the user's seat. It is no fault of a pool.
-type UnknownError struct{ Why, Fix string }
+// UnknownError says that something cannot be found out with the user's access. The pool itself may be fine.
+type UnknownError struct{ Message, Fix string }
 
-func (e *UnknownError) Error() string { return e.Why + " " + e.Fix }
+func (e *UnknownError) Error() string { return e.Message + " " + e.Fix }
 
-// Seat reaches GitHub as the operator would, with the user's access to the cluster.
-type Seat struct {
+// OperatorContext finds the operator's settings, and opens GitHub clients under the operator's rules, with the
+// user's access to the cluster.
+type OperatorContext struct {
 	*Cluster
-	// Operators are the Deployments that look like the operator, believed or not.
+	// Operators are the Deployments that look like the operator, trusted or not.
 	Operators []*Operator
 
 	given Settings
-	// named is set when the user vouches for the one Deployment in Operators.
+	// named is set when the user named the one Deployment in Operators, which is then trusted.
 	named bool
 	// searchErr is why Operators may be incomplete.
 	searchErr error
@@ -43,53 +44,53 @@ type choice struct {
 	unknown  *UnknownError
 }
 
-// NewSeat looks for the operator, unless operatorName names its Deployment. Given settings fill in for those that
+// NewOperatorContext looks for the operator, unless operatorName names its Deployment. Given settings fill in for those that
 // cannot be read from there.
-func NewSeat(ctx context.Context, c *Cluster, given Settings, operatorName string) (*Seat, error) {
+func NewOperatorContext(ctx context.Context, c *Cluster, given Settings, operatorName string) (*OperatorContext, error) {
 	if _, err := given.Policy(); err != nil {
 		return nil, err
 	}
-	s := &Seat{
+	o := &OperatorContext{
 		Cluster: c, given: given, named: operatorName != "", chosen: map[string]choice{},
 		clients: github.NewClients(github.Options{UserAgent: "kubectl-gar/" + version.Version}),
 	}
-	if !s.named {
-		s.Operators, s.searchErr = c.findOperators(ctx)
-		return s, nil
+	if !o.named {
+		o.Operators, o.searchErr = c.findOperators(ctx)
+		return o, nil
 	}
 	operator, err := c.namedOperator(ctx, operatorName)
-	s.Operators = []*Operator{operator}
-	return s, err
+	o.Operators = []*Operator{operator}
+	return o, err
 }
 
 // NoOperator reports whether the whole cluster was searched, and has no Deployment of the operator.
-func (s *Seat) NoOperator() bool { return len(s.Operators) == 0 && s.searchErr == nil }
+func (o *OperatorContext) NoOperator() bool { return len(o.Operators) == 0 && o.searchErr == nil }
 
 // Unwatched reports whether there are operators, and none of them serves a namespace.
-func (s *Seat) Unwatched(namespace string) bool {
-	return len(s.Operators) > 0 && s.searchErr == nil &&
-		!slices.ContainsFunc(s.Operators, func(o *Operator) bool { return o.Watches(namespace) })
+func (o *OperatorContext) Unwatched(namespace string) bool {
+	return len(o.Operators) > 0 && o.searchErr == nil &&
+		!slices.ContainsFunc(o.Operators, func(operator *Operator) bool { return operator.Watches(namespace) })
 }
 
 // OperatorFor returns the operator of a namespace, or else why it is not known.
-func (s *Seat) OperatorFor(ctx context.Context, namespace string) (*Operator, *UnknownError) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if _, done := s.chosen[namespace]; !done {
-		s.chosen[namespace] = s.choose(ctx, namespace)
+func (o *OperatorContext) OperatorFor(ctx context.Context, namespace string) (*Operator, *UnknownError) {
+	o.mu.Lock()
+	defer o.mu.Unlock()
+	if _, done := o.chosen[namespace]; !done {
+		o.chosen[namespace] = o.choose(ctx, namespace)
 	}
-	return s.chosen[namespace].operator, s.chosen[namespace].unknown
+	return o.chosen[namespace].operator, o.chosen[namespace].unknown
 }
 
-func (s *Seat) choose(ctx context.Context, namespace string) choice {
-	var watching, believed, running []*Operator
-	for _, operator := range s.Operators {
+func (o *OperatorContext) choose(ctx context.Context, namespace string) choice {
+	var watching, trusted, running []*Operator
+	for _, operator := range o.Operators {
 		if !operator.Watches(namespace) {
 			continue
 		}
 		watching = append(watching, operator)
-		if s.named || s.mayReadSecrets(ctx, operator, namespace) {
-			believed = append(believed, operator)
+		if o.named || o.mayReadSecrets(ctx, operator, namespace) {
+			trusted = append(trusted, operator)
 			if operator.Status.Replicas > 0 {
 				running = append(running, operator)
 			}
@@ -99,16 +100,16 @@ func (s *Seat) choose(ctx context.Context, namespace string) choice {
 		return choice{unknown: &UnknownError{fmt.Sprintf(format, args...), "Name the operator's Deployment with --operator NAMESPACE/NAME."}}
 	}
 	switch {
-	case len(believed) == 1:
-		return choice{operator: believed[0]}
+	case len(trusted) == 1:
+		return choice{operator: trusted[0]}
 	case len(running) == 1:
 		return choice{operator: running[0]}
-	case len(believed) > 1:
-		return unknown("Several Deployments look like the operator: %v.", believed)
+	case len(trusted) > 1:
+		return unknown("Several Deployments look like the operator: %v.", trusted)
 	case len(watching) > 0:
 		return unknown("Deployment %s looks like the operator, but it could not be confirmed that it may read the pools' Secrets.", watching[0])
-	case s.searchErr != nil:
-		return unknown("The operator's Deployment could not be looked for: %v.", s.searchErr)
+	case o.searchErr != nil:
+		return unknown("The operator's Deployment could not be looked for: %v.", o.searchErr)
 	default:
 		return unknown("No Deployment of the operator was found.")
 	}
@@ -116,13 +117,13 @@ func (s *Seat) choose(ctx context.Context, namespace string) choice {
 
 // SettingsFor returns the settings of a namespace's operator. What its Deployment says wins over what the user gives,
 // so that no flag can widen the hosts that it allows.
-func (s *Seat) SettingsFor(ctx context.Context, namespace string) Settings {
-	operator, _ := s.OperatorFor(ctx, namespace)
+func (o *OperatorContext) SettingsFor(ctx context.Context, namespace string) Settings {
+	operator, _ := o.OperatorFor(ctx, namespace)
 	if operator == nil {
-		return s.given
+		return o.given
 	}
-	settings := maps.Clone(s.given)
-	if operator.Settings.Knows(APIURL) && !s.named && operator.Settings.Get(APIURL) != s.given.Get(APIURL) {
+	settings := maps.Clone(o.given)
+	if operator.Settings.Knows(APIURL) && !o.named && operator.Settings.Get(APIURL) != o.given.Get(APIURL) {
 		// The user's App is meant for the user's host.
 		delete(settings, AppID)
 		delete(settings, AppKey)
@@ -132,10 +133,10 @@ func (s *Seat) SettingsFor(ctx context.Context, namespace string) Settings {
 }
 
 // Overruled returns the flags and variables that a namespace's operator contradicts.
-func (s *Seat) Overruled(ctx context.Context, namespace string) (flags []string) {
-	settings := s.SettingsFor(ctx, namespace)
+func (o *OperatorContext) Overruled(ctx context.Context, namespace string) (flags []string) {
+	settings := o.SettingsFor(ctx, namespace)
 	for _, setting := range []Setting{APIURL, Hosts, AppAccess, RunnerImage, DockerImage} {
-		if s.given.Knows(setting) && s.given.Get(setting) != settings.Get(setting) {
+		if o.given.Knows(setting) && o.given.Get(setting) != settings.Get(setting) {
 			flags = append(flags, "--"+setting.Flag)
 		}
 	}
@@ -143,11 +144,11 @@ func (s *Seat) Overruled(ctx context.Context, namespace string) (flags []string)
 }
 
 // HostOf returns a pool's GitHub. The error is an *UnknownError, or a *problem.Problem that the operator has too.
-func (s *Seat) HostOf(ctx context.Context, gar *v1alpha1.GithubActionRunner) (github.Host, error) {
-	settings := s.SettingsFor(ctx, gar.Namespace)
+func (o *OperatorContext) HostOf(ctx context.Context, gar *v1alpha1.GithubActionRunner) (github.Host, error) {
+	settings := o.SettingsFor(ctx, gar.Namespace)
 	policy, err := settings.Policy()
 	if err != nil {
-		return github.Host{}, problem.New(v1alpha1.ReasonInvalidSpec, "The operator's settings are wrong: %v. Correct its Deployment.", err)
+		return github.Host{}, problem.New(v1alpha1.ReasonInvalidSpec, "The operator's settings are wrong: %v.", err).WithFix("Correct its Deployment.")
 	}
 	host, err := policy.HostOf(gar)
 	switch {
@@ -164,11 +165,11 @@ func (s *Seat) HostOf(ctx context.Context, gar *v1alpha1.GithubActionRunner) (gi
 }
 
 // Open returns a client with a pool's credentials, under the operator's rules of trust. Errors are as for HostOf.
-func (s *Seat) Open(ctx context.Context, gar *v1alpha1.GithubActionRunner) (*github.Client, error) {
-	if _, err := s.HostOf(ctx, gar); err != nil {
+func (o *OperatorContext) Open(ctx context.Context, gar *v1alpha1.GithubActionRunner) (*github.Client, error) {
+	if _, err := o.HostOf(ctx, gar); err != nil {
 		return nil, err
 	}
-	settings := s.SettingsFor(ctx, gar.Namespace)
+	settings := o.SettingsFor(ctx, gar.Namespace)
 	usesApp := gar.Spec.CredentialsRef == nil && (gar.Spec.TokenRef == nil || gar.Spec.TokenRef.Name == "")
 	if usesApp && (!settings.Knows(AppID) || !settings.Knows(AppKey) || !settings.Knows(APIURL)) {
 		return nil, &UnknownError{"The pool uses the operator's App, whose key cannot be read here.",
@@ -178,41 +179,41 @@ func (s *Seat) Open(ctx context.Context, gar *v1alpha1.GithubActionRunner) (*git
 	if err != nil {
 		return nil, err
 	}
-	store := &watchedStore{Cluster: s.Cluster}
+	store := &recordingStore{Cluster: o.Cluster}
 	target, err := policy.Resolve(ctx, store, gar)
-	if store.unread != nil {
-		return nil, &UnknownError{fmt.Sprintf("The pool's credentials cannot be read here: %v.", store.unread), "Ask someone who may read them."}
+	if store.readErr != nil {
+		return nil, &UnknownError{fmt.Sprintf("The pool's credentials cannot be read here: %v.", store.readErr), "Ask someone who may read them."}
 	}
 	if err != nil {
 		return nil, err
 	}
-	return s.OpenTarget(target)
+	return o.OpenTarget(target)
 }
 
 // OpenTarget returns a client with credentials that are the user's own.
-func (s *Seat) OpenTarget(target github.Target) (*github.Client, error) {
-	return s.clients.Open(target, nil)
+func (o *OperatorContext) OpenTarget(target github.Target) (*github.Client, error) {
+	return o.clients.Open(target, nil)
 }
 
-// watchedStore notices a read that fails for the user, which says nothing about the operator.
-type watchedStore struct {
+// recordingStore records a read that fails for the user, since the same read may work for the operator.
+type recordingStore struct {
 	*Cluster
-	unread error
+	readErr error
 }
 
-func (w *watchedStore) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
-	secret, err := w.Cluster.Secret(ctx, namespace, name)
-	return secret, w.watch(err)
+func (r *recordingStore) Secret(ctx context.Context, namespace, name string) (*corev1.Secret, error) {
+	secret, err := r.Cluster.Secret(ctx, namespace, name)
+	return secret, r.record(err)
 }
 
-func (w *watchedStore) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
-	configMap, err := w.Cluster.ConfigMap(ctx, namespace, name)
-	return configMap, w.watch(err)
+func (r *recordingStore) ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error) {
+	configMap, err := r.Cluster.ConfigMap(ctx, namespace, name)
+	return configMap, r.record(err)
 }
 
-func (w *watchedStore) watch(err error) error {
+func (r *recordingStore) record(err error) error {
 	if err != nil && !apierrors.IsNotFound(err) {
-		w.unread = err
+		r.readErr = err
 	}
 	return err
 }

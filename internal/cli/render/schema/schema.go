@@ -78,8 +78,8 @@ func (c *Checker) Admit(ctx context.Context, object map[string]any) (*v1alpha1.G
 	for _, path := range unknown {
 		violations = append(violations, Violation{Path: path, Message: "unknown field: " + c.suggest(path)})
 	}
-	for _, fault := range c.validate(ctx, meta, object) {
-		violations = append(violations, violationOf(fault))
+	for _, err := range c.validate(ctx, meta, object) {
+		violations = append(violations, violationOf(err))
 	}
 	if len(violations) > 0 {
 		slices.SortFunc(violations, func(a, b Violation) int {
@@ -106,38 +106,38 @@ func (c *Checker) validate(ctx context.Context, meta *metav1.ObjectMeta, object 
 		complete.Name = complete.GenerateName + "xxxxx"
 		object["metadata"].(map[string]any)["name"] = complete.Name
 	}
-	faults := apivalidation.ValidateObjectMeta(&complete, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	faults = append(faults, validation.ValidateCustomResource(nil, object, c.values)...)
-	faults = append(faults, listtype.ValidateListSetsAndMaps(nil, c.structure, object)...)
-	if slices.ContainsFunc(faults, blocksRules) {
-		return faults
+	errs := apivalidation.ValidateObjectMeta(&complete, true, apivalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	errs = append(errs, validation.ValidateCustomResource(nil, object, c.values)...)
+	errs = append(errs, listtype.ValidateListSetsAndMaps(nil, c.structure, object)...)
+	if slices.ContainsFunc(errs, blocksRules) {
+		return errs
 	}
 	broken, _ := c.rules.Validate(ctx, nil, c.structure, object, nil, celconfig.RuntimeCELCostBudget)
-	return append(faults, broken...)
+	return append(errs, broken...)
 }
 
-// blocksRules reports whether a fault breaks what CEL rules take for granted.
-func blocksRules(fault *field.Error) bool {
+// blocksRules reports whether an error breaks what CEL rules take for granted.
+func blocksRules(err *field.Error) bool {
 	return slices.Contains([]field.ErrorType{
 		field.ErrorTypeNotSupported, field.ErrorTypeRequired, field.ErrorTypeTooLong, field.ErrorTypeTooMany, field.ErrorTypeTypeInvalid,
-	}, fault.Type)
+	}, err.Type)
 }
 
 // violationOf leaves out the value, which may be a secret in the wrong place.
-func violationOf(fault *field.Error) Violation {
-	path := strings.TrimPrefix(fault.Field, "<nil>")
-	message := strings.TrimPrefix(fault.Detail, path+" in body ")
+func violationOf(err *field.Error) Violation {
+	path := strings.TrimPrefix(err.Field, "<nil>")
+	message := strings.TrimPrefix(err.Detail, path+" in body ")
 	switch {
-	case fault.Type == field.ErrorTypeRequired && message == "":
+	case err.Type == field.ErrorTypeRequired && message == "":
 		message = "is required"
-	case fault.Type == field.ErrorTypeDuplicate:
+	case err.Type == field.ErrorTypeDuplicate:
 		message = "repeats an earlier item: give each a name of its own"
-	case fault.Type == field.ErrorTypeTypeInvalid:
+	case err.Type == field.ErrorTypeTypeInvalid:
 		message, _, _ = strings.Cut(message, `: "`)
 	case message == "":
-		message = fault.Type.String()
+		message = err.Type.String()
 	}
-	return Violation{Path: path, Message: message, WrongType: fault.Type == field.ErrorTypeTypeInvalid}
+	return Violation{Path: path, Message: message, WrongType: err.Type == field.ErrorTypeTypeInvalid}
 }
 
 // metadataViolations finds the field behind a decoding error, which names none. Mostly it is an unquoted label.

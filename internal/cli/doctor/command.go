@@ -1,4 +1,4 @@
-package cli
+package doctor
 
 import (
 	"errors"
@@ -9,19 +9,20 @@ import (
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 )
 
-func newDoctor(kube *genericclioptions.ConfigFlags) *cobra.Command {
+// NewCommand returns the doctor command.
+func NewCommand(kubeFlags *genericclioptions.ConfigFlags) *cobra.Command {
 	command := &cobra.Command{
 		Use:   "doctor [POOL]",
 		Short: "Find out why jobs wait, changing nothing",
 		Long: `Check the CRD, the operator and each pool, and give the fix for each finding.
 
 For a pool it tries the credentials and each permission, the rate limit, the
-runner group and a dry run of the pod, and sets pods against registrations.
-It uses your kubeconfig, and says which checks your rights do not allow.`,
+runner group and a dry run of the pod, and compares pods with registrations.
+It uses your kubeconfig, and says which checks your permissions do not allow.`,
 		Example: `  # Check every pool in the current namespace
   kubectl gar doctor
 
@@ -31,8 +32,8 @@ It uses your kubeconfig, and says which checks your rights do not allow.`,
   # Find the pools that would serve runs-on: [self-hosted, gpu]
   kubectl gar doctor -A --labels self-hosted,gpu`,
 	}
-	where, format := addSeatFlags(command, kube), addOutputFlag(command, output.Text, output.JSON, output.YAML)
-	addSettingFlags(command, cluster.RunnerImage, cluster.DockerImage)
+	pools, format := flags.AddPools(command, kubeFlags), flags.AddOutput(command, output.Text, output.JSON, output.YAML)
+	flags.AddSettings(command, cluster.RunnerImage, cluster.DockerImage)
 	labels := command.Flags().StringArray("labels", nil, "A job's runs-on, separated by commas. Only the pools that would serve it are checked")
 	strict := command.Flags().Bool("strict", false, "Fail on warnings, and on checks that could not be made, as well as on faults")
 
@@ -42,26 +43,26 @@ It uses your kubeconfig, and says which checks your rights do not allow.`,
 		}
 		return nil
 	}
-	command.RunE = run(func(command *cobra.Command, args []string) error {
-		seat, err := where.connect(command)
+	command.RunE = func(command *cobra.Command, args []string) error {
+		opCtx, err := pools.Connect(command)
 		if err != nil {
 			return err
 		}
-		request := doctor.Request{Labels: splitLabels(*labels)}
-		request.Namespace, request.Pool = where.pools(seat, args)
-		report, err := doctor.Examine(command.Context(), seat, request)
+		request := Request{Labels: splitLabels(*labels)}
+		request.Namespace, request.Pool = pools.Selected(opCtx.Namespace, args)
+		report, err := Examine(command.Context(), opCtx, request)
 		if err != nil {
 			return err
 		}
 		if err := output.Report(command.OutOrStdout(), *format, report); err != nil {
 			return err
 		}
-		if report.Count(doctor.Fault) > 0 || *strict && report.Count(doctor.Warning)+report.Count(doctor.Unchecked) > 0 {
+		if report.Count(Fault) > 0 || *strict && report.Count(Warning)+report.Count(Unchecked) > 0 {
 			return errors.New(report.Summary())
 		}
 		command.PrintErrln(report.Summary())
 		return nil
-	})
+	}
 	return command
 }
 

@@ -1,4 +1,5 @@
-package cli
+// Package flags holds the flags that several commands share, and their shell completion.
+package flags
 
 import (
 	"fmt"
@@ -28,8 +29,8 @@ func (f formatFlag) Set(value string) error {
 	return nil
 }
 
-// addOutputFlag adds --output, whose default is the first of the formats.
-func addOutputFlag(command *cobra.Command, formats ...output.Format) *output.Format {
+// AddOutput adds --output, whose default is the first of the formats.
+func AddOutput(command *cobra.Command, formats ...output.Format) *output.Format {
 	flag := formatFlag{value: new(formats[0])}
 	for _, format := range formats {
 		flag.allowed = append(flag.allowed, string(format))
@@ -39,8 +40,8 @@ func addOutputFlag(command *cobra.Command, formats ...output.Format) *output.For
 	return flag.value
 }
 
-// addFileFlag adds --filename, as the command's only source of input.
-func addFileFlag(command *cobra.Command) *[]string {
+// AddFiles adds --filename, as the command's only source of input.
+func AddFiles(command *cobra.Command) *[]string {
 	files := command.Flags().StringArrayP("filename", "f", nil, "A file, a folder of files, or - for stdin. May be repeated")
 	must(command.MarkFlagRequired("filename"))
 	must(command.MarkFlagFilename("filename", "yaml", "yml", "json"))
@@ -54,15 +55,15 @@ func addFileFlag(command *cobra.Command) *[]string {
 	return files
 }
 
-// must stops on a mistake in the definition of a flag, which any run of any command would show.
+// must panics on an error in the definition of a flag, which any run of any command would show.
 func must(err error) {
 	if err != nil {
 		panic(err)
 	}
 }
 
-// addSettingFlags adds flags that repeat the operator's own.
-func addSettingFlags(command *cobra.Command, settings ...cluster.Setting) {
+// AddSettings adds flags that repeat the operator's own.
+func AddSettings(command *cobra.Command, settings ...cluster.Setting) {
 	usage := map[cluster.Setting]string{
 		cluster.APIURL:      "The REST address of the operator's GitHub",
 		cluster.Hosts:       "The further GitHub hosts that the operator allows",
@@ -75,7 +76,8 @@ func addSettingFlags(command *cobra.Command, settings ...cluster.Setting) {
 	}
 }
 
-func givenSettings(command *cobra.Command) cluster.Settings {
+// Settings returns the operator's settings that the user gave, by those flags or by variables.
+func Settings(command *cobra.Command) cluster.Settings {
 	return cluster.Given(func(name string) (string, bool) {
 		value, _ := command.Flags().GetString(name)
 		return value, value != ""

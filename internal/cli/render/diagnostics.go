@@ -1,0 +1,54 @@
+package render
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/internal/cli/manifest"
+	"github.com/runneroperator/runner-operator/internal/kube"
+)
+
+// diagnostics returns the notes and warnings for the pool that was read from object.
+func (r rendered) diagnostics(object *manifest.Node) []manifest.Diagnostic {
+	var diagnostics []manifest.Diagnostic
+	add := func(severity manifest.Severity, format string, args ...any) {
+		if diagnostic := object.Diagnosticf(severity, format, args...); !slices.Contains(diagnostics, diagnostic) {
+			diagnostics = append(diagnostics, diagnostic)
+		}
+	}
+	own := r.gar.RegistrationSecretName()
+	isOtherPoolsToken := func(ref kube.Reference) bool {
+		return ref.Kind == kube.Secret && strings.HasSuffix(ref.Name, "-regtoken") && ref.Name != own
+	}
+	for _, ref := range kube.References(&r.pod.Spec) {
+		if isOtherPoolsToken(ref) && !ref.Optional {
+			add(manifest.Warning, "pool %q reads %s, but its own registration token is in %q. If the pool was renamed, use that name.", r.gar.Name, ref, own)
+		}
+	}
+	for _, source := range slices.DeleteFunc(r.unknownSources, isOtherPoolsToken) {
+		add(manifest.Note, "pool %q takes variables from %s, which is not in the input. The operator leaves out any default variable that it sets.", r.gar.Name, source)
+	}
+	for _, name := range r.hidden {
+		add(manifest.Warning, "pool %q has a credential written into variable %s, which is not printed. Move it to a Secret.", r.gar.Name, name)
+	}
+	return diagnostics
+}
+
+// hideCredentials blanks GitHub tokens, private keys and passwords in URLs that a template spells out, since the
+// output often ends up in a CI log. It returns the names of those variables.
+func hideCredentials(pod *corev1.Pod) []string {
+	credential := regexp.MustCompile(`\bgh[pousr]_[A-Za-z0-9]{20,}|\bgithub_pat_\w{20,}|-----BEGIN [A-Z ]*PRIVATE KEY|://[^/@:\s]+:[^/@$\s][^/@\s]*@`)
+	var names []string
+	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
+		for i, variable := range container.Env {
+			if credential.MatchString(variable.Value) {
+				container.Env[i].Value = "(hidden)"
+				names = append(names, variable.Name)
+			}
+		}
+	}
+	return names
+}
