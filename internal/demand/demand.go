@@ -32,6 +32,8 @@ type Job struct {
 	StartedAt time.Time
 	// FinishedAt is zero while the job runs.
 	FinishedAt time.Time
+	// Succeeded is set once GitHub has reported that the job succeeded.
+	Succeeded bool
 }
 
 // Demand is what a pool's source of demand knows. Nobody may change it once it is handed out.

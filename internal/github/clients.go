@@ -2,8 +2,10 @@ package github
 
 import (
 	"cmp"
+	"context"
 	"crypto/rand"
 	"crypto/x509"
+	"net"
 	"net/url"
 	"strings"
 	"sync"
@@ -23,6 +25,8 @@ type Options struct {
 	OnRequest func(host, operation string, status int)
 	// Timeout bounds each request, long polls aside. The default is 20 seconds.
 	Timeout time.Duration
+	// Dial opens connections. The default dials TCP.
+	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 }
 
 // Clients hands out clients, and shares between them what has the same host, scope and credentials.
@@ -99,6 +103,9 @@ func newSharedScope(scope Scope, wire *wire) *sharedScope {
 func NewClients(options Options) *Clients {
 	options.UserAgent = cmp.Or(options.UserAgent, "runner-operator")
 	options.Timeout = cmp.Or(options.Timeout, 20*time.Second)
+	if options.Dial == nil {
+		options.Dial = (&net.Dialer{Timeout: 10 * time.Second}).DialContext
+	}
 	if options.OnRequest == nil {
 		options.OnRequest = func(string, string, int) {}
 	}

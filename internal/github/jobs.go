@@ -30,6 +30,7 @@ type WorkflowJob struct {
 	// Repository is owner/name.
 	Repository string `json:"-"`
 	Status     string `json:"status"`
+	Conclusion string `json:"conclusion"`
 	Name       string `json:"name"`
 	Workflow   string `json:"workflow_name"`
 	URL        string `json:"html_url"`

@@ -125,7 +125,7 @@ func (j *trackedJob) describe() demand.Job {
 		Name: j.facts.Name, RunID: j.facts.RunID, URL: j.facts.URL, QueuedAt: j.facts.CreatedAt, StartedAt: j.facts.StartedAt,
 	}
 	if j.state == jobFinished {
-		job.FinishedAt = j.facts.CompletedAt
+		job.FinishedAt, job.Succeeded = j.facts.CompletedAt, j.facts.Conclusion == "success"
 		if job.FinishedAt.IsZero() {
 			job.FinishedAt = j.finishedAt
 		}

@@ -35,6 +35,8 @@ type Options struct {
 	PublicURL   string       // the address in replies, where it differs from the one listened on
 	Certificate *tls.Certificate
 	Seed        uint64 // for everything that happens with a probability
+	// DialWebhook opens the connections for deliveries. The default dials TCP.
+	DialWebhook func(ctx context.Context, network, addr string) (net.Conn, error)
 	// Middleware wraps GitHub's own behaviour, inside latency and faults.
 	Middleware func(http.Handler) http.Handler
 }
@@ -124,6 +126,7 @@ func Listen(o Options) (*Server, error) {
 	s.Addr, s.secure = listener.Addr().String(), o.Certificate != nil
 	s.URL = cmp.Or(strings.TrimRight(o.PublicURL, "/"), s.scheme()+"://"+s.Addr)
 	s.APIURL = s.URL + apiPrefix
+	s.hookClient.Transport.(*http.Transport).DialContext = o.DialWebhook
 	s.BrokerURL, s.BrokerAddr = s.URL, s.Addr
 	listeners := []net.Listener{listener}
 	if broker != nil {
