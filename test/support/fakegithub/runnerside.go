@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/wire"
 )
@@ -81,27 +82,27 @@ func (s *Server) finishJob(c *call) reply {
 	}
 	j := r.job
 	j.ExitCode, j.Output = in.ExitCode, in.Output
-	if in.ExitCode == 0 {
+	switch {
+	case in.Signalled:
+		// A listener that is shutting down polls no more, so it must not get the next job.
+		s.update(r, false, true)
+		s.decide(j, RunnerSignalled)
+	case in.ExitCode == 0:
 		s.decide(j, Succeeded)
-	} else {
+	default:
 		s.decide(j, Failed)
 	}
 	s.complete(j)
 	return reply{status: http.StatusNoContent}
 }
 
-// stopRunner takes a runner offline. Unlike a death, a signal is reported, so its job ends at once.
+// stopRunner closes a runner's session. Only a worker reports a job, so one that had no worker yet is left to time out.
 func (s *Server) stopRunner(c *call) reply {
 	r := s.runnerSecrets[c.entry.Credential]
 	if r == nil {
 		return notFound()
 	}
-	r.endSession()
-	s.update(r, false, r.Busy)
-	if j := r.job; j != nil {
-		s.decide(j, RunnerSignalled)
-		s.complete(j)
-	}
+	s.disconnect(r)
 	return reply{status: http.StatusNoContent}
 }
 
@@ -115,12 +116,16 @@ func (s *Server) connect(secret string, hello wire.Hello) (*runner, chan wire.Ev
 		return nil, nil, failure(http.StatusConflict, "A session for this runner already exists.")
 	}
 	r.Version = hello.Version
-	if passed(s.versions[hello.Version].JobsEnd) {
-		return nil, nil, tooOld(hello.Version)
-	}
 	events := make(chan wire.Event, 8)
 	r.session = events
 	r.send(wire.Event{Kind: wire.Connected})
+	if passed(s.versions[hello.Version].JobsEnd) {
+		// The session opens and the first poll is refused, so the runner is online for a moment but gets no job.
+		r.Online, r.OnlineAt = true, time.Now()
+		s.remember(r)
+		r.send(wire.Event{Kind: wire.TooOld})
+		return r, events, reply{}
+	}
 	s.update(r, true, r.Busy)
 	return r, events, reply{}
 }

@@ -13,7 +13,10 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakerunner"
 )
 
-const exitKilled = 137
+const (
+	exitKilled     = 137
+	exitTerminated = 143
+)
 
 type role int
 
@@ -40,15 +43,16 @@ type container struct {
 
 // process is one run of a container.
 type process struct {
-	// signals and cancel are nil for a container that only sleeps.
-	signals chan os.Signal
-	cancel  context.CancelFunc
+	// These are nil for a container that only sleeps.
+	signals, listenerSignals chan os.Signal
+	cancel                   context.CancelFunc
+	terminationMessage       string
 
 	// verdict replaces the process's own exit code.
 	verdict *verdict
-	// stopBegan is when its preStop hook began.
-	stopBegan  time.Time
-	terminated bool
+	hook    preStop
+	// terminatedAt is when it got SIGTERM.
+	terminatedAt time.Time
 }
 
 type verdict struct {
@@ -95,7 +99,10 @@ func (c *container) setState(state corev1.ContainerState) {
 	}
 	c.status.State = state
 	c.status.Started = new(state.Running != nil)
-	c.status.Ready = state.Running != nil || c.role == initContainer && state.Terminated != nil
+	c.status.Ready = state.Running != nil
+	if c.role == initContainer {
+		c.status.Ready = state.Terminated != nil && state.Terminated.ExitCode == 0
+	}
 }
 
 func (c *container) began(p *process) {
@@ -110,6 +117,14 @@ func (c *container) hasRun() bool {
 	return c.status.State.Waiting == nil || c.status.LastTerminationState.Terminated != nil
 }
 
+// initialized reports whether the containers after this one may start.
+func (c *container) initialized() bool {
+	if c.role == initContainer {
+		return c.status.Ready
+	}
+	return c.hasRun()
+}
+
 func (c *container) exited(exitCode int) {
 	end := verdict{exitCode: exitCode}
 	if c.process.verdict != nil {
@@ -121,9 +136,11 @@ func (c *container) exited(exitCode int) {
 			end.reason = "Completed"
 		}
 	}
+	message := c.process.terminationMessage
 	c.process = nil
 	c.setState(corev1.ContainerState{Terminated: &corev1.ContainerStateTerminated{
-		ExitCode: int32(end.exitCode), Reason: end.reason, StartedAt: c.status.State.Running.StartedAt, FinishedAt: now(),
+		ExitCode: int32(end.exitCode), Reason: end.reason, Message: message,
+		StartedAt: c.status.State.Running.StartedAt, FinishedAt: now(),
 	}})
 }
 

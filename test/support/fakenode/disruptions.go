@@ -1,9 +1,11 @@
 package fakenode
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -20,11 +22,39 @@ const (
 	Evicted   Disruption = "Evicted"
 	Preempted Disruption = "Preempted"
 	NodeLost  Disruption = "NodeLost"
+	Deleted   Disruption = "Deleted"
 )
 
 // Crash ends the pod's runner container with an exit code.
 func (n *Node) Crash(ctx context.Context, pod *corev1.Pod, exitCode int) error {
 	return n.disrupt(ctx, pod, Crashed, func(w *worker) error { return w.killRunner(exitCode, "") })
+}
+
+// CrashListener kills the process Runner.Listener alone. run.sh then exits 0, and the runner stays configured.
+func (n *Node) CrashListener(ctx context.Context, pod *corev1.Pod) error {
+	return n.disrupt(ctx, pod, Crashed, func(w *worker) error {
+		runner := w.runningContainer(func(c *container) bool { return c.isRunner })
+		if runner == nil || !w.journal.read().Listener {
+			return errors.New("the listener is not running")
+		}
+		select {
+		case runner.process.listenerSignals <- os.Kill:
+		default: // It has been killed already.
+		}
+		return nil
+	})
+}
+
+// CrashSidecar ends another container than the runner with an exit code. That kills no job, so it is no Disruption.
+func (n *Node) CrashSidecar(ctx context.Context, pod *corev1.Pod, name string, exitCode int) error {
+	return n.disrupt(ctx, pod, "", func(w *worker) error {
+		sidecar := w.runningContainer(func(c *container) bool { return !c.isRunner && c.spec.Name == name })
+		if sidecar == nil {
+			return fmt.Errorf("no sidecar %q is running", name)
+		}
+		sidecar.exited(exitCode)
+		return nil
+	})
 }
 
 // OOMKill ends the pod's runner container for using too much memory.
@@ -35,9 +65,44 @@ func (n *Node) OOMKill(ctx context.Context, pod *corev1.Pod) error {
 // Evict kills the pod as a kubelet under memory pressure does, leaving it Failed and not deleted.
 func (n *Node) Evict(ctx context.Context, pod *corev1.Pod) error {
 	return n.disrupt(ctx, pod, Evicted, func(w *worker) error {
-		w.evicted = true
-		w.stopBy(time.Now())
+		w.evict(eviction{message: "The node was low on resource: memory. Threshold quantity: 100Mi, available: 52Mi.", nodePressure: true})
+		for _, c := range w.containers {
+			c.kill()
+		}
 		return nil
+	})
+}
+
+// EvictForDisk evicts the pod for exceeding its ephemeral storage limit. The runner gets SIGTERM when its hook has
+// had a second, so it does not exit with 137, and the pod gets no DisruptionTarget condition.
+func (n *Node) EvictForDisk(ctx context.Context, pod *corev1.Pod) error {
+	return n.disrupt(ctx, pod, Evicted, func(w *worker) error {
+		w.evict(eviction{message: "Pod ephemeral local storage usage exceeds the total limit of containers 1Gi. "})
+		return nil
+	})
+}
+
+// evictionReportDelay is the time for which an evicted pod shows its containers' exits but is still Running, with no
+// reason. A kubelet holds back the final phase until it has stopped the sandbox.
+const evictionReportDelay = 500 * time.Millisecond
+
+type eviction struct {
+	message      string
+	nodePressure bool
+	// stoppedAt is when the last container exited.
+	stoppedAt time.Time
+}
+
+func (w *worker) evict(e eviction) {
+	w.eviction, w.deadline = &e, time.Now().Add(time.Second)
+}
+
+// DeleteWithGrace deletes the pod as a person does with kubectl's --grace-period, which a job may not survive.
+func (n *Node) DeleteWithGrace(ctx context.Context, pod *corev1.Pod, seconds int64) error {
+	return n.disrupt(ctx, pod, Deleted, func(w *worker) error {
+		return w.pods.Delete(w.ctx, w.pod.Name, metav1.DeleteOptions{
+			GracePeriodSeconds: &seconds, Preconditions: metav1.NewUIDPreconditions(string(w.pod.UID)),
+		})
 	})
 }
 
@@ -52,10 +117,7 @@ func (n *Node) Preempt(ctx context.Context, pod *corev1.Pod) error {
 // the taint manager see to. Its containers still show as running, and it never finishes terminating.
 func (n *Node) LoseNode(ctx context.Context, pod *corev1.Pod) error {
 	return n.disrupt(ctx, pod, NodeLost, func(w *worker) error {
-		w.lost = true
-		for _, c := range w.containers {
-			c.kill()
-		}
+		w.loseNode()
 		return w.markAndDelete(
 			corev1.PodCondition{Type: corev1.PodReady, Status: corev1.ConditionFalse},
 			disruptionTarget("DeletionByTaintManager", "Taint manager: deleting due to NoExecute taint"),
@@ -63,7 +125,23 @@ func (n *Node) LoseNode(ctx context.Context, pod *corev1.Pod) error {
 	})
 }
 
-// RecoverNodes lets the pods of lost nodes finish terminating.
+// SilenceNode kills the pod as if its node had died, in the minutes before the taint manager acts. The node
+// controller turns Ready false. All that the kubelet wrote stays as it was, ContainersReady included.
+func (n *Node) SilenceNode(ctx context.Context, pod *corev1.Pod) error {
+	return n.disrupt(ctx, pod, NodeLost, func(w *worker) error {
+		w.loseNode()
+		return w.writeStatus(func(status *corev1.PodStatus) { setTruth(status, corev1.PodReady, false, "") })
+	})
+}
+
+func (w *worker) loseNode() {
+	w.lost = true
+	for _, c := range w.containers {
+		c.kill()
+	}
+}
+
+// RecoverNodes brings lost and silent nodes back, so that their pods' status moves on and they can finish terminating.
 func (n *Node) RecoverNodes() {
 	n.mu.Lock()
 	defer n.mu.Unlock()
@@ -86,7 +164,7 @@ func (n *Node) disrupt(ctx context.Context, pod *corev1.Pod, disruption Disrupti
 			result <- fmt.Errorf("pod %s is not live on the node", pod.Name)
 			return
 		}
-		w.journal.update(func(r *Record) { r.Disruption = disruption })
+		w.journal.update(func(r *Record) { r.Disruption = cmp.Or(disruption, r.Disruption) })
 		result <- act(w)
 	})
 	select {
@@ -99,15 +177,23 @@ func (n *Node) disrupt(ctx context.Context, pod *corev1.Pod, disruption Disrupti
 	}
 }
 
-func (w *worker) killRunner(exitCode int, reason string) error {
+func (w *worker) runningContainer(matches func(*container) bool) *container {
 	for _, c := range w.containers {
-		if c.isRunner && c.process != nil {
-			c.process.verdict = &verdict{exitCode: exitCode, reason: reason}
-			c.kill()
-			return nil
+		if c.process != nil && matches(c) {
+			return c
 		}
 	}
-	return errors.New("the runner container is not running")
+	return nil
+}
+
+func (w *worker) killRunner(exitCode int, reason string) error {
+	runner := w.runningContainer(func(c *container) bool { return c.isRunner })
+	if runner == nil {
+		return errors.New("the runner container is not running")
+	}
+	runner.process.verdict = &verdict{exitCode: exitCode, reason: reason}
+	runner.kill()
+	return nil
 }
 
 func (w *worker) markAndDelete(conditions ...corev1.PodCondition) error {

@@ -40,7 +40,7 @@ func busyPod(e *rigtest.Env) (*corev1.Pod, int64) {
 	}}
 	e.Create(pod)
 	job := e.HoldJobs(1, "self-hosted")[0]
-	await(e, pod, "to run a job", func() bool { return e.Node.Record(pod).Busy && pod.Status.Phase == corev1.PodRunning })
+	await(e, pod, "to run a job", func() bool { return e.Node.Record(pod).Worker && pod.Status.Phase == corev1.PodRunning })
 	return pod, job
 }
 
@@ -76,11 +76,15 @@ func state(pod *corev1.Pod) corev1.ContainerState {
 	return pod.Status.ContainerStatuses[0].State
 }
 
-func reasonOf(pod *corev1.Pod, kind corev1.PodConditionType) string {
+func condition(pod *corev1.Pod, kind corev1.PodConditionType) corev1.PodCondition {
 	for _, condition := range pod.Status.Conditions {
 		if condition.Type == kind {
-			return condition.Reason
+			return condition
 		}
 	}
-	return ""
+	return corev1.PodCondition{}
+}
+
+func reasonOf(pod *corev1.Pod, kind corev1.PodConditionType) string {
+	return condition(pod, kind).Reason
 }

@@ -1,4 +1,4 @@
-// Package fakenode stands in for the scheduler, the kubelet and the container runtime, against a real API server.
+// Package fakenode is a fake of the scheduler, the kubelet and the container runtime, against a real API server.
 //
 // In a pool's pod the runner container runs as package fakerunner says that its image would. Other init containers
 // succeed at once, and other containers sleep until they are stopped. Resources, affinity, taints and probes are

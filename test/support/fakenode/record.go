@@ -7,6 +7,8 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/types"
+
+	"github.com/runneroperator/runner-operator/test/support/fakerunner"
 )
 
 // maxLogBytes keeps a runner that loops from filling the memory.
@@ -33,9 +35,14 @@ type Record struct {
 	// Log is the end of the runner container's output, over all its starts.
 	Log string
 
-	// Jobs counts the jobs that the runner began, and Busy says whether one is running.
+	// Jobs counts the jobs that the runner has acknowledged.
 	Jobs int
+	// Busy is true from a job's acknowledgement until the listener has finished with it.
 	Busy bool
+	// Listener and Worker say whether the processes Runner.Listener and Runner.Worker exist.
+	Listener, Worker bool
+	// PreStopBegan is when the runner container's preStop hook began.
+	PreStopBegan time.Time
 	// Disruption names the switch that hit this pod, if any did.
 	Disruption Disruption
 }
@@ -44,6 +51,8 @@ type Record struct {
 type journal struct {
 	mu     sync.Mutex
 	record Record
+	// openJobs is 2 when a runner has its next job before the last one's worker has exited.
+	openJobs int
 }
 
 func (j *journal) update(change func(*Record)) {
@@ -56,6 +65,23 @@ func (j *journal) read() Record {
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	return j.record
+}
+
+func (j *journal) recordStep(step fakerunner.Step) {
+	j.update(func(r *Record) {
+		switch step {
+		case fakerunner.ListenerStarted, fakerunner.ListenerExited:
+			r.Listener = step == fakerunner.ListenerStarted
+		case fakerunner.WorkerStarted, fakerunner.WorkerExited:
+			r.Worker = step == fakerunner.WorkerStarted
+		case fakerunner.JobAcknowledged:
+			r.Jobs++
+			j.openJobs++
+		case fakerunner.JobEnded:
+			j.openJobs--
+		}
+		r.Busy = j.openJobs > 0
+	})
 }
 
 // Write adds to the log.

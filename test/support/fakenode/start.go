@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -13,14 +14,14 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakerunner"
 )
 
-// configError is a fault of the pod's spec, in a kubelet's words. Other errors are failed requests.
+// configError is a fault of the pod's spec, with a kubelet's message. Other errors are failed requests.
 type configError string
 
 func (e configError) Error() string { return string(e) }
 
 // startContainers starts what may start: init containers one by one, then the rest together.
 func (w *worker) startContainers() error {
-	if err := w.mountVolumes(); err != nil || !w.mounted {
+	if err := w.createSandbox(); err != nil || !w.hasSandbox {
 		return err
 	}
 	for _, c := range w.containers {
@@ -29,41 +30,54 @@ func (w *worker) startContainers() error {
 				return err
 			}
 		}
-		if c.role != mainContainer && !c.hasRun() {
+		if c.role == initContainer && c.process != nil && !w.fault().HangInit {
+			c.exited(0)
+		}
+		if c.role != mainContainer && !c.initialized() {
 			break
 		}
 	}
 	return nil
 }
 
-// mountVolumes reports a missing source by an event alone: a kubelet leaves no trace of it in the pod's status.
-func (w *worker) mountVolumes() error {
-	if w.mounted {
+// createSandbox mounts the volumes and sets up the network. A kubelet gives the cause of a failure only in an event.
+func (w *worker) createSandbox() error {
+	if w.hasSandbox {
 		return nil
+	}
+	fault := w.fault()
+	if fault.FailedMount != "" {
+		return w.failSandbox("FailedMount", fault.FailedMount)
 	}
 	err := w.sources().checkVolumes(w.pod)
-	missing, ok := errors.AsType[configError](err)
-	if !ok {
-		w.mounted = err == nil
-		return err
+	if missing, ok := errors.AsType[configError](err); ok {
+		return w.failSandbox("FailedMount", string(missing))
 	}
-	w.lookAgain(time.Now().Add(retryPeriod))
-	if w.mountFailure == string(missing) {
+	if fault.FailedSandbox != "" {
+		return w.failSandbox("FailedCreatePodSandBox", fault.FailedSandbox)
+	}
+	w.hasSandbox = err == nil
+	return err
+}
+
+func (w *worker) failSandbox(reason, message string) error {
+	w.requeueAt(time.Now().Add(retryPeriod))
+	if w.sandboxFailure == message {
 		return nil
 	}
-	_, err = w.node.client.CoreV1().Events(w.pod.Namespace).Create(w.ctx, &corev1.Event{
+	_, err := w.node.client.CoreV1().Events(w.pod.Namespace).Create(w.ctx, &corev1.Event{
 		ObjectMeta:     metav1.ObjectMeta{GenerateName: w.pod.Name + "-"},
 		InvolvedObject: corev1.ObjectReference{APIVersion: "v1", Kind: "Pod", Namespace: w.pod.Namespace, Name: w.pod.Name, UID: w.pod.UID},
 		Source:         corev1.EventSource{Component: "kubelet", Host: w.pod.Spec.NodeName},
 		Type:           corev1.EventTypeWarning,
-		Reason:         "FailedMount",
-		Message:        string(missing),
+		Reason:         reason,
+		Message:        message,
 		Count:          1,
 		FirstTimestamp: now(),
 		LastTimestamp:  now(),
 	}, metav1.CreateOptions{})
 	if err == nil {
-		w.mountFailure = string(missing)
+		w.sandboxFailure = message
 	}
 	return err
 }
@@ -88,13 +102,9 @@ func (w *worker) start(c *container) error {
 		return err
 	}
 
-	switch {
-	case c.isRunner:
+	if c.isRunner {
 		w.startRunner(c, env)
-	case c.role == initContainer:
-		c.began(&process{})
-		c.exited(0)
-	default:
+	} else {
 		c.began(&process{})
 	}
 	return nil
@@ -103,7 +113,7 @@ func (w *worker) start(c *container) error {
 func (w *worker) block(c *container, reason, message string) {
 	c.wait(reason, message)
 	c.notBefore = time.Now().Add(retryPeriod)
-	w.lookAgain(c.notBefore)
+	w.requeueAt(c.notBefore)
 }
 
 func (w *worker) failPull(c *container) {
@@ -115,7 +125,7 @@ func (w *worker) failPull(c *container) {
 	w.block(c, "ErrImagePull", cause)
 }
 
-// backOff paces restarts as a kubelet does: the first is immediate, and a long run wipes the slate.
+// backOff paces restarts as a kubelet does: the first is immediate, and a long run resets the backoff.
 func (w *worker) backOff(c *container) {
 	base, end := w.node.options.RestartBackoff, c.status.State.Terminated
 	if end.FinishedAt.Sub(end.StartedAt.Time) > 60*base {
@@ -131,7 +141,8 @@ func (w *worker) backOff(c *container) {
 
 func (w *worker) startRunner(c *container, env map[string]string) {
 	ctx, cancel := context.WithCancel(w.ctx)
-	signals := make(chan os.Signal, 1)
+	signals, listenerSignals := make(chan os.Signal, 1), make(chan os.Signal, 2)
+	var terminationLog strings.Builder
 	run := fakerunner.Process{
 		Image:    c.spec.Image,
 		Command:  expandAll(c.spec.Command, env),
@@ -142,7 +153,14 @@ func (w *worker) startRunner(c *container, env map[string]string) {
 		HTTP:     w.node.options.HTTP,
 		Log:      w.journal,
 		Signals:  signals,
-		OnJob:    w.noteJob,
+
+		TerminationLog:  &terminationLog,
+		ListenerSignals: listenerSignals,
+		Stalls:          func(step fakerunner.Step) bool { return w.fault().stalls(step) },
+		OnStep: func(step fakerunner.Step) {
+			w.journal.recordStep(step)
+			w.poke()
+		},
 	}
 	for _, mount := range c.spec.VolumeMounts {
 		run.Mounts = append(run.Mounts, mount.MountPath)
@@ -154,13 +172,13 @@ func (w *worker) startRunner(c *container, env map[string]string) {
 		}
 	})
 
-	fault := w.node.settings().faultOf(w.pod)
-	c.began(&process{signals: signals, cancel: cancel})
+	fault := w.fault()
+	c.began(&process{signals: signals, listenerSignals: listenerSignals, cancel: cancel})
 	w.node.running.Go(func() {
 		defer cancel()
 		exitCode := runWithFault(ctx, run, fault)
-		w.noteJob(false)
 		w.post(func() {
+			c.process.terminationMessage = terminationLog.String()
 			c.exited(exitCode)
 			// A restart takes as long as a start.
 			c.notBefore = time.Now().Add(w.node.settings().startDelay)
@@ -177,20 +195,11 @@ func runWithFault(ctx context.Context, run fakerunner.Process, fault Fault) int 
 		case <-ctx.Done():
 			return exitKilled
 		case <-run.Signals:
-			return 143
+			return exitTerminated
 		}
 	default:
 		return fakerunner.Run(ctx, run)
 	}
-}
-
-func (w *worker) noteJob(running bool) {
-	w.journal.update(func(r *Record) {
-		if r.Busy = running; running {
-			r.Jobs++
-		}
-	})
-	w.poke()
 }
 
 func hostname(pod *corev1.Pod) string {

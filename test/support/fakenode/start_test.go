@@ -1,6 +1,7 @@
 package fakenode_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -88,6 +89,56 @@ func TestAMissingVolumeShowsOnlyInAnEvent(t *testing.T) {
 		t.Errorf("events = %v, want one that says %q", events.Items, want)
 	}
 	e.PutSecret("ca", nil)
+	e.WaitForOnline(1)
+}
+
+func TestAFailedMountOrSandboxLeavesThePodCreating(t *testing.T) {
+	for reason, fault := range map[string]fakenode.Fault{"FailedMount": {FailedMount: "why"}, "FailedCreatePodSandBox": {FailedSandbox: "why"}} {
+		t.Run(reason, func(t *testing.T) {
+			e := rigtest.New(t)
+			e.Node.SetFault("ci", fault)
+			pod := runnerPod(e)
+			e.Create(pod)
+			if message := awaitWaiting(e, pod, "ContainerCreating"); message != "" || condition(pod, corev1.PodReadyToStartContainers).Status != corev1.ConditionFalse {
+				t.Errorf("status = %+v", pod.Status)
+			}
+			var events corev1.EventList
+			e.Must(e.Client.List(t.Context(), &events, client.InNamespace(e.Namespace), client.MatchingFields{"reason": reason}))
+			if len(events.Items) != 1 || events.Items[0].Message != "why" {
+				t.Errorf("events = %v", events.Items)
+			}
+			e.Node.SetFault("ci", fakenode.Fault{})
+			await(e, pod, "to get a sandbox", func() bool { return condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue })
+		})
+	}
+}
+
+func TestAHungInitContainerKeepsThePodPending(t *testing.T) {
+	e := rigtest.New(t)
+	e.Node.SetFault("ci", fakenode.Fault{HangInit: true})
+	pod := runnerPod(e)
+	pod.Spec.InitContainers = []corev1.Container{{Name: "copy", Image: "any"}}
+	e.Create(pod)
+	awaitWaiting(e, pod, "PodInitializing")
+	if pod.Status.Phase != corev1.PodPending || pod.Status.InitContainerStatuses[0].State.Running == nil || reasonOf(pod, corev1.PodInitialized) == "" {
+		t.Errorf("status = %+v", pod.Status)
+	}
+	e.Node.SetFault("ci", fakenode.Fault{})
+	e.WaitForOnline(1)
+}
+
+func TestARunnerWithNoConnectionRunsButIsOffline(t *testing.T) {
+	e := rigtest.New(t)
+	e.Node.SetFault("ci", fakenode.Fault{NoConnection: true})
+	pod := runnerPod(e)
+	e.Create(pod)
+	await(e, pod, "to fail to connect", func() bool {
+		return pod.Status.Phase == corev1.PodRunning && strings.Contains(e.Node.Record(pod).Log, "connect error")
+	})
+	if counts := e.GitHub.RunnerCounts(); counts.Registered != 1 || counts.Online != 0 {
+		t.Errorf("runners = %+v", counts)
+	}
+	e.Node.SetFault("ci", fakenode.Fault{})
 	e.WaitForOnline(1)
 }
 

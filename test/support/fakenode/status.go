@@ -1,7 +1,9 @@
 package fakenode
 
 import (
+	"cmp"
 	"slices"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -12,8 +14,6 @@ import (
 const (
 	hostIP = "192.0.2.1"
 	podIP  = "192.0.2.2"
-
-	evictionMessage = "The node was low on resource: memory. Threshold quantity: 100Mi, available: 52Mi."
 )
 
 // writeStatus changes the pod's status, and writes nothing if it is the same.
@@ -45,6 +45,7 @@ func (w *worker) writeStatus(change func(*corev1.PodStatus)) error {
 // describe fills in what a kubelet reports.
 func (w *worker) describe(status *corev1.PodStatus) {
 	status.Phase = w.phase()
+	ended := status.Phase == corev1.PodSucceeded || status.Phase == corev1.PodFailed
 	status.HostIP, status.PodIP = hostIP, podIP
 	status.HostIPs, status.PodIPs = []corev1.HostIP{{IP: hostIP}}, []corev1.PodIP{{IP: podIP}}
 	if status.StartTime == nil {
@@ -59,26 +60,34 @@ func (w *worker) describe(status *corev1.PodStatus) {
 			status.ContainerStatuses = append(status.ContainerStatuses, c.status)
 			continue
 		}
-		initialized = initialized && c.hasRun()
+		initialized = initialized && c.initialized()
 		status.InitContainerStatuses = append(status.InitContainerStatuses, c.status)
 	}
 	setTruth(status, corev1.PodScheduled, true, "")
+	setTruth(status, corev1.PodReadyToStartContainers, w.hasSandbox && !ended, "")
 	setTruth(status, corev1.PodInitialized, initialized, "ContainersNotInitialized")
 	setTruth(status, corev1.ContainersReady, ready, "ContainersNotReady")
 	setTruth(status, corev1.PodReady, ready, "ContainersNotReady")
 
-	if w.evicted && status.Phase == corev1.PodFailed {
-		status.Reason, status.Message = "Evicted", evictionMessage
-		setCondition(status, disruptionTarget(corev1.PodReasonTerminationByKubelet, evictionMessage))
+	if w.eviction != nil && ended {
+		status.Reason, status.Message = "Evicted", w.eviction.message
+		if w.eviction.nodePressure {
+			setCondition(status, disruptionTarget(corev1.PodReasonTerminationByKubelet, w.eviction.message))
+		}
 	}
 }
 
 func (w *worker) phase() corev1.PodPhase {
 	if w.stopping() && !slices.ContainsFunc(w.containers, func(c *container) bool { return c.process != nil }) {
-		if outcome := w.outcome(); outcome != "" && !w.evicted {
-			return outcome
+		if w.eviction == nil {
+			return cmp.Or(w.outcome(), corev1.PodFailed)
 		}
-		return corev1.PodFailed
+		if w.eviction.stoppedAt.IsZero() {
+			w.eviction.stoppedAt = time.Now()
+		}
+		if w.reached(w.eviction.stoppedAt.Add(evictionReportDelay)) {
+			return corev1.PodFailed
+		}
 	}
 	if slices.ContainsFunc(w.containers, func(c *container) bool { return !c.hasRun() }) {
 		return corev1.PodPending

@@ -2,20 +2,24 @@ package fakenode
 
 import (
 	"slices"
-	"strings"
 	"syscall"
 	"time"
 )
 
-// noticeDeletion starts the grace period. A later, shorter one counts from when it is seen.
+// minimumGrace is the time from SIGTERM to SIGKILL that a kubelet allows even when the grace period is used up.
+const minimumGrace = 2 * time.Second
+
+// noticeDeletion starts the grace period. A kubelet that is already stopping the containers ignores a later, shorter
+// one (kubernetes#83916), although the API server moves the deletion timestamp.
 func (w *worker) noticeDeletion() {
 	if grace := w.pod.DeletionGracePeriodSeconds; grace != nil {
 		w.stopBy(time.Now().Add(time.Duration(*grace) * time.Second))
 	}
 }
 
+// stopBy starts to stop the pod, unless that has begun.
 func (w *worker) stopBy(deadline time.Time) {
-	if !w.stopping() || deadline.Before(w.deadline) {
+	if !w.stopping() {
 		w.deadline = deadline
 	}
 }
@@ -27,45 +31,31 @@ func (w *worker) stopContainers() {
 	late := w.reached(w.deadline)
 	othersRun := false
 	for _, c := range slices.Backward(w.containers) {
-		switch {
-		case c.process == nil:
-		case late:
-			c.kill()
-		case c.role == mainContainer || !othersRun:
-			w.terminate(c)
+		if c.process != nil && (late || c.role == mainContainer || !othersRun) {
+			w.stopContainer(c, late)
 		}
 		othersRun = othersRun || c.process != nil
 	}
 }
 
-// terminate sends SIGTERM once the preStop hook is over.
-func (w *worker) terminate(c *container) {
+// stopContainer sends SIGTERM once the preStop hook or the grace period is over, and SIGKILL after the grace period.
+func (w *worker) stopContainer(c *container, late bool) {
 	p := c.process
-	if p.stopBegan.IsZero() {
-		p.stopBegan = time.Now()
+	if p.terminatedAt.IsZero() {
+		if !w.runPreStop(c) && !late {
+			return
+		}
+		p.terminatedAt = time.Now()
+		if p.signals != nil {
+			p.signals <- syscall.SIGTERM
+		}
 	}
-	if p.terminated || !w.preStopOver(c) {
-		return
-	}
-	p.terminated = true
-	if p.signals == nil {
+	switch {
+	case c.role == initContainer:
+		c.exited(exitTerminated)
+	case !c.isRunner && !w.fault().StuckSidecars:
 		c.exited(0)
-		return
-	}
-	p.signals <- syscall.SIGTERM
-}
-
-// preStopOver models two hooks: a sleep, and a script that waits for the runner's job process. Any other ends at once.
-func (w *worker) preStopOver(c *container) bool {
-	if c.spec.Lifecycle == nil || c.spec.Lifecycle.PreStop == nil {
-		return true
-	}
-	switch hook := c.spec.Lifecycle.PreStop; {
-	case hook.Sleep != nil:
-		return w.reached(c.process.stopBegan.Add(time.Duration(hook.Sleep.Seconds) * time.Second))
-	case hook.Exec != nil && strings.Contains(strings.Join(hook.Exec.Command, " "), "Runner.Worker"):
-		return !c.isRunner || !w.journal.read().Busy
-	default:
-		return true
+	case late && w.reached(p.terminatedAt.Add(minimumGrace)):
+		c.kill()
 	}
 }

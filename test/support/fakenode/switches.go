@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/fakerunner"
 )
 
 // NoCPU is what the scheduler says of a pod that fits on no node, for Fault.Unschedulable.
@@ -16,12 +17,33 @@ const noMatchingNode = "0/1 nodes are available: 1 node(s) didn't match Pod's no
 
 // Fault is what goes wrong with a pool's pods from now on. The zero value is no fault.
 type Fault struct {
-	// Unschedulable keeps pods unbound, with these words from the scheduler.
+	// Unschedulable keeps pods unbound, with this message from the scheduler.
 	Unschedulable string
 	// Hang makes runner containers run without ever registering. They stay so when the fault is lifted.
 	Hang bool
 	// ExitCode makes runner containers exit with this code as soon as they start.
 	ExitCode *int
+
+	// FailedMount and FailedSandbox keep pods in ContainerCreating, with PodReadyToStartContainers false. As under a
+	// kubelet, the message is only in an event, whose reason is FailedMount or FailedCreatePodSandBox.
+	FailedMount, FailedSandbox string
+	// HangInit keeps init containers running.
+	HangInit bool
+	// NoConnection makes listeners run without ever opening a session. A Token runner still registers.
+	NoConnection bool
+	// HangBeforeWorker stops runners after they have acknowledged a job, and before its worker exists.
+	HangBeforeWorker bool
+	// HangAfterJob keeps one-job runners from exiting after they have reported their job. SIGTERM still ends them.
+	HangAfterJob bool
+	// StuckSidecars makes sidecars ignore SIGTERM, so that they hold a terminating pod for its whole grace period.
+	StuckSidecars bool
+}
+
+// stalls reports whether the fault keeps a runner from taking a step.
+func (f Fault) stalls(step fakerunner.Step) bool {
+	return step == fakerunner.SessionOpened && f.NoConnection ||
+		step == fakerunner.WorkerStarted && f.HangBeforeWorker ||
+		step == fakerunner.ListenerExited && f.HangAfterJob
 }
 
 // switches are the node's settings. Its maps are replaced, never changed, so that a copy is safe to read.
@@ -40,22 +62,25 @@ func newSwitches(startDelay time.Duration) switches {
 	}
 }
 
-func (s switches) faultOf(pod *corev1.Pod) Fault {
-	if fault, ok := s.faults[pod.Labels[v1alpha1.LabelPool]]; ok {
+func (s switches) faultOf(pool string) Fault {
+	if fault, ok := s.faults[pool]; ok {
 		return fault
 	}
 	return s.faults[""]
 }
 
-// refusal returns why the pod cannot be scheduled, or "".
-func (s switches) refusal(pod *corev1.Pod) string {
+// whyUnschedulable returns why the pod cannot be scheduled, or "".
+func (s switches) whyUnschedulable(pod *corev1.Pod) string {
 	for key, want := range pod.Spec.NodeSelector {
 		if have, ok := s.labels[key]; !ok || have != want {
 			return noMatchingNode
 		}
 	}
-	return s.faultOf(pod).Unschedulable
+	return s.faultOf(pod.Labels[v1alpha1.LabelPool]).Unschedulable
 }
+
+// fault returns the fault of the pool that the pod was created in. Any goroutine may call it.
+func (w *worker) fault() Fault { return w.node.settings().faultOf(w.journal.read().Pool) }
 
 func (n *Node) settings() switches {
 	n.mu.Lock()

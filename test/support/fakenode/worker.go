@@ -24,30 +24,32 @@ type worker struct {
 	ctx     context.Context
 	cancel  context.CancelFunc
 
-	mu    sync.Mutex
-	inbox []func()
-	wake  chan struct{}
+	mu     sync.Mutex
+	inbox  []func()
+	wakeup chan struct{}
 
 	pod *corev1.Pod
 	// containers holds the init containers, then the others.
 	containers []*container
-	// due is when the worker must look again, if nothing wakes it sooner.
+	// due is when the worker must sync again, if nothing wakes it sooner.
 	due time.Time
 
 	boundAt time.Time
-	// deadline is when SIGKILL is due. It is zero until the pod has to stop.
+	// deadline is the end of the grace period. It is zero until the pod has to stop.
 	deadline time.Time
-	// mountFailure is the last FailedMount event's message.
-	mountFailure string
+	// sandboxFailure is the message of the last event about a mount or the sandbox.
+	sandboxFailure string
+	// eviction is nil unless the kubelet is evicting the pod.
+	eviction *eviction
 
-	mounted, evicted, lost, released bool
+	hasSandbox, lost, released bool
 }
 
 func newWorker(node *Node, pod *corev1.Pod) *worker {
 	w := &worker{
 		node:       node,
 		pods:       node.client.CoreV1().Pods(pod.Namespace),
-		wake:       make(chan struct{}, 1),
+		wakeup:     make(chan struct{}, 1),
 		pod:        pod,
 		containers: containersOf(pod),
 		journal: &journal{record: Record{
@@ -58,7 +60,7 @@ func newWorker(node *Node, pod *corev1.Pod) *worker {
 	return w
 }
 
-// post has the worker's goroutine run the task, and then look at the pod again.
+// post has the worker's goroutine run the task, and then sync the pod.
 func (w *worker) post(task func()) {
 	w.mu.Lock()
 	w.inbox = append(w.inbox, task)
@@ -68,7 +70,7 @@ func (w *worker) post(task func()) {
 
 func (w *worker) poke() {
 	select {
-	case w.wake <- struct{}{}:
+	case w.wakeup <- struct{}{}:
 	default:
 	}
 }
@@ -82,7 +84,7 @@ func (w *worker) run() {
 		select {
 		case <-w.ctx.Done():
 			return
-		case <-w.wake:
+		case <-w.wakeup:
 		case <-alarm:
 		}
 
@@ -96,21 +98,21 @@ func (w *worker) run() {
 
 		w.due = time.Time{}
 		if err := w.sync(); err != nil {
-			w.lookAgain(time.Now().Add(retryPeriod))
+			w.requeueAt(time.Now().Add(retryPeriod))
 		}
 	}
 }
 
-func (w *worker) lookAgain(at time.Time) {
+func (w *worker) requeueAt(at time.Time) {
 	if w.due.IsZero() || at.Before(w.due) {
 		w.due = at
 	}
 }
 
-// reached reports whether a time has come, and otherwise arranges to look again then.
+// reached reports whether a time has come, and otherwise arranges to sync again then.
 func (w *worker) reached(at time.Time) bool {
 	if time.Now().Before(at) {
-		w.lookAgain(at)
+		w.requeueAt(at)
 		return false
 	}
 	return true
@@ -149,10 +151,10 @@ func (w *worker) schedule() error {
 	if w.pod.DeletionTimestamp != nil || !w.boundAt.IsZero() {
 		return nil
 	}
-	if refusal := w.node.settings().refusal(w.pod); refusal != "" {
+	if message := w.node.settings().whyUnschedulable(w.pod); message != "" {
 		return w.writeStatus(func(status *corev1.PodStatus) {
 			setCondition(status, corev1.PodCondition{
-				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: refusal,
+				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message,
 			})
 		})
 	}

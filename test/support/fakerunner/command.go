@@ -3,9 +3,11 @@ package fakerunner
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"os"
 	"path"
 	"regexp"
+	"strconv"
 	"strings"
 )
 
@@ -16,12 +18,13 @@ const (
 )
 
 // No shell runs here. A script is read only for its calls of the runner's scripts, the inputs
-// that it assigns, and what it does with the file .runner.
+// that it assigns, what it does with the file .runner, and how it reports a crash.
 var (
-	scriptCall = regexp.MustCompile(`(?:^|[\s;&|("'])((?:[\w.${}/-]*/)?(?:config|run)\.sh)\b["']?([^;&|\n>]*)`)
-	assignment = regexp.MustCompile(`(` + inputPrefix + `\w+)=("[^"]*"|[^\s;]*)`)
-	removal    = regexp.MustCompile(`\brm [^;&|\n]*\.runner\b`)
-	comment    = regexp.MustCompile(`(?m)^\s*#.*$`)
+	scriptCall  = regexp.MustCompile(`(?:^|[\s;&|("'])((?:[\w.${}/-]*/)?(?:config|run)\.sh)\b["']?([^;&|\n>]*)`)
+	assignment  = regexp.MustCompile(`(` + inputPrefix + `\w+)=("[^"]*"|[^\s;]*)`)
+	removal     = regexp.MustCompile(`\brm [^;&|\n]*\.runner\b`)
+	crashReport = regexp.MustCompile(`(?s)message='([^']*)'.*/dev/termination-log.*?\bexit (\d+)`)
+	comment     = regexp.MustCompile(`(?m)^\s*#.*$`)
 )
 
 // command runs a container's command, or its arguments where the image has no entrypoint.
@@ -49,7 +52,12 @@ func (c *container) command(ctx context.Context, argv []string) int {
 		return 0
 	}
 	c.Env[inputPrefix+"JITCONFIG"] = c.inputs(run[1:])["jitconfig"]
-	return c.runSh(ctx, c.Signals, c.Env["RUNNER_MANUALLY_TRAP_SIG"] != "")
+	code := c.runSh(ctx, c.Signals, c.Env["RUNNER_MANUALLY_TRAP_SIG"] != "")
+	if report := crashReport.FindStringSubmatch(script); report != nil && c.crashed {
+		code, _ = strconv.Atoi(report[2])
+		fmt.Fprintln(c.TerminationLog, report[1])
+	}
+	return code
 }
 
 // callsIn returns the command line of each runner script that argv names.

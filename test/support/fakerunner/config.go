@@ -88,8 +88,8 @@ func (e *httpError) Error() string {
 }
 
 func statusOf(err error) int {
-	if refusal, ok := errors.AsType[*httpError](err); ok {
-		return refusal.status
+	if httpErr, ok := errors.AsType[*httpError](err); ok {
+		return httpErr.status
 	}
 	return 0
 }
@@ -98,7 +98,7 @@ func statusOf(err error) int {
 func (c *container) open(ctx context.Context, address, token string, in any) (io.ReadCloser, error) {
 	// There is no default client, because the images' default host is the real GitHub.
 	if c.HTTP == nil {
-		return nil, errors.New("the runner has no network: set Process.HTTP to the stand-in's RunnerClient")
+		return nil, errors.New("the runner has no network: set Process.HTTP to the fake GitHub's RunnerClient")
 	}
 	body, _ := json.Marshal(in)
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, address, bytes.NewReader(body))
@@ -116,9 +116,9 @@ func (c *container) open(ctx context.Context, address, token string, in any) (io
 		return resp.Body, nil
 	}
 	defer resp.Body.Close()
-	refusal := &httpError{status: resp.StatusCode}
-	_ = json.NewDecoder(resp.Body).Decode(refusal)
-	return nil, refusal
+	httpErr := &httpError{status: resp.StatusCode}
+	_ = json.NewDecoder(resp.Body).Decode(httpErr)
+	return nil, httpErr
 }
 
 func (c *container) call(ctx context.Context, address, token string, in, out any) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
-	"io"
 	"os"
 	"path"
 	"strconv"
@@ -99,7 +98,7 @@ func (c *container) myoung34Token(ctx context.Context, web, address string) (tok
 	case hasApp && env["ACCESS_TOKEN"]+env["RUNNER_TOKEN"] != "":
 		return "", c.fail(1, "ERROR: ACCESS_TOKEN or RUNNER_TOKEN provided but are mutually exclusive with APP_ID and APP_PRIVATE_KEY.")
 	case hasApp:
-		return "", c.fail(1, "ERROR: the runner stand-in cannot sign in as an App; give it RUNNER_TOKEN or ACCESS_TOKEN.")
+		return "", c.fail(1, "ERROR: the fake runner cannot sign in as an App; give it RUNNER_TOKEN or ACCESS_TOKEN.")
 	case env["ACCESS_TOKEN"] == "":
 		return env["RUNNER_TOKEN"], 0
 	}
@@ -166,9 +165,7 @@ func (c *container) stopGracefully(ctx context.Context, stop chan<- os.Signal) {
 	select {
 	case <-ctx.Done():
 	case sig := <-c.Signals:
-		quiet := *c
-		quiet.Log = io.Discard // the listener is writing to the log
-		if quiet.unconfigure(ctx, c.Env["RUNNER_TOKEN"]) != 0 {
+		if c.unconfigure(ctx, c.Env["RUNNER_TOKEN"]) != 0 {
 			seconds, _ := strconv.Atoi(cmp.Or(c.Env["RUNNER_GRACEFUL_STOP_TIMEOUT"], "15"))
 			pause(ctx, time.Duration(seconds)*time.Second)
 		}

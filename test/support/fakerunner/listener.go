@@ -3,9 +3,11 @@ package fakerunner
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"os"
+	"sync"
 	"syscall"
 	"time"
 
@@ -53,6 +55,9 @@ func (c *container) runSh(ctx context.Context, signals <-chan os.Signal, trap bo
 		number, _ := sig.(syscall.Signal)
 		return 128 + int(number)
 	case code := <-exited:
+		if c.crashed = code > listenerTooOld; c.crashed {
+			return c.fail(0, "Exiting with unknown error code: %d", code)
+		}
 		c.say("Runner listener exit with %d return code, stop the service, no retry needed.", code)
 		if code == listenerTooOld {
 			return code
@@ -66,38 +71,87 @@ func Listen(ctx context.Context, p Process) (exitCode int) {
 	return newContainer(p).listen(ctx, p.Signals)
 }
 
+// listener is one run of Runner.Listener.
+type listener struct {
+	*container
+	id wire.Identity
+	// alive ends when the listener is killed.
+	alive context.Context
+	diag  *diagLog
+}
+
+// errShutdown is the cause of a listener's context after SIGINT or SIGTERM.
+var errShutdown = errors.New("the runner is shutting down")
+
 func (c *container) listen(ctx context.Context, signals <-chan os.Signal) int {
-	id, ok := c.State.load()
-	if !ok {
-		return c.fail(listenerFatal, "An error occurred: Not configured. Run config.(sh/cmd) to configure the runner.")
+	c.OnStep(ListenerStarted)
+	defer c.OnStep(ListenerExited)
+	alive, kill := context.WithCancel(ctx)
+	running, shutDown := context.WithCancelCause(alive)
+	l := &listener{container: c, alive: alive, diag: openDiagLog(alive, c.State.dir)}
+	l.diag.write("Listener", "Version: %s", c.version())
+
+	var watcher sync.WaitGroup
+	watcher.Go(func() {
+		for alive.Err() == nil {
+			var sig os.Signal
+			select {
+			case sig = <-signals:
+			case sig = <-c.ListenerSignals:
+			case <-alive.Done():
+			}
+			if sig == nil || sig == os.Kill {
+				kill()
+			} else {
+				l.diag.write("HostContext", "Runner will be shutdown for UserCancelled")
+				shutDown(errShutdown)
+			}
+		}
+	})
+	defer watcher.Wait()
+	defer shutDown(nil)
+	defer kill()
+
+	code := l.run(running)
+	if alive.Err() != nil {
+		return exitKilled
 	}
-	for began := time.Now(); ; {
-		code := c.session(ctx, id, signals)
+	l.diag.write("Listener", "Runner execution has finished with return code %d", code)
+	return code
+}
+
+func (l *listener) run(ctx context.Context) int {
+	var configured bool
+	if l.id, configured = l.State.load(); !configured {
+		return l.fail(listenerFatal, "An error occurred: Not configured. Run config.(sh/cmd) to configure the runner.")
+	}
+	if l.Stalls(SessionOpened) {
+		l.say("Runner connect error: Resource temporarily unavailable. Retrying until reconnected.")
+	}
+	for began := time.Now(); l.await(ctx, SessionOpened); pause(ctx, retryPause) {
+		code := l.session(ctx)
 		if code != reconnect && (code != listenerConflict || time.Since(began) > conflictLimit) {
 			return code
 		}
-		select {
-		case <-time.After(retryPause):
-		case <-signals:
-			return listenerDone
-		case <-ctx.Done():
-			return exitKilled
-		}
 	}
+	return listenerDone
 }
 
-func (c *container) refused(err error) int {
-	c.say("Runner connect error: %v", err)
+// await waits while the step stalls, and reports whether the runner may still take it.
+func (l *listener) await(ctx context.Context, step Step) bool {
+	for ctx.Err() == nil && l.Stalls(step) {
+		pause(ctx, 50*time.Millisecond)
+	}
+	return ctx.Err() == nil
+}
+
+func (l *listener) connectFailed(err error) int {
+	l.say("Runner connect error: %v", err)
 	switch statusOf(err) {
 	case http.StatusNotFound:
 		return listenerFatal
 	case http.StatusConflict:
 		return listenerConflict
-	case http.StatusUpgradeRequired:
-		if c.Env["ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE"] == "1" {
-			return listenerTooOld
-		}
-		return listenerFatal
 	}
 	return reconnect
 }
@@ -121,97 +175,83 @@ func readEvents(ctx context.Context, stream io.Reader) <-chan wire.Event {
 	return events
 }
 
-// session serves one connection to GitHub.
-func (c *container) session(ctx context.Context, id wire.Identity, signals <-chan os.Signal) int {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	stream, err := c.open(ctx, id.ServerURL+wire.PathConnect, id.Secret, wire.Hello{Version: c.version()})
+// session serves one connection to GitHub. It ends only after its jobs have.
+func (l *listener) session(ctx context.Context) int {
+	// The connection outlasts a shutdown, because GitHub takes its loss for the runner's death.
+	connected, disconnect := context.WithCancel(l.alive)
+	defer disconnect()
+	stream, err := l.open(connected, l.id.ServerURL+wire.PathConnect, l.id.Secret, wire.Hello{Version: l.version()})
 	if err != nil {
-		return c.refused(err)
+		return l.connectFailed(err)
 	}
 	defer stream.Close()
-	for events := readEvents(ctx, stream); ; {
-		select {
-		case <-signals:
-			return c.stop(ctx, id)
-		case e, open := <-events:
-			switch {
-			case !open:
-				return reconnect
-			case e.Kind == wire.Connected:
-				c.say("√ Connected to GitHub\nCurrent runner version: '%s'\nListening for Jobs", c.version())
-			case e.Kind == wire.Deleted:
-				return c.retire()
-			case e.Kind == wire.JobStart:
-				if code, over := c.work(ctx, id, e, events, signals); over {
-					return code
-				}
-			}
-		}
-	}
-}
 
-// work sees a job through, and says whether the session ends with it.
-func (c *container) work(ctx context.Context, id wire.Identity, job wire.Event, events <-chan wire.Event, signals <-chan os.Signal) (code int, over bool) {
-	c.say("Running job: %s", job.Name)
-	c.OnJob(true)
-	defer c.OnJob(false)
-	jobCtx, abort := context.WithCancel(ctx)
-	ended, done, result := make(chan struct{}), make(chan struct{}), wire.Result{JobID: job.JobID}
-	go func() {
-		defer close(done)
-		if c.RunScript != nil {
-			result.ExitCode, result.Output = c.RunScript(jobCtx, job.Script, id.WorkFolder, ended)
-			return
-		}
+	jobs, abort := context.WithCancel(ctx)
+	defer abort()
+	current := &job{}
+	endJobs := func() { abort(); current.wait() }
+	// oneJobDone is nil, and so never ready, until a one-job runner has its job.
+	var oneJobDone <-chan struct{}
+	for events := readEvents(connected, stream); ; {
 		select {
-		case <-ended:
-		case <-jobCtx.Done():
-		}
-	}()
-	defer func() { abort(); <-done }()
-	for {
-		select {
-		case <-signals:
-			c.say("Job %s completed with result: Canceled", job.Name)
-			return c.stop(ctx, id), true
+		case <-ctx.Done():
+			endJobs()
+			return l.closeSession(listenerDone)
+		case <-oneJobDone:
+			if ctx.Err() == nil && l.await(ctx, ListenerExited) {
+				return l.removeConfig()
+			}
+			return l.closeSession(listenerDone)
 		case e, open := <-events:
 			switch {
-			case !open:
-				return reconnect, true
-			case e.Kind == wire.Deleted:
-				return c.retire(), true
-			case e.Kind == wire.JobEnd && e.JobID == job.JobID:
-				close(ended)
-			case e.Kind == wire.JobCancel && e.JobID == job.JobID:
+			case ctx.Err() != nil:
+			case (!open || e.Kind == wire.Deleted) && oneJobDone != nil:
+				// GitHub deregisters a one-job runner as soon as it reports, which is before its worker exits.
 				abort()
+				events = nil
+			case !open:
+				endJobs()
+				return reconnect
+			case e.Kind == wire.Deleted:
+				endJobs()
+				return l.removeConfig()
+			case e.Kind == wire.Connected:
+				l.OnStep(SessionOpened)
+				l.say("√ Connected to GitHub\nCurrent runner version: '%s'\nListening for Jobs", l.version())
+			case e.Kind == wire.TooOld:
+				return l.refuseVersion(ctx)
+			case e.Kind == wire.JobStart:
+				if current = l.acknowledge(jobs, e, current); l.id.Ephemeral {
+					oneJobDone = current.done
+				}
+			default:
+				current.handle(e)
 			}
-		case <-done:
-			return c.report(ctx, id, job, result)
 		}
 	}
 }
 
-func (c *container) report(ctx context.Context, id wire.Identity, job wire.Event, result wire.Result) (code int, over bool) {
-	if err := c.call(ctx, id.ServerURL+wire.PathFinish, id.Secret, result, nil); err != nil {
-		return c.fail(reconnect, "Could not report job %s: %v", job.Name, err), true
+func (l *listener) refuseVersion(ctx context.Context) int {
+	pause(ctx, stepDuration)
+	l.say("An error occurred: Runner version v%s is deprecated and cannot receive messages.", l.version())
+	if l.Env["ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE"] == "1" {
+		return l.closeSession(listenerTooOld)
 	}
-	c.say("Job %s completed with exit code %d", job.Name, result.ExitCode)
-	if id.Ephemeral {
-		return c.retire(), true
-	}
-	return 0, false
+	return l.closeSession(listenerFatal)
 }
 
-// stop aborts any job. It does not deregister.
-func (c *container) stop(ctx context.Context, id wire.Identity) int {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+// closeSession takes the runner offline. It does not deregister.
+func (l *listener) closeSession(code int) int {
+	ctx, cancel := context.WithTimeout(l.alive, 30*time.Second)
 	defer cancel()
-	_ = c.call(ctx, id.ServerURL+wire.PathStop, id.Secret, nil, nil)
-	return c.fail(listenerDone, "Exiting...")
+	l.diag.write("Runner", "Deleting Runner Session...")
+	_ = l.call(ctx, l.id.ServerURL+wire.PathStop, l.id.Secret, nil, nil)
+	return code
 }
 
-func (c *container) retire() int {
-	c.State.remove()
-	return c.fail(listenerDone, "√ Removed .credentials\n√ Removed .runner")
+func (l *listener) removeConfig() int {
+	if l.alive.Err() == nil {
+		l.State.remove()
+	}
+	return l.fail(listenerDone, "√ Removed .credentials\n√ Removed .runner")
 }

@@ -1,5 +1,5 @@
 // Package fakerunner behaves as the common runner images do, from only what a container is given,
-// against the GitHub stand-in.
+// against the fake GitHub.
 package fakerunner
 
 import (
@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/wire"
@@ -18,25 +19,46 @@ import (
 
 // Process is one start of a container.
 type Process struct {
-	Image         string
-	Command, Args []string
-	Env           map[string]string
-	Hostname      string
-	Mounts        []string // the paths at which volumes are mounted
-	State         *State   // pass the same one to each start of a container; may be nil
-	HTTP          *http.Client
-	Log           io.Writer
-	Signals       <-chan os.Signal
-	OnJob         func(running bool)
+	Image          string
+	Command, Args  []string
+	Env            map[string]string
+	Hostname       string
+	Mounts         []string // the paths at which volumes are mounted
+	State          *State   // pass the same one to each start of a container; may be nil
+	HTTP           *http.Client
+	Log            io.Writer
+	TerminationLog io.Writer // the file /dev/termination-log
+	// Signals go to the container's first process.
+	Signals <-chan os.Signal
+	// ListenerSignals go to Runner.Listener alone. SIGKILL crashes it.
+	ListenerSignals <-chan os.Signal
+	// OnStep is called as the runner takes each step, from several goroutines.
+	OnStep func(Step)
+	// Stalls is asked before SessionOpened, before WorkerStarted, and before the ListenerExited that follows a one-job
+	// runner's job. The runner takes the step only once the answer is false.
+	Stalls func(Step) bool
 
 	// The rest is for real processes.
 
 	// StartListener replaces the listener that run.sh starts, and returns its exit code.
 	StartListener func(ctx context.Context, signals <-chan os.Signal) int
-	// RunScript runs a job's script. It is called for every job, and the job's time is up when
-	// ended closes. Without it, scripts are ignored.
-	RunScript func(ctx context.Context, script, workFolder string, ended <-chan struct{}) (exitCode int, output string)
+	// StartWorker starts a job's worker, and a cancelled ctx aborts the script. Without it, scripts are ignored.
+	StartWorker func(ctx context.Context, script, workFolder string) Worker
 }
+
+// Step is something that a runner does, and that can be seen from inside its container.
+type Step int
+
+// The steps. A long-lived runner can acknowledge its next job before the last one's worker has exited.
+const (
+	ListenerStarted Step = iota
+	SessionOpened
+	JobAcknowledged
+	WorkerStarted
+	WorkerExited
+	JobEnded
+	ListenerExited
+)
 
 const (
 	exitNotFound = 127
@@ -47,6 +69,8 @@ const (
 type container struct {
 	Process
 	kind Kind
+	// crashed is set once the listener has ended without an orderly exit.
+	crashed bool
 }
 
 // Run runs a container to its end and returns the exit code. A cancelled ctx is SIGKILL.
@@ -73,8 +97,18 @@ func newContainer(p Process) *container {
 	if c.Log == nil {
 		c.Log = io.Discard
 	}
-	if c.OnJob == nil {
-		c.OnJob = func(bool) {}
+	c.Log = &lockedWriter{writer: c.Log}
+	if c.TerminationLog == nil {
+		c.TerminationLog = io.Discard
+	}
+	if c.OnStep == nil {
+		c.OnStep = func(Step) {}
+	}
+	if c.Stalls == nil {
+		c.Stalls = func(Step) bool { return false }
+	}
+	if c.StartWorker == nil {
+		c.StartWorker = func(context.Context, string, string) Worker { return noScript{} }
 	}
 	return c
 }
@@ -110,6 +144,18 @@ func (c *container) mounted(dir string) bool {
 	return slices.ContainsFunc(c.Mounts, func(mount string) bool {
 		return strings.HasPrefix(dir+"/", strings.TrimSuffix(mount, "/")+"/")
 	})
+}
+
+// lockedWriter lets a listener and its jobs share the log.
+type lockedWriter struct {
+	mu     sync.Mutex
+	writer io.Writer
+}
+
+func (w *lockedWriter) Write(text []byte) (int, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	return w.writer.Write(text)
 }
 
 func (c *container) say(format string, args ...any) { fmt.Fprintf(c.Log, format+"\n", args...) }

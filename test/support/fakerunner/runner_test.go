@@ -5,6 +5,7 @@ import (
 	"maps"
 	"os"
 	"strings"
+	"sync"
 	"syscall"
 	"testing"
 	"time"
@@ -26,13 +27,28 @@ type running struct {
 	kill    context.CancelFunc
 	exit    chan int
 	log     *strings.Builder
+	steps   chan fakerunner.Step
+}
+
+// await returns the steps up to and including the next one of a kind.
+func (r running) await(last fakerunner.Step) (taken []fakerunner.Step) {
+	for step := range r.steps {
+		if taken = append(taken, step); step == last {
+			break
+		}
+	}
+	return taken
 }
 
 func start(t *testing.T, gh *fg.Server, p fakerunner.Process) running {
 	ctx, kill := context.WithTimeout(t.Context(), time.Minute)
-	r := running{make(chan os.Signal, 1), kill, make(chan int, 1), &strings.Builder{}}
+	r := running{make(chan os.Signal, 1), kill, make(chan int, 1), &strings.Builder{}, make(chan fakerunner.Step, 100)}
 	p.HTTP, p.Signals, p.Log, p.Hostname = gh.RunnerClient(), r.signals, r.log, "host"
-	go func() { r.exit <- fakerunner.Run(ctx, p) }()
+	p.OnStep = func(step fakerunner.Step) { r.steps <- step }
+	go func() {
+		r.exit <- fakerunner.Run(ctx, p)
+		close(r.steps)
+	}()
 	return r
 }
 
@@ -110,7 +126,7 @@ func TestEndingABusyRunnerKillsItsJobAndLeavesItsRegistration(t *testing.T) {
 	for outcome, code := range map[fg.Outcome]int{fg.RunnerSignalled: 143, fg.RunnerDied: 137} {
 		gh := fg.Start(t)
 		job, r := gh.QueueJob(heldJob), start(t, gh, tokenRunner(gh, nil))
-		eventually(t, "the job start", func() bool { return gh.Job(job).Status == fg.InProgress })
+		r.await(fakerunner.WorkerStarted)
 		if outcome == fg.RunnerDied {
 			r.kill()
 		} else {
@@ -120,6 +136,79 @@ func TestEndingABusyRunnerKillsItsJobAndLeavesItsRegistration(t *testing.T) {
 		eventually(t, string(outcome), func() bool { return gh.Job(job).Outcome == outcome })
 		equal(t, "registrations", gh.RunnerCounts().Registered, 1)
 	}
+}
+
+func TestAListenerStoppedBeforeItsWorkerExistsNeverReportsTheJob(t *testing.T) {
+	gh := fg.Start(t)
+	p := tokenRunner(gh, nil)
+	p.Stalls = func(step fakerunner.Step) bool { return step == fakerunner.WorkerStarted }
+	job, r := gh.QueueJob(heldJob), start(t, gh, p)
+	r.await(fakerunner.JobAcknowledged)
+	r.signals <- syscall.SIGTERM
+	<-r.exit
+	equal(t, "outcome", gh.Job(job).Outcome, fg.RunnerDied)
+	equal(t, "status at GitHub", gh.Job(job).Status, fg.InProgress)
+}
+
+// lingering is a worker that exits only when told to.
+type lingering chan struct{}
+
+func (lingering) Result() (int, string) { return 0, "" }
+func (w lingering) Exit()               { <-w }
+
+func TestALongLivedRunnerHasItsNextJobBeforeTheLastWorkerExits(t *testing.T) {
+	gh, worker := fg.Start(t), make(lingering)
+	defer close(worker)
+	p := tokenRunner(gh, nil)
+	p.StartWorker = func(context.Context, string, string) fakerunner.Worker { return worker }
+	jobs, r := gh.QueueJobs(2, heldJob), start(t, gh, p)
+	r.await(fakerunner.WorkerStarted)
+	gh.ReleaseJob(jobs[0])
+	equal(t, "steps", r.await(fakerunner.JobAcknowledged), []fakerunner.Step{fakerunner.JobAcknowledged})
+	equal(t, "the first job's outcome", gh.Job(jobs[0]).Outcome, fg.Succeeded)
+}
+
+func TestAOneJobRunnerCanHangAfterItsJob(t *testing.T) {
+	gh, hung := fg.Start(t), make(chan struct{})
+	p := tokenRunner(gh, env{"ACTIONS_RUNNER_INPUT_EPHEMERAL": "true"})
+	hang := sync.OnceFunc(func() { close(hung) })
+	p.Stalls = func(step fakerunner.Step) bool {
+		if step == fakerunner.ListenerExited {
+			hang()
+		}
+		return step == fakerunner.ListenerExited
+	}
+	job, r := gh.QueueJob(fg.JobSpec{Repository: "acme/web", Labels: []string{"self-hosted"}}), start(t, gh, p)
+	select {
+	case <-hung:
+	case <-r.exit:
+		t.Fatal("the runner exited")
+	}
+	equal(t, "outcome", gh.Job(job).Outcome, fg.Succeeded)
+	r.signals <- syscall.SIGTERM
+	equal(t, "exit code", <-r.exit, 143)
+}
+
+func TestACrashedListenerExitsZeroAndStaysConfigured(t *testing.T) {
+	gh, dir, signals := fg.Start(t), t.TempDir(), make(chan os.Signal, 1)
+	p := tokenRunner(gh, env{"ACTIONS_RUNNER_INPUT_EPHEMERAL": "true"})
+	p.State, p.ListenerSignals = fakerunner.StateIn(dir), signals
+	job, r := gh.QueueJob(heldJob), start(t, gh, p)
+	r.await(fakerunner.WorkerStarted)
+	signals <- os.Kill
+	equal(t, "exit code", <-r.exit, 0)
+	eventually(t, "the job die", func() bool { return gh.Job(job).Outcome == fg.RunnerDied })
+	_, err := os.Stat(dir + "/.runner")
+	equal(t, "error", err, nil)
+}
+
+func TestAnOldVersionIsRefusedAfterItsSessionOpens(t *testing.T) {
+	gh := fg.Start(t)
+	gh.SetVersion(fg.Version{Version: "2.300.0", JobsEnd: time.Now().Add(-time.Hour)})
+	job, r := gh.QueueJob(heldJob), start(t, gh, tokenRunner(gh, env{"FAKE_RUNNER_VERSION": "2.300.0"}))
+	equal(t, "steps", r.await(fakerunner.ListenerExited), []fakerunner.Step{fakerunner.ListenerStarted, fakerunner.SessionOpened, fakerunner.ListenerExited})
+	equal(t, "was online", !gh.Runners()[0].OnlineAt.IsZero(), true)
+	equal(t, "the job's status", gh.Job(job).Status, fg.Queued)
 }
 
 func TestALongLivedRunnerOutlastsItsJobsUntilDeleted(t *testing.T) {

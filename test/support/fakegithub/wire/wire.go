@@ -1,4 +1,4 @@
-// Package wire is the protocol between the GitHub stand-in and the runner stand-in.
+// Package wire is the protocol between the fake GitHub and the fake runner.
 // GitHub's own is undocumented and the operator never sees it, so this one is ours.
 package wire
 
@@ -12,7 +12,7 @@ import (
 // UserAgent marks a request as a runner's, so that it is counted apart from the operator's.
 const UserAgent = "GitHubActionsRunner-standin"
 
-// DefaultVersion is the runner release that the stand-ins follow.
+// DefaultVersion is the runner release that the fakes follow.
 const DefaultVersion = "2.336.0"
 
 // All calls are POSTs. Register and Remove carry a registration token as bearer, the rest a runner's secret.
@@ -22,7 +22,7 @@ const (
 	PathRemove   = Prefix + "remove"   // Identity in
 	PathConnect  = Prefix + "connect"  // Hello in, a stream of Event out
 	PathFinish   = Prefix + "finish"   // Result in
-	PathStop     = Prefix + "stop"     // the listener was signalled
+	PathStop     = Prefix + "stop"     // the listener closes its session
 )
 
 // Registration is what config.sh sends.
@@ -56,6 +56,7 @@ const (
 	JobEnd    EventKind = "end" // the job's time is up: report once its script is done
 	JobCancel EventKind = "cancel"
 	Deleted   EventKind = "deleted"
+	TooOld    EventKind = "too-old" // the answer to the first poll of a deprecated version
 )
 
 // Event is one line of a session's stream.
@@ -70,6 +71,8 @@ type Result struct {
 	JobID    int64
 	ExitCode int
 	Output   string
+	// Signalled is set when the runner was told to shut down under the job.
+	Signalled bool
 }
 
 type credentials struct {

@@ -3,6 +3,7 @@ package main
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -49,42 +50,84 @@ func startListener(dir string, signals <-chan os.Signal) int {
 	return exitCode(cmd, cmd.Wait())
 }
 
-// startWorker runs a job. The worker lives until its script is done and its input is closed.
-func startWorker(ctx context.Context, script, workFolder string, ended <-chan struct{}) (code int, output string) {
-	if err := os.MkdirAll(workFolder, 0o755); err != nil {
-		return 1, err.Error()
-	}
-	var printed bytes.Buffer
-	cmd := child(ctx, workerName, "spawnclient")
-	cmd.Dir, cmd.Stdout, cmd.WaitDelay = workFolder, io.MultiWriter(&printed, os.Stdout), time.Second
-	cmd.Env = append(cmd.Env, scriptVariable+"="+script)
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	input, err := cmd.StdinPipe()
-	if err != nil {
-		return 1, err.Error()
-	}
-	go func() {
-		select {
-		case <-ended:
-		case <-ctx.Done():
-		}
-		_ = input.Close()
-	}()
-	code = exitCode(cmd, cmd.Run())
-	return code, string(printed.Bytes()[max(0, printed.Len()-maxOutput):])
+// workerProcess is the listener's handle on a worker. The worker writes its result to a pipe, and lives until its
+// input is closed.
+type workerProcess struct {
+	cmd    *exec.Cmd
+	input  io.Closer
+	result *os.File
+	err    error
 }
 
-const scriptVariable = "FAKE_RUNNER_SCRIPT"
+type scriptResult struct {
+	ExitCode int
+	Output   string
+}
 
-func worker([]string) (code int) {
+const (
+	scriptVariable = "FAKE_RUNNER_SCRIPT"
+	resultFD       = 3
+)
+
+func startWorker(ctx context.Context, script, workFolder string) *workerProcess {
+	w := &workerProcess{cmd: child(ctx, workerName, "spawnclient")}
+	w.cmd.Dir, w.cmd.Stdout = workFolder, os.Stdout
+	w.cmd.Env = append(w.cmd.Env, scriptVariable+"="+script)
+	w.cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+	w.cmd.Cancel = func() error { return syscall.Kill(-w.cmd.Process.Pid, syscall.SIGKILL) }
+	w.err = w.start()
+	return w
+}
+
+func (w *workerProcess) start() error {
+	if err := os.MkdirAll(w.cmd.Dir, 0o755); err != nil {
+		return err
+	}
+	result, workersEnd, err := os.Pipe()
+	if err != nil {
+		return err
+	}
+	defer workersEnd.Close()
+	w.result, w.cmd.ExtraFiles = result, []*os.File{workersEnd}
+	if w.input, err = w.cmd.StdinPipe(); err != nil {
+		return err
+	}
+	return w.cmd.Start()
+}
+
+func (w *workerProcess) Result() (int, string) {
+	if w.err != nil {
+		return 1, w.err.Error()
+	}
+	var result scriptResult
+	if err := json.NewDecoder(w.result).Decode(&result); err != nil {
+		return 1, "The worker was killed."
+	}
+	return result.ExitCode, result.Output
+}
+
+func (w *workerProcess) Exit() {
+	if w.err == nil {
+		_ = w.input.Close()
+		_ = w.cmd.Wait()
+	}
+	_ = w.result.Close()
+}
+
+func worker([]string) int {
 	setName(workerName)
+	syscall.CloseOnExec(resultFD)
+	var result scriptResult
 	if script := os.Getenv(scriptVariable); script != "" {
 		_ = os.Unsetenv(scriptVariable)
+		var printed bytes.Buffer
 		cmd := exec.Command("/bin/sh", "-e", "-c", script)
-		cmd.Stdout, cmd.Stderr = os.Stdout, os.Stdout
-		code = exitCode(cmd, cmd.Run())
+		cmd.Stdout, cmd.WaitDelay = io.MultiWriter(&printed, os.Stdout), time.Second
+		cmd.Stderr = cmd.Stdout
+		result.ExitCode = exitCode(cmd, cmd.Run())
+		result.Output = string(printed.Bytes()[max(0, printed.Len()-maxOutput):])
 	}
+	_ = json.NewEncoder(os.NewFile(resultFD, "result")).Encode(result)
 	_, _ = io.Copy(io.Discard, os.Stdin)
-	return code
+	return 0
 }

@@ -5,6 +5,7 @@
 //	evryfs, evryfs-2020, myoung34, summerwind       those images' entrypoints
 //
 // The runner's directory is FAKE_RUNNER_DIR, else that of the script, else the working directory.
+// While that directory has a file named stall-before-worker, a job that is acknowledged gets no worker.
 // It reaches GitHub at the address that it is given, and refuses to dial the real one.
 package main
 
@@ -25,6 +26,7 @@ const (
 	listenerName = "Runner.Listener"
 	workerName   = "Runner.Worker"
 	dirVariable  = "FAKE_RUNNER_DIR"
+	stallFile    = "stall-before-worker"
 	image        = "this-image"
 )
 
@@ -90,23 +92,27 @@ func process(dir string) fakerunner.Process {
 	hostname, _ := os.Hostname()
 	return fakerunner.Process{
 		Image: image, Env: env, Hostname: hostname, State: fakerunner.StateIn(dir), Log: os.Stdout, Signals: signals,
-		HTTP: &http.Client{Transport: standInOnly{}},
-		RunScript: func(ctx context.Context, script, workFolder string, ended <-chan struct{}) (int, string) {
+		HTTP: &http.Client{Transport: fakeGitHubOnly{}},
+		Stalls: func(step fakerunner.Step) bool {
+			_, err := os.Stat(filepath.Join(dir, stallFile))
+			return step == fakerunner.WorkerStarted && err == nil
+		},
+		StartWorker: func(ctx context.Context, script, workFolder string) fakerunner.Worker {
 			if !filepath.IsAbs(workFolder) {
 				workFolder = filepath.Join(dir, workFolder)
 			}
-			return startWorker(ctx, script, workFolder, ended)
+			return startWorker(ctx, script, workFolder)
 		},
 	}
 }
 
-// standInOnly honours the proxy variables and SSL_CERT_FILE, as Go's default transport does.
-type standInOnly struct{}
+// fakeGitHubOnly honours the proxy variables and SSL_CERT_FILE, as Go's default transport does.
+type fakeGitHubOnly struct{}
 
-func (standInOnly) RoundTrip(r *http.Request) (*http.Response, error) {
+func (fakeGitHubOnly) RoundTrip(r *http.Request) (*http.Response, error) {
 	host := "." + strings.ToLower(strings.TrimSuffix(r.URL.Hostname(), "."))
 	if strings.HasSuffix(host, ".github.com") || strings.HasSuffix(host, ".ghe.com") {
-		return nil, fmt.Errorf("%s is the real GitHub: give the runner the stand-in's address", r.URL.Host)
+		return nil, fmt.Errorf("%s is the real GitHub: give the runner the fake GitHub's address", r.URL.Host)
 	}
 	return http.DefaultTransport.RoundTrip(r)
 }
