@@ -12,7 +12,7 @@ import (
 	"time"
 )
 
-// Permission is a right that a token or installation holds.
+// Permission is something that a token or installation may do.
 type Permission string
 
 // The permissions, named as for Apps.
@@ -78,7 +78,7 @@ func newGrant(sc *scope, ttl time.Duration) *grant {
 
 func (g *grant) valid() bool { return g != nil && time.Now().Before(g.expires) }
 
-// AddToken issues a personal token. Giving an existing Value replaces that token's rights.
+// AddToken issues a personal token. Giving an existing Value replaces that token's permissions.
 func (s *Server) AddToken(spec TokenSpec) string {
 	defer s.lock()()
 	spec.Value = s.keepSecret(cmp.Or(spec.Value, "ghp_"+rand.Text()+rand.Text()[:10]))
@@ -126,7 +126,7 @@ func (s *Server) newRegistrationToken(sc *scope) string {
 	return value
 }
 
-// AddApp creates an App with a key of its own, and installs it with full rights on the given owners.
+// AddApp creates an App with a key of its own, and installs it with all permissions on the given owners.
 func (s *Server) AddApp(owners ...string) App {
 	key, err := rsa.GenerateKey(rand.Reader, 2048)
 	if err != nil {

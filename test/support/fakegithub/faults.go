@@ -31,7 +31,7 @@ const (
 	ForeignLink    FaultKind = "foreign-link"    // the next page is said to be at URL plus the request's path
 )
 
-// Fault is a rule for spoiling requests. Empty fields match everything but runners' own traffic.
+// Fault is a rule that makes requests fail. Empty fields match everything but runners' own traffic.
 type Fault struct {
 	Method     string
 	Host       string // host:port, such as Server.BrokerAddr
@@ -39,7 +39,7 @@ type Fault struct {
 	Operation  string
 	Credential string
 
-	Count       int     // how many requests it spoils; default: all
+	Count       int     // how many requests it applies to; default: all
 	Probability float64 // default: always
 
 	Kind     FaultKind
@@ -99,8 +99,8 @@ func (f *Fault) afterEffect() bool {
 	return f.Kind == CutBody || f.Kind == LoseReply || f.Kind == ForeignLink || f.Kind == OmitField
 }
 
-// spoil rewrites a reply. Status 0 drops the connection.
-func (s *Server) spoil(f *Fault, r *http.Request, c *call, out *buffer) {
+// applyFault rewrites a reply. Status 0 drops the connection.
+func (s *Server) applyFault(f *Fault, r *http.Request, c *call, out *buffer) {
 	now := time.Now().Add(s.Settings().ClockSkew)
 	out.header.Set("Date", now.UTC().Format(http.TimeFormat))
 	switch f.Kind {

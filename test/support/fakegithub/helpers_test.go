@@ -19,24 +19,32 @@ const orgRunners = "/orgs/acme/actions/runners"
 
 type world struct {
 	*fg.Server
-	t     *testing.T
-	token string
+	t           *testing.T
+	base, token string
 }
 
 type answer struct {
-	status int
-	header http.Header
-	text   string
-	err    error
-	Token  string
-	Total  int `json:"total_count"`
-	Runner struct{ ID int64 }
+	status     int
+	header     http.Header
+	text       string
+	err        error
+	Token, URL string
+	Total      int `json:"total_count"`
+	Runner     struct{ ID int64 }
+	Labels     []struct{ Name, Type string }
+	Groups     []groupAnswer `json:"runner_groups"`
+}
+
+type groupAnswer struct {
+	ID        int64
+	Name      string
+	Inherited bool
 }
 
 func newWorld(t *testing.T, options ...fg.Options) world {
 	gh := fg.Start(t, options...)
 	gh.AddOrg("acme", "web")
-	return world{gh, t, gh.AddToken(fg.TokenSpec{})}
+	return world{gh, t, gh.APIURL, gh.AddToken(fg.TokenSpec{})}
 }
 
 func (w world) as(token string) world {
@@ -45,7 +53,7 @@ func (w world) as(token string) world {
 }
 
 func (w world) do(method, path, body string, header ...string) (a answer) {
-	req, _ := http.NewRequest(method, w.APIURL+path, strings.NewReader(body))
+	req, _ := http.NewRequest(method, w.base+path, strings.NewReader(body))
 	req.Close = true // so that the client never retries
 	req.Header.Set("Authorization", "Bearer "+w.token)
 	req.Header.Set("Content-Type", "application/json")
@@ -72,14 +80,30 @@ func (w world) want(status int, method, path, body string, header ...string) ans
 	return a
 }
 
+func (w world) signIn(status int, registrationToken string) answer {
+	w.t.Helper()
+	body := fmt.Sprintf(`{"url":%q,"runner_event":"register"}`, w.URL+"/acme")
+	return w.want(status, "POST", "/actions/runner-registration", body, "Authorization", "RemoteAuth "+registrationToken)
+}
+
+// atService returns a world whose requests go to the scale set service, signed in for the organization.
+func (w world) atService() world {
+	w.t.Helper()
+	granted := w.signIn(200, w.RegistrationToken(fg.Org("acme")))
+	w.base, w.token = strings.TrimSuffix(granted.URL, "/"), granted.Token
+	return w
+}
+
 func jitBody(name string) string {
 	return fmt.Sprintf(`{"name":%q,"runner_group_id":1,"labels":["ci"]}`, name)
 }
 
-func appJWT(app fg.App, life time.Duration) string {
+func appJWT(app fg.App, life time.Duration) string { return signJWT(app, app.ID, life) }
+
+func signJWT(app fg.App, issuer any, life time.Duration) string {
 	key, _ := jwt.ParseRSAPrivateKeyFromPEM([]byte(app.PrivateKey))
 	signed, _ := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.MapClaims{
-		"iss": app.ID, "iat": time.Now().Unix() - 60, "exp": time.Now().Add(life).Unix(),
+		"iss": issuer, "iat": time.Now().Unix() - 60, "exp": time.Now().Add(life).Unix(),
 	}).SignedString(key)
 	return signed
 }
@@ -88,6 +112,13 @@ func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got); diff != "" {
 		t.Fatalf("%s (-want +got):\n%s", what, diff)
+	}
+}
+
+func contains(t *testing.T, text, want string) {
+	t.Helper()
+	if !strings.Contains(text, want) {
+		t.Fatalf("%q is missing from %s", want, text)
 	}
 }
 

@@ -40,7 +40,7 @@ func TestARunnerThatDiedMidJobStaysUndeletable(t *testing.T) {
 	w.want(204, "DELETE", fmt.Sprint(orgRunners, "/", id), "")
 }
 
-func TestWebhooksAreSignedAndTellAGatedJobsStory(t *testing.T) {
+func TestWebhooksAreSignedAndFollowAGatedJob(t *testing.T) {
 	for _, form := range []bool{false, true} {
 		var mu sync.Mutex
 		var actions []string

@@ -15,7 +15,7 @@ const (
 	limitsDocs           = "https://docs.github.com/rest/overview/rate-limits-for-the-rest-api"
 )
 
-type budget struct {
+type rateLimit struct {
 	started  time.Time
 	used     int
 	inFlight int
@@ -29,15 +29,15 @@ type budget struct {
 func (s *Server) SetRemaining(tokenValue string, remaining int) {
 	defer s.lock()()
 	if t := s.tokens[tokenValue]; t != nil {
-		s.budgetOf(t, coreResource).used = s.limit() - remaining
+		s.rateLimitOf(t, coreResource).used = s.limit() - remaining
 	}
 }
 
 // ResetRateLimits starts a new window for every credential and scope.
 func (s *Server) ResetRateLimits() {
 	defer s.lock()()
-	for _, b := range s.budgets {
-		*b = budget{inFlight: b.inFlight}
+	for _, b := range s.rateLimits {
+		*b = rateLimit{inFlight: b.inFlight}
 	}
 	for _, sc := range s.scopes {
 		sc.registrations = nil
@@ -46,20 +46,20 @@ func (s *Server) ResetRateLimits() {
 
 func (s *Server) limit() int { return cmp.Or(s.settings.RateLimit, unreachableLimit) }
 
-func (s *Server) resetOf(b *budget) time.Time {
+func (s *Server) resetOf(b *rateLimit) time.Time {
 	return b.started.Add(s.settings.RateLimitWindow).Truncate(time.Second).Add(time.Second)
 }
 
-// budgetOf returns a token's allowance for a resource, as X-Ratelimit-Resource names it.
-func (s *Server) budgetOf(t *token, resource string) *budget {
+// rateLimitOf returns a token's allowance for a resource, as X-Ratelimit-Resource names it.
+func (s *Server) rateLimitOf(t *token, resource string) *rateLimit {
 	key := resource + " user " + t.User
 	if t.installation != nil {
 		key = fmt.Sprint(resource, " installation ", t.installation.id)
 	}
-	b := s.budgets[key]
+	b := s.rateLimits[key]
 	if b == nil {
-		b = &budget{}
-		s.budgets[key] = b
+		b = &rateLimit{}
+		s.rateLimits[key] = b
 	}
 	if now := time.Now(); !now.Before(s.resetOf(b)) {
 		b.started, b.used = now, 0
@@ -68,7 +68,7 @@ func (s *Server) budgetOf(t *token, resource string) *budget {
 }
 
 // throttle returns the refusal, if any, that a request earns.
-func (s *Server) throttle(c *call, b *budget) (refusal reply, refused bool) {
+func (s *Server) throttle(c *call, b *rateLimit) (refusal reply, refused bool) {
 	if c.entry.Operation == OpRateLimit {
 		return reply{}, false
 	}
@@ -116,7 +116,7 @@ func (s *Server) limitRegistration(c *call) (message string, refused bool) {
 }
 
 func (s *Server) getRateLimit(c *call) reply {
-	b := s.budgetOf(c.token, coreResource)
+	b := s.rateLimitOf(c.token, coreResource)
 	core := object{"limit": s.limit(), "used": b.used, "remaining": max(0, s.limit()-b.used), "reset": s.onClock(s.resetOf(b)).Unix()}
 	return reply{http.StatusOK, object{"resources": object{"core": core}, "rate": core}}
 }

@@ -72,7 +72,7 @@ func (s *Server) withToken(handle func(*call) reply) func(*call) reply {
 		if s.settings.SeparateRegistrationQuota && isRegistration(c.entry.Operation) {
 			resource = registrationResource
 		}
-		b := s.budgetOf(c.token, resource)
+		b := s.rateLimitOf(c.token, resource)
 		out, refused := s.throttle(c, b)
 		c.entry.RateLimited = refused
 		if !refused {

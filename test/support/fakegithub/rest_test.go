@@ -110,7 +110,7 @@ func TestListsCanMisleadWhileDeleteDoesNot(t *testing.T) {
 	equal(t, "list", w.want(200, "GET", orgRunners, "").text, `{"runners":[],"total_count":1}`)
 }
 
-func TestFaultsSpoilOnlyTheirCount(t *testing.T) {
+func TestAFaultAppliesOnlyToItsCount(t *testing.T) {
 	for _, tc := range []struct {
 		fault           fg.Fault
 		status, runners int

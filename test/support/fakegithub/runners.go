@@ -183,7 +183,7 @@ func (s *Server) register(sc *scope, g *group, set *scaleSet, facts Runner) *run
 	if set != nil {
 		r.ScaleSetID, set.runners[r.ID] = set.ID, r
 	}
-	s.remember(r)
+	s.recordState(r)
 	return r
 }
 
@@ -200,7 +200,7 @@ func (s *Server) update(r *runner, online, busy bool) {
 		r.OnlineAt = time.Now()
 	}
 	r.Online, r.Busy = online, busy
-	s.remember(r)
+	s.recordState(r)
 	r.leaveIdle()
 	if online && !busy {
 		s.seekJob(r)
@@ -283,8 +283,8 @@ func (r *runner) endSession() {
 	}
 }
 
-// remember records the present state, and forgets those that no lagging list can show.
-func (s *Server) remember(r *runner) {
+// recordState stores the present state, and forgets those that no lagging list can show.
+func (s *Server) recordState(r *runner) {
 	now := time.Now()
 	r.history = append(r.history, runnerState{now, r.Online, r.Busy, r.gone})
 	for len(r.history) > 1 && !r.history[1].since.After(now.Add(-s.settings.ListLag)) {

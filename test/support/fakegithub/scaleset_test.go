@@ -51,7 +51,14 @@ func (w setWorld) take(capacity int) *scaleset.RunnerScaleSetMessage {
 	return m
 }
 
-func TestMessagesHonourCapacityAndReturnUntilAcknowledged(t *testing.T) {
+func (w setWorld) addOnlineRunner(name string) {
+	w.t.Helper()
+	jit, err := w.client.GenerateJitRunnerConfig(w.t.Context(), &scaleset.RunnerScaleSetJitRunnerSetting{Name: name}, w.set.ID)
+	must(w.t, err)
+	w.SetOnline(int64(jit.Runner.ID), true)
+}
+
+func TestMessagesHonorCapacityAndReturnUntilAcknowledged(t *testing.T) {
 	w := newSetWorld(t, func(s *fg.Settings) { s.PollTimeout = time.Millisecond })
 	w.QueueJobs(80, heldJob)
 	first := w.poll(60)

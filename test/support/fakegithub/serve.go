@@ -22,12 +22,12 @@ type object = map[string]any
 // call is one request on its way through the server.
 type call struct {
 	*http.Request
-	entry  Request
-	header http.Header // of the reply
-	body   []byte
-	token  *token
-	scope  *scope
-	budget *budget // holds one of its concurrent requests
+	entry     Request
+	header    http.Header // of the reply
+	body      []byte
+	token     *token
+	scope     *scope
+	rateLimit *rateLimit // holds one of its concurrent requests
 }
 
 type callKey struct{}
@@ -76,7 +76,7 @@ func (out reply) write(w http.ResponseWriter) {
 	_, _ = w.Write(body)
 }
 
-// buffer holds a reply back, so that it can be delayed or spoilt.
+// buffer holds a reply back, so that it can be delayed or altered.
 type buffer struct {
 	header http.Header
 	status int
@@ -108,7 +108,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 			s.inner.ServeHTTP(out, r)
 		}
 		if f != nil {
-			s.spoil(f, r, c, out)
+			s.applyFault(f, r, c, out)
 		}
 		sleep(r.Context(), latency/2)
 		c.entry.Status = out.status

@@ -37,7 +37,7 @@ type Options struct {
 	Seed        uint64 // for everything that happens with a probability
 	// DialWebhook opens the connections for deliveries. The default dials TCP.
 	DialWebhook func(ctx context.Context, network, addr string) (net.Conn, error)
-	// Middleware wraps GitHub's own behaviour, inside latency and faults.
+	// Middleware wraps GitHub's own behavior, inside latency and faults.
 	Middleware func(http.Handler) http.Handler
 }
 
@@ -79,7 +79,7 @@ type Server struct {
 	installations map[int64]*installation
 	regTokens     map[string]*grant
 	adminTokens   map[string]*grant
-	budgets       map[string]*budget
+	rateLimits    map[string]*rateLimit
 	versions      map[string]Version
 	runners       map[int64]*runner
 	runnerSecrets map[string]*runner
@@ -163,7 +163,7 @@ func newServer(seed uint64) *Server {
 		hosts: map[string]int{}, accounts: map[string]*account{}, repos: map[string]*repository{},
 		scopes: map[Scope]*scope{}, tokens: map[string]*token{}, apps: map[string]*app{},
 		installations: map[int64]*installation{}, regTokens: map[string]*grant{}, adminTokens: map[string]*grant{},
-		budgets: map[string]*budget{}, versions: map[string]Version{}, runners: map[int64]*runner{},
+		rateLimits: map[string]*rateLimit{}, versions: map[string]Version{}, runners: map[int64]*runner{},
 		runnerSecrets: map[string]*runner{}, jobs: map[int64]*job{}, runs: map[int64]*run{},
 		lanes: map[string]*lane{}, sets: map[int64]*scaleSet{},
 	}

@@ -110,8 +110,8 @@ func (s *Server) begin(c *call) (f *Fault, latency time.Duration) {
 	counts.InFlight += count(c.entry.Operation != OpPoll)
 	counts.PeakConcurrency = max(counts.PeakConcurrency, counts.InFlight)
 	if t := s.liveToken(c.entry.Credential); t != nil {
-		c.budget = s.budgetOf(t, coreResource)
-		c.budget.inFlight++
+		c.rateLimit = s.rateLimitOf(t, coreResource)
+		c.rateLimit.inFlight++
 	}
 	f = s.faultFor(c.entry)
 	c.entry.Faulted = f != nil
@@ -125,8 +125,8 @@ func (s *Server) end(c *call) {
 		t.counts.RunnerSide++
 		return
 	}
-	if c.budget != nil {
-		c.budget.inFlight--
+	if c.rateLimit != nil {
+		c.rateLimit.inFlight--
 	}
 	if len(t.log) < logSize {
 		t.log = append(t.log, entry)
