@@ -49,6 +49,19 @@ func TestARunnerThatRegistersAgainSurvivesTheDeletionOfItsOldID(t *testing.T) {
 	equal(t, "outcome", w.Job(job).Outcome, fg.RunnerRemoved)
 }
 
+func TestRemovalsRecordOnlyDeletionsThatRemovedARunner(t *testing.T) {
+	w := newWorld(t)
+	w.want(204, "DELETE", orgRunners+"/9", "")
+	w.want(204, "DELETE", fmt.Sprint(orgRunners, "/", w.AddRunner(ciRunner("a"))), "")
+	w.AddFault(fg.Fault{Kind: fg.LoseReply, Status: 504})
+	w.want(504, "DELETE", fmt.Sprint(orgRunners, "/", w.AddRunner(ciRunner("b"))), "")
+	var got []string
+	for _, removal := range w.Removals() {
+		got = append(got, fmt.Sprint(removal.RunnerName, " ", removal.ReplyLost))
+	}
+	equal(t, "removals", got, []string{"a false", "b true"})
+}
+
 func TestAUsedRunnerCanStayListedButTakesNoOtherJob(t *testing.T) {
 	w, spec := newWorld(t), ciRunner("r")
 	spec.Ephemeral = true

@@ -192,3 +192,10 @@ func TestAJobThatNoRunnerTakesMovesToAnotherSet(t *testing.T) {
 	equal(t, "result", m.JobCompletedMessages[0].Result, "canceled")
 	equal(t, "the rival has it", w.Job(id).ScaleSetID == rival, len(m.JobCompletedMessages) == 2)
 }
+
+func TestAJobThatIsNotAcquiredIsOfferedAgain(t *testing.T) {
+	w := newSetWorld(t, func(s *fg.Settings) { s.RequireAcquire, s.ReassignAfter = true, 10*time.Millisecond })
+	w.QueueJob(heldJob)
+	w.take(1)
+	equal(t, "offered again", len(w.take(1).JobAvailableMessages) > 0, true)
+}

@@ -92,7 +92,7 @@ func (s *Server) deleteRunner(c *call) reply {
 		return failure(http.StatusUnprocessableEntity,
 			fmt.Sprintf("Bad request - Runner %s is currently running a job and cannot be deleted.", r.Name))
 	}
-	s.deregister(r)
+	s.removeOnRequest(c, r)
 	return reply{status: http.StatusNoContent}
 }
 

@@ -39,6 +39,13 @@ type Version struct {
 	RegistrationEnds, JobsEnd time.Time
 }
 
+// Removal is the deletion of a runner through the REST API or the scale set service.
+type Removal struct {
+	RunnerName string
+	Time       time.Time
+	ReplyLost  bool // a Fault kept the caller from learning that it succeeded
+}
+
 type runner struct {
 	Runner
 	scope   *scope
@@ -140,6 +147,12 @@ func (s *Server) Runner(name string) (Runner, bool) {
 	return Runner{}, false
 }
 
+// Removals returns the deletions that removed a runner, oldest first.
+func (s *Server) Removals() []Removal {
+	defer s.lock()()
+	return slices.Clone(s.removals)
+}
+
 // RunnerCounts counts registrations.
 type RunnerCounts struct{ Registered, Online, Busy int }
 
@@ -218,6 +231,11 @@ func (s *Server) disconnect(r *runner) {
 	s.update(r, false, true)
 	s.decide(j, RunnerDied)
 	s.after(s.settings.DeadRunnerBusyFor, func() { s.complete(j) })
+}
+
+func (s *Server) removeOnRequest(c *call, r *runner) {
+	s.removals = append(s.removals, Removal{r.Name, time.Now(), c.replyLost})
+	s.deregister(r)
 }
 
 // retire deregisters an ephemeral runner whose job has ended, at once or after Behavior.UsedRunnerListedFor.

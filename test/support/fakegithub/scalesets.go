@@ -180,6 +180,7 @@ func (s *Server) offer(j *job, set *scaleSet) {
 	}
 	j.enqueue(&set.available)
 	s.publish(j, jobAvailable)
+	s.reassignLater(j)
 }
 
 func (s *Server) assign(j *job) {
@@ -199,7 +200,14 @@ func (s *Server) assign(j *job) {
 	} else {
 		dispatch()
 	}
-	if j.place == place && s.settings.ReassignAfter > 0 && j.reassignments < maxReassignments {
+	if j.place == place && j.reassignments < maxReassignments {
+		s.reassignLater(j)
+	}
+}
+
+// reassignLater reassigns a job if it has not moved from its queue by then.
+func (s *Server) reassignLater(j *job) {
+	if place := j.place; s.settings.ReassignAfter > 0 {
 		s.after(s.settings.ReassignAfter, func() {
 			if j.place == place {
 				s.reassign(j)
@@ -208,13 +216,14 @@ func (s *Server) assign(j *job) {
 	}
 }
 
-// reassign takes back a job that no runner took. The set sees it cancelled, and gets it again only if nobody else can.
+// reassign takes back a job that was not acquired, or that no runner took.
+// The set sees it cancelled, and gets it again only if nobody else can.
 func (s *Server) reassign(j *job) {
 	set := j.set
+	j.reassignments += count(j.queue == &set.assigned)
 	s.dequeue(j)
 	s.publish(j, jobCompleted)
 	j.set = nil
-	j.reassignments++
 	s.seekRunner(j)
 	if j.set == nil {
 		j.ScaleSetID = 0

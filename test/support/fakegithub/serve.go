@@ -22,6 +22,7 @@ type object = map[string]any
 // call is one request on its way through the server.
 type call struct {
 	*http.Request
+	replyLost bool // a fault will drop or cut the reply
 	entry     Request
 	header    http.Header // of the reply
 	body      []byte

@@ -87,6 +87,7 @@ type Server struct {
 	runs          map[int64]*run
 	lanes         map[string]*lane
 	sets          map[int64]*scaleSet
+	removals      []Removal
 	jobCounts     JobCounts
 }
 

@@ -277,6 +277,6 @@ func (s *Server) deleteAgent(c *call) reply {
 	case r.Busy && !s.settings.BusyRunnersDeletable:
 		return exception(http.StatusBadRequest, "JobStillRunningException", fmt.Sprintf("Runner %q is still running a job.", r.Name))
 	}
-	s.deregister(r)
+	s.removeOnRequest(c, r)
 	return reply{status: http.StatusNoContent}
 }

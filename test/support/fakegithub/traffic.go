@@ -114,7 +114,7 @@ func (s *Server) begin(c *call) (f *Fault, latency time.Duration) {
 		c.rateLimit.inFlight++
 	}
 	f = s.faultFor(c.entry)
-	c.entry.Faulted = f != nil
+	c.entry.Faulted, c.replyLost = f != nil, f != nil && (f.Kind == LoseReply || f.Kind == CutBody)
 	return f, s.settings.Latency
 }
 
