@@ -18,8 +18,8 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// The test breaks each promise itself, with the operator's rights. Its limits are too short for a slow machine, so it
-// asks only that its own breaches be among the findings.
+// The test breaks each promise itself, with the operator's permissions. Its limits are too short for a slow machine, so it
+// asks only that its own violations be among the findings.
 func TestEachBrokenPromiseIsFound(t *testing.T) {
 	ctx := t.Context()
 	must := func(err error) {
@@ -31,9 +31,9 @@ func TestEachBrokenPromiseIsFound(t *testing.T) {
 	cluster, err := rig.StartCluster(ctx, controlplane.Options{})
 	must(err)
 	defer cluster.Stop()
-	lasting, stalled := kind{"lasting", 1, 1, unguarded}, kind{"stalled", 0, 1, jit | scaleSet}
-	var story strings.Builder
-	w, err := newWorld(ctx, cluster, size{recovery: time.Second, tidying: time.Second}, []kind{lasting, stalled}, 1, &story)
+	longLived, stalled := kind{"long-lived", 1, 1, noJobWait}, kind{"stalled", 0, 1, jit | scaleSet}
+	var output strings.Builder
+	w, err := newWorld(ctx, cluster, size{recovery: time.Second, cleanup: time.Second}, []kind{longLived, stalled}, 1, fakegithub.Behavior{}, &output)
 	must(err)
 	defer w.close()
 	asOperator, err := controlplane.NewClientset(w.OperatorConfig)
@@ -44,8 +44,8 @@ func TestEachBrokenPromiseIsFound(t *testing.T) {
 		must(w.WaitFor(ctx, what, func() (bool, error) { return done(), nil }))
 	}
 
-	// A pod beyond the cap.
-	stored, err := w.Pool(ctx, lasting.name)
+	// A pod beyond maxRunners.
+	stored, err := w.Pool(ctx, longLived.name)
 	must(err)
 	surplus := garo.Pod(stored)
 	surplus.Spec = corev1.PodSpec{Containers: []corev1.Container{{Name: "runner", Image: "sleeper"}}}
@@ -53,7 +53,7 @@ func TestEachBrokenPromiseIsFound(t *testing.T) {
 	must(err)
 
 	// A busy pod is deleted.
-	job := lasting.job()
+	job := longLived.job()
 	job.Hold = true
 	id := w.GitHub.QueueJob(job)
 	waitFor("the job to start", func() bool { return w.GitHub.Job(id).RunnerName != "" })
@@ -62,7 +62,7 @@ func TestEachBrokenPromiseIsFound(t *testing.T) {
 	waitFor("the job to die", func() bool { return w.GitHub.Job(id).Killed() })
 
 	// A registration and a finalizer stay.
-	w.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: lasting.scope(), Name: "forgotten"})
+	w.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: longLived.scope(), Name: "forgotten"})
 	must(w.EditPool(ctx, stalled.name, func(pool *v1alpha1.GithubActionRunner) {
 		pool.Finalizers = append(pool.Finalizers, "chaos.example/never")
 	}))
@@ -76,79 +76,14 @@ func TestEachBrokenPromiseIsFound(t *testing.T) {
 	w.awaitRecovery(ctx)
 	refusal.Remove()
 
-	got, err := w.judge(ctx)
+	got, err := w.check(ctx)
 	must(err)
-	for want, subject := range map[breach]string{
-		killedJob: victim, overCap: surplus.Name, orphan: "registration forgotten", stuck: "chaos.example/never", slowRecovery: "pool stalled",
+	for want, subject := range map[violation]string{
+		killedJob: victim, overMaxRunners: surplus.Name, orphan: "registration forgotten", stuck: "chaos.example/never", slowRecovery: "pool stalled",
 	} {
-		if !slices.ContainsFunc(got.findings, func(f finding) bool { return f.breach == want && strings.Contains(f.text, subject) }) {
+		if !slices.ContainsFunc(got.findings, func(f finding) bool { return f.violation == want && strings.Contains(f.text, subject) }) {
 			t.Errorf("no %s names %q, in %+v", want, subject, got.findings)
 		}
-	}
-}
-
-func TestABlowExcusesOnlyTheJobsThatItCanHaveKilled(t *testing.T) {
-	at := time.Now()
-	job := func(runner string, began, ended time.Duration) fakegithub.Job {
-		return fakegithub.Job{RunnerName: runner, StartedAt: at.Add(began), CompletedAt: at.Add(ended)}
-	}
-	guarded, bare := kind{}, kind{traits: unguarded}
-	tests := []struct {
-		name string
-		blow blow
-		job  fakegithub.Job
-		want bool
-	}{
-		{"an eviction kills its pod's job", fatal(guarded, "a"), job("a", -time.Minute, time.Second), true},
-		{"but not another pod's", fatal(guarded, "a"), job("b", -time.Minute, time.Second), false},
-		{"nor one that died before", fatal(guarded, "a"), job("a", -time.Minute, -time.Second), false},
-		{"a runner that came back is safe again", passing(guarded, "a"), job("a", time.Minute, time.Hour), false},
-		{"a deletion must spare a running job", deletion(guarded, "a"), job("a", -time.Minute, time.Second), false},
-		{"unless the template's own hook does not wait", deletion(bare, "a"), job("a", -time.Minute, time.Second), true},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			tt.blow.at = at
-			if got := tt.blow.accountsFor(tt.job); got != tt.want {
-				t.Errorf("accountsFor() = %t, want %t", got, tt.want)
-			}
-		})
-	}
-}
-
-func TestOnlyAJobSignalledAtOnceOnARunnerThatCameBackIsARestartRace(t *testing.T) {
-	const cameBack = "Running job: a\n√ Removed .runner\nRunning job: b\n"
-	tests := []struct {
-		name, log string
-		outcome   fakegithub.Outcome
-		ran       time.Duration
-		want      bool
-	}{
-		{"the race itself", cameBack, fakegithub.RunnerSignalled, time.Millisecond, true},
-		{"a job that the hook could have waited for", cameBack, fakegithub.RunnerSignalled, 2 * time.Second, false},
-		{"a grace period that was cut short", cameBack, fakegithub.RunnerDied, time.Millisecond, false},
-		{"a runner that was never deregistered", "Running job: a\n", fakegithub.RunnerSignalled, time.Millisecond, false},
-	}
-	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) {
-			began := time.Now()
-			job := fakegithub.Job{Outcome: tt.outcome, StartedAt: began, CompletedAt: began.Add(tt.ran)}
-			if got := lostToRestartRace(job, tt.log); got != tt.want {
-				t.Errorf("lostToRestartRace() = %t, want %t", got, tt.want)
-			}
-		})
-	}
-}
-
-func TestAFrozenLeaderExcusesNoMoreThanItSentOnWaking(t *testing.T) {
-	at := time.Now()
-	thaws := []thaw{{from: at, to: at.Add(time.Minute), creates: 1}}
-	var got []bool
-	for _, offset := range []time.Duration{-time.Second, time.Hour, time.Second, time.Second} {
-		got = append(got, excuseCreation(thaws, at.Add(offset)))
-	}
-	if want := []bool{false, false, true, false}; !slices.Equal(got, want) {
-		t.Errorf("before, after, and twice within: got %v, want %v", got, want)
 	}
 }
 
@@ -167,14 +102,14 @@ func TestARaceReportOrAPanicInALogIsACrash(t *testing.T) {
 	}
 }
 
-func TestGrowthInAnyOneMeasureFailsTheSoak(t *testing.T) {
-	start := level{goroutines: 100, heapKiB: 5500, descriptors: 20, series: 900}
+func TestGrowthInAnyOneMeasureFailsTheLeakTest(t *testing.T) {
+	start := usage{goroutines: 100, heapKiB: 5500, descriptors: 20, series: 900}
 	if start.exceeds(start) {
-		t.Error("the starting level exceeds itself")
+		t.Error("the starting usage exceeds itself")
 	}
-	for _, part := range []func(*level) *int{
-		func(l *level) *int { return &l.goroutines }, func(l *level) *int { return &l.heapKiB },
-		func(l *level) *int { return &l.descriptors }, func(l *level) *int { return &l.series },
+	for _, part := range []func(*usage) *int{
+		func(l *usage) *int { return &l.goroutines }, func(l *usage) *int { return &l.heapKiB },
+		func(l *usage) *int { return &l.descriptors }, func(l *usage) *int { return &l.series },
 	} {
 		end := start
 		if *part(&end) += *part(&start) / 5; !end.exceeds(start) {

@@ -16,16 +16,16 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// unrest finds what should not be while pools have no jobs. It comes before their deletion, which would hide it.
-func (w *world) unrest(ctx context.Context) (found []finding, err error) {
+// idleViolations finds what should not exist while pools have no jobs. It comes before their deletion, which would hide it.
+func (w *world) idleViolations(ctx context.Context) (found []finding, err error) {
 	var pods corev1.PodList
 	var secrets corev1.SecretList
 	in := client.InNamespace(w.Namespace)
 	if err := errors.Join(w.Client.List(ctx, &pods, in), w.Client.List(ctx, &secrets, in)); err != nil {
 		return nil, err
 	}
-	note := func(b breach, subject, format string, args ...any) {
-		found = append(found, finding{breach: b, subject: subject, text: fmt.Sprintf(format, args...)})
+	report := func(b violation, subject, format string, args ...any) {
+		found = append(found, finding{violation: b, subject: subject, text: fmt.Sprintf(format, args...)})
 	}
 
 	exists, backed, sizes := map[string]bool{}, map[string]bool{}, map[string]int{}
@@ -38,35 +38,35 @@ func (w *world) unrest(ctx context.Context) (found []finding, err error) {
 		if runner, _ := w.GitHub.Runner(pod.Name); runner.Online && pod.DeletionTimestamp == nil {
 			sizes[pod.Labels[v1alpha1.LabelPool]]++
 		} else {
-			note(stuck, pod.Name, "pod %s neither serves nor goes", pod.Name)
+			report(stuck, pod.Name, "pod %s is neither online nor deleted", pod.Name)
 		}
 	}
 	for _, secret := range secrets.Items {
 		if owner := metav1.GetControllerOf(&secret); owner != nil && owner.Kind == "Pod" && !exists[owner.Name] {
-			note(orphan, secret.Name, "Secret %s has no pod", secret.Name)
+			report(orphan, secret.Name, "Secret %s has no pod", secret.Name)
 		}
 	}
 	restored := w.read().restored
 	for _, runner := range w.GitHub.Runners() {
 		// Prune leaves a registration alone while GitHub calls it busy.
-		forPrune := func(r restoredPool) bool { return strings.HasPrefix(runner.Name, r.oldPrefix) && !runner.Busy }
-		if !backed[runner.Name] && !slices.ContainsFunc(restored, forPrune) {
-			note(orphan, runner.Name, "registration %s has no pod", runner.Name)
+		leftToPrune := func(r restoredPool) bool { return strings.HasPrefix(runner.Name, r.oldPrefix) && !runner.Busy }
+		if !backed[runner.Name] && !slices.ContainsFunc(restored, leftToPrune) {
+			report(orphan, runner.Name, "registration %s has no pod", runner.Name)
 		}
 	}
 	for _, k := range w.pools {
-		if sizes[k.name] != k.atRest() {
-			note(stuck, k.name, "pool %s rests at %d runners, not %d", k.name, sizes[k.name], k.atRest())
+		if sizes[k.name] != k.idleSize() {
+			report(stuck, k.name, "pool %s is idle at %d runners, not %d", k.name, sizes[k.name], k.idleSize())
 		}
 	}
 	if jobs := w.GitHub.JobCounts(); jobs.Queued+jobs.Running > 0 {
-		note(stuck, "", "%d jobs never started, and %d never ended", jobs.Queued, jobs.Running)
+		report(stuck, "", "%d jobs never started, and %d never ended", jobs.Queued, jobs.Running)
 	}
 	return found, nil
 }
 
 func (w *world) deletePools(ctx context.Context) error {
-	return insist(ctx, func() error {
+	return retry(ctx, func() error {
 		return w.Client.DeleteAllOf(ctx, &v1alpha1.GithubActionRunner{}, client.InNamespace(w.Namespace))
 	})
 }
@@ -75,7 +75,7 @@ func (w *world) poolsLeft(ctx context.Context) (found []finding, err error) {
 	var pools v1alpha1.GithubActionRunnerList
 	err = w.Client.List(ctx, &pools, client.InNamespace(w.Namespace))
 	for _, pool := range pools.Items {
-		found = append(found, finding{breach: stuck, subject: pool.Name, text: fmt.Sprintf("pool %s is held by %v", pool.Name, pool.Finalizers)})
+		found = append(found, finding{violation: stuck, subject: pool.Name, text: fmt.Sprintf("pool %s is held by %v", pool.Name, pool.Finalizers)})
 	}
 	return found, err
 }
@@ -83,12 +83,12 @@ func (w *world) poolsLeft(ctx context.Context) (found []finding, err error) {
 func (w *world) leftovers(ctx context.Context) (found []finding, err error) {
 	left, err := w.Leftovers(ctx)
 	for _, what := range left {
-		found = append(found, finding{breach: orphan, subject: what[strings.LastIndex(what, " ")+1:], text: what + " outlives its pool"})
+		found = append(found, finding{violation: orphan, subject: what[strings.LastIndex(what, " ")+1:], text: what + " outlives its pool"})
 	}
 	return found, err
 }
 
-// describePool tells how a pool, its pods and its registrations stand now.
+// describePool describes a pool, its pods and its registrations.
 func (w *world) describePool(ctx context.Context, name string) string {
 	var lines []string
 	if pool, err := w.Pool(ctx, name); err == nil {
@@ -102,12 +102,12 @@ func (w *world) describePool(ctx context.Context, name string) string {
 	for _, pod := range pods {
 		record := w.Node.Record(pod)
 		last := record.Log[strings.LastIndex(strings.TrimSpace(record.Log), "\n")+1:]
-		lines = append(lines, fmt.Sprintf("pod %s: made %s, %s gated=%t dead=%t deadline=%v finalizers=%v %s | %s", pod.Name, clock(record.FirstSeen),
+		lines = append(lines, fmt.Sprintf("pod %s: made %s, %s gated=%t dead=%t deadline=%v finalizers=%v %s | %s", pod.Name, timeOfDay(record.FirstSeen),
 			pod.Status.Phase, len(pod.Spec.SchedulingGates) > 0, rig.Dead(pod), pod.DeletionTimestamp, pod.Finalizers, record.Disruption, strings.TrimSpace(last)))
 	}
 	for _, r := range w.GitHub.Runners() {
 		if poolOf(r.Name) == name {
-			lines = append(lines, fmt.Sprintf("registration %s: id=%d made %s, online=%t busy=%t", r.Name, r.ID, clock(r.RegisteredAt), r.Online, r.Busy))
+			lines = append(lines, fmt.Sprintf("registration %s: id=%d made %s, online=%t busy=%t", r.Name, r.ID, timeOfDay(r.RegisteredAt), r.Online, r.Busy))
 		}
 	}
 	return strings.Join(lines, "\n")

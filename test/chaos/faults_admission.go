@@ -32,8 +32,8 @@ func admissionFaults() []fault {
 }
 
 // admit has the API server ask a real webhook about each new pod of the pool.
-func admit(answer admissionv1.AdmissionResponse) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
+func admit(answer admissionv1.AdmissionResponse) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
 		var hits atomic.Int64
 		server := httptest.NewUnstartedServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			var review admissionv1.AdmissionReview
@@ -50,12 +50,12 @@ func admit(answer admissionv1.AdmissionResponse) func(context.Context, *strike) 
 		server.StartTLS()
 		defer server.Close()
 
-		config := webhookConfiguration(s.Namespace, s.pool.name, server)
-		if err := insist(ctx, func() error { return client.IgnoreAlreadyExists(s.Client.Create(ctx, config)) }); err != nil {
+		config := webhookConfiguration(in.Namespace, in.pool.name, server)
+		if err := retry(ctx, func() error { return client.IgnoreAlreadyExists(in.Client.Create(ctx, config)) }); err != nil {
 			return err
 		}
-		s.hold(ctx, func() int { return int(hits.Load()) })
-		return insist(ctx, func() error { return client.IgnoreNotFound(s.Client.Delete(ctx, config)) })
+		in.hold(ctx, func() int { return int(hits.Load()) })
+		return retry(ctx, func() error { return client.IgnoreNotFound(in.Client.Delete(ctx, config)) })
 	}
 }
 

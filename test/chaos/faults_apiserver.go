@@ -13,48 +13,63 @@ func apiServerFaults() []fault {
 		{name: "API server restarts", inject: restartAPIServer},
 		{name: "watches drop", inject: dropWatches, short: true},
 		{name: "watches lag", inject: lagWatches, short: true},
-		{name: "writes conflict", inject: spoilRequests(rig.Fault{Refuse: http.StatusConflict}, "update", "patch", "delete"), short: true},
-		{name: "API server throttles", inject: spoilRequests(rig.Fault{Refuse: http.StatusTooManyRequests}, "")},
-		{name: "API server answers 500", inject: spoilRequests(rig.Fault{Refuse: http.StatusInternalServerError}, "")},
-		{name: "writes succeed unanswered", inject: spoilRequests(rig.Fault{LoseReply: true}, "create", "update", "patch", "delete"), short: true},
+		{name: "writes conflict", inject: failRequests(rig.Fault{Refuse: http.StatusConflict}, "update", "patch", "delete"), short: true},
+		{name: "API server throttles", inject: failRequests(rig.Fault{Refuse: http.StatusTooManyRequests}, "")},
+		{name: "API server answers 500", inject: failRequests(rig.Fault{Refuse: http.StatusInternalServerError}, "")},
+		{name: "writes succeed, but the replies are lost", inject: failRequests(rig.Fault{LoseReply: true}, "create", "update", "patch", "delete"), short: true},
 	}
 }
 
-func restartAPIServer(ctx context.Context, s *strike) error {
-	s.hits++
-	return s.Cluster.RestartAPIServer(ctx)
+func restartAPIServer(ctx context.Context, in *injection) error {
+	in.hits++
+	defer in.recordDelay("", time.Now())
+	return in.Cluster.RestartAPIServer(ctx)
 }
 
-func dropWatches(ctx context.Context, s *strike) error {
+func dropWatches(ctx context.Context, in *injection) error {
 	for range 3 {
-		sleep(ctx, between(s.random, 0, s.faultLasts/2))
-		s.Proxy.DropWatches()
-		s.hits++
+		sleep(ctx, between(in.random, 0, in.faultDuration/2))
+		in.Proxy.DropWatches()
+		in.hits++
 	}
 	return nil
 }
 
-func lagWatches(ctx context.Context, s *strike) error {
-	lag := s.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "watch"}, Lag: 700 * time.Millisecond})
-	s.Proxy.DropWatches()
-	s.hold(ctx, lag.Hits)
-	s.linger(ctx)
+func lagWatches(ctx context.Context, in *injection) error {
+	began, earlier := time.Now(), len(in.Proxy.Requests(podDeletes))
+	lag := in.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "watch"}, Lag: 700 * time.Millisecond})
+	in.Proxy.DropWatches()
+	in.hold(ctx, lag.Hits)
+	in.waitOut(ctx)
 	lag.Remove()
-	s.Proxy.DropWatches()
+	in.Proxy.DropWatches()
+	// A stale cache makes the precondition of a deletion fail.
+	for _, r := range in.Proxy.Requests(podDeletes)[earlier:] {
+		if r.Status == http.StatusConflict {
+			in.recordDelay(r.Name, began)
+		}
+	}
 	return nil
 }
 
-// spoilRequests leaves the lease alone, so that the same leader has to cope. An empty verb stands for all.
-func spoilRequests(how rig.Fault, verbs ...string) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
+// failRequests leaves the lease alone, so that the same leader has to recover. An empty verb matches all.
+func failRequests(how rig.Fault, verbs ...string) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		if how.Refuse != 0 {
+			how.Before = func(r rig.Request) {
+				if r.Verb == podDeletes.Verb && r.Resource == podDeletes.Resource {
+					in.recordDelay(r.Name, time.Now())
+				}
+			}
+		}
 		var injections []*rig.Injection
 		for _, resource := range []string{"pods", "secrets", "poddisruptionbudgets", "githubactionrunners", "githubactionrunners/status"} {
 			for _, verb := range verbs {
 				how.Match = rig.Match{Verb: verb, Resource: resource}
-				injections = append(injections, s.Proxy.Inject(how))
+				injections = append(injections, in.Proxy.Inject(how))
 			}
 		}
-		s.hold(ctx, func() (hits int) {
+		in.hold(ctx, func() (hits int) {
 			for _, injection := range injections {
 				hits += injection.Hits()
 			}

@@ -22,101 +22,105 @@ func lifecycleFaults() []fault {
 	hasSet := func(k kind) bool { return k.has(scaleSet) && k.hasOwnToken() }
 	hasNoSet := func(k kind) bool { return !k.has(scaleSet) && k.hasOwnToken() }
 	return []fault{
-		{name: "a scale set's pool is deleted, and made again", inject: remake(metav1.DeletePropagationBackground), fits: hasSet, slow: true},
-		{name: "the pool is deleted, and made again", inject: remake(metav1.DeletePropagationBackground), fits: hasNoSet, slow: true, short: true},
-		{name: "the pool is deleted in the foreground, and made again", inject: remake(metav1.DeletePropagationForeground), fits: kind.hasOwnToken, slow: true},
+		{name: "a scale set's pool is deleted, and made again", inject: recreate(metav1.DeletePropagationBackground), fits: hasSet, slow: true},
+		{name: "the pool is deleted, and made again", inject: recreate(metav1.DeletePropagationBackground), fits: hasNoSet, slow: true, short: true},
+		{name: "the pool is deleted in the foreground, and made again", inject: recreate(metav1.DeletePropagationForeground), fits: kind.hasOwnToken, slow: true},
 		{name: "the pool is restored from a backup", inject: restore, fits: kind.hasOwnToken, slow: true},
-		{name: "the template changes under lasting runners", inject: rollOut, fits: func(k kind) bool { return !k.ephemeral() }, short: true},
+		{name: "the template changes under long-lived runners", inject: rollOut, fits: func(k kind) bool { return !k.ephemeral() }, short: true},
 		{name: "the template changes under one-job runners", inject: rollOut, fits: kind.ephemeral},
 	}
 }
 
-func (s *strike) storedPool(ctx context.Context) (stored *v1alpha1.GithubActionRunner, err error) {
-	err = insist(ctx, func() (err error) { stored, err = s.Pool(ctx, s.pool.name); return err })
+func (in *injection) storedPool(ctx context.Context) (stored *v1alpha1.GithubActionRunner, err error) {
+	err = retry(ctx, func() (err error) { stored, err = in.Pool(ctx, in.pool.name); return err })
 	return stored, err
 }
 
-func rollOut(ctx context.Context, s *strike) error {
-	s.stir()
-	s.hits++
-	return insist(ctx, func() error {
-		return s.EditPool(ctx, s.pool.name, func(stored *v1alpha1.GithubActionRunner) {
-			stored.Spec.PodTemplateSpec.Metadata.Annotations = map[string]string{"edition": fmt.Sprint(s.random.Uint32())}
+func rollOut(ctx context.Context, in *injection) error {
+	in.addLoad()
+	in.hits++
+	return retry(ctx, func() error {
+		return in.EditPool(ctx, in.pool.name, func(stored *v1alpha1.GithubActionRunner) {
+			stored.Spec.PodTemplateSpec.Metadata.Annotations = map[string]string{"edition": fmt.Sprint(in.random.Uint32())}
 		})
 	})
 }
 
-func remake(propagation metav1.DeletionPropagation) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
-		old, err := s.storedPool(ctx)
+func recreate(propagation metav1.DeletionPropagation) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		old, err := in.storedPool(ctx)
 		if err != nil {
 			return err
 		}
-		awaitCollector, err := s.markOwner(ctx, old)
+		awaitCollector, err := in.markOwner(ctx, old)
 		if err != nil {
 			return err
 		}
-		_, release := s.holdJob(ctx)
+		_, release := in.holdJob(ctx)
 		if propagation == metav1.DeletePropagationForeground {
 			// The garbage collector deletes the pods, without asking GitHub.
-			s.deal(deletion(s.pool, pool.NewNames(old.Name, old.UID).Prefix()))
+			in.recordDisruption(deletion(in.pool, pool.NewNames(old.Name, old.UID).Prefix()))
 		}
-		err = insist(ctx, func() error {
-			return client.IgnoreNotFound(s.DeletePool(ctx, old.Name, client.PropagationPolicy(propagation)))
+		err = retry(ctx, func() error {
+			return client.IgnoreNotFound(in.DeletePool(ctx, old.Name, client.PropagationPolicy(propagation)))
 		})
-		if time.AfterFunc(s.faultLasts, release); err != nil {
+		if time.AfterFunc(in.faultDuration, release); err != nil {
 			return err
 		}
-		s.hits++
-		gone := func() bool { _, err := s.Pool(ctx, old.Name); sleep(ctx, tick); return apierrors.IsNotFound(err) }
-		if !await(ctx, longWait+s.tidying, gone) && ctx.Err() == nil {
-			s.found(finding{breach: stuck, subject: old.Name, text: "pool " + old.Name + " is never deleted\n" + s.describePool(ctx, old.Name)})
+		in.hits++
+		gone := func() bool {
+			_, err := in.Pool(ctx, old.Name)
+			sleep(ctx, pollInterval)
+			return apierrors.IsNotFound(err)
+		}
+		if !await(ctx, longWait+in.cleanup, gone) && ctx.Err() == nil {
+			in.found(finding{violation: stuck, subject: old.Name, text: "pool " + old.Name + " is never deleted\n" + in.describePool(ctx, old.Name)})
 			return nil
 		}
 		awaitCollector()
-		return install(ctx, s.Env, s.pool.manifest(s.Namespace), nil)
+		return install(ctx, in.Env, in.pool.manifest(in.Namespace), nil)
 	}
 }
 
 // markOwner gives a pool a child, and returns a function that waits for the garbage collector to take it. If the pool
 // came back within a gap in the collector's watch, Kubernetes would never collect the old one's children.
-func (s *strike) markOwner(ctx context.Context, owner *v1alpha1.GithubActionRunner) (awaitCollector func(), err error) {
-	mark := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: owner.Name, OwnerReferences: []metav1.OwnerReference{
+func (in *injection) markOwner(ctx context.Context, owner *v1alpha1.GithubActionRunner) (awaitCollector func(), err error) {
+	mark := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: owner.Name, OwnerReferences: []metav1.OwnerReference{
 		{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: owner.Name, UID: owner.UID},
 	}}}
-	err = insist(ctx, func() error { return client.IgnoreAlreadyExists(s.Client.Create(ctx, mark)) })
+	err = retry(ctx, func() error { return client.IgnoreAlreadyExists(in.Client.Create(ctx, mark)) })
 	return func() {
-		await(ctx, longWait, func() bool { return apierrors.IsNotFound(s.Client.Get(ctx, client.ObjectKeyFromObject(mark), mark)) })
+		await(ctx, longWait, func() bool { return apierrors.IsNotFound(in.Client.Get(ctx, client.ObjectKeyFromObject(mark), mark)) })
 	}, err
 }
 
 // restore wipes out a pool with its pods, as the loss of a cluster does, and creates what a backup held. Each object
-// gets a new UID, and keeps its finalizers and its references to owners that are no more.
-func restore(ctx context.Context, s *strike) error {
-	_, release := s.holdJob(ctx)
+// gets a new UID, and keeps its finalizers and its references to owners that are gone.
+func restore(ctx context.Context, in *injection) error {
+	_, release := in.holdJob(ctx)
 	defer release()
-	old, err := s.storedPool(ctx)
+	old, err := in.storedPool(ctx)
 	if err != nil {
 		return err
 	}
-	awaitCollector, err := s.markOwner(ctx, old)
+	awaitCollector, err := in.markOwner(ctx, old)
 	if err != nil {
 		return err
 	}
 	backup := []client.Object{old}
-	if token := (&corev1.Secret{}); s.Client.Get(ctx, s.Key(old.RegistrationSecretName()), token) == nil {
+	if token := (&corev1.Secret{}); in.Client.Get(ctx, in.Key(old.RegistrationSecretName()), token) == nil {
 		backup = append(backup, token)
 	}
-	for _, pod := range s.livePods(ctx, old.Name) {
+	for _, pod := range in.livePods(ctx, old.Name) {
 		backup = append(backup, pod)
 	}
 
 	prefix := pool.NewNames(old.Name, old.UID).Prefix()
-	s.deal(fatal(s.pool, prefix))
-	s.record(func(a *annals) { a.restored = append(a.restored, restoredPool{old.Name, prefix}) })
-	s.hits = len(backup)
+	in.recordDisruption(fatal(in.pool, prefix))
+	in.record(func(h *history) { h.restored = append(h.restored, restoredPool{old.Name, prefix}) })
+	in.hits = len(backup)
 	for _, object := range backup {
-		if err := insist(ctx, func() error { return s.wipe(ctx, object) }); err != nil {
+		if err := retry(ctx, func() error { return in.wipe(ctx, object) }); err != nil {
 			return err
 		}
 	}
@@ -125,19 +129,19 @@ func restore(ctx context.Context, s *strike) error {
 		object.SetUID("")
 		object.SetResourceVersion("")
 		object.SetManagedFields(nil)
-		if err := insist(ctx, func() error { return client.IgnoreAlreadyExists(s.Client.Create(ctx, object)) }); err != nil {
+		if err := retry(ctx, func() error { return client.IgnoreAlreadyExists(in.Client.Create(ctx, object)) }); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (s *strike) wipe(ctx context.Context, object client.Object) error {
+func (in *injection) wipe(ctx context.Context, object client.Object) error {
 	scratch := object.DeepCopyObject().(client.Object)
-	if err := s.Client.Delete(ctx, scratch, client.GracePeriodSeconds(0)); err != nil {
+	if err := in.Client.Delete(ctx, scratch, client.GracePeriodSeconds(0)); err != nil {
 		return client.IgnoreNotFound(err)
 	}
-	return client.IgnoreNotFound(s.Client.Patch(ctx, scratch, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
+	return client.IgnoreNotFound(in.Client.Patch(ctx, scratch, client.RawPatch(types.MergePatchType, []byte(`{"metadata": {"finalizers": null}}`))))
 }
 
 // prune runs the command that the manual gives for what a restored pool has left at GitHub.

@@ -6,17 +6,22 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 	policyv1 "k8s.io/api/policy/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/fakenode"
 )
 
 func anyPool(kind) bool { return true }
 
 func podFaults() []fault {
+	// run.sh exits with 0 when its listener is killed.
+	crashWithExit0 := func(node *fakenode.Node, ctx context.Context, pod *corev1.Pod) error { return node.Crash(ctx, pod, 0) }
 	return []fault{
 		{name: "the kubelet evicts a busy pod", inject: disrupt((*fakenode.Node).Evict, fatal), fits: anyPool},
-		{name: "a busy runner runs out of memory", inject: disrupt((*fakenode.Node).OOMKill, passing), fits: anyPool},
+		{name: "a busy runner runs out of memory", inject: disrupt((*fakenode.Node).OOMKill, transient), fits: anyPool},
+		{name: "a busy runner crashes with exit code 0", inject: disrupt(crashWithExit0, transient), fits: anyPool, short: true},
 		{name: "a busy pod is preempted", inject: disrupt((*fakenode.Node).Preempt, deletion), fits: anyPool, short: true},
 		{name: "a busy pod's node dies for good", inject: disrupt((*fakenode.Node).LoseNode, fatal), fits: anyPool},
 		{name: "a node is drained", inject: drain, fits: anyPool, short: true},
@@ -24,40 +29,42 @@ func podFaults() []fault {
 	}
 }
 
-func fatal(_ kind, pod string) blow { return blow{prefix: pod} }
+func fatal(_ kind, pod string) disruption { return disruption{prefix: pod} }
 
-func passing(_ kind, pod string) blow { return blow{prefix: pod, passes: true} }
+func transient(_ kind, pod string) disruption { return disruption{prefix: pod, transient: true} }
 
-func deletion(k kind, pod string) blow { return blow{prefix: pod, sparesRunning: !k.has(unguarded)} }
+func deletion(k kind, pod string) disruption {
+	return disruption{prefix: pod, graceful: !k.has(noJobWait)}
+}
 
 // holdJob queues a job that runs until it is released, and returns its pod once it has one.
-func (s *strike) holdJob(ctx context.Context) (busy *corev1.Pod, release func()) {
-	job := s.pool.job()
+func (in *injection) holdJob(ctx context.Context) (busy *corev1.Pod, release func()) {
+	job := in.pool.job()
 	job.Hold = true
-	id := s.GitHub.QueueJob(job)
-	await(ctx, strikeWait, func() bool {
-		if runner := s.GitHub.Job(id).RunnerName; runner != "" {
+	id := in.GitHub.QueueJob(job)
+	await(ctx, hitTimeout, func() bool {
+		if runner := in.GitHub.Job(id).RunnerName; runner != "" {
 			pod := &corev1.Pod{}
-			if s.Client.Get(ctx, s.Key(runner), pod) == nil {
+			if in.Client.Get(ctx, in.Key(runner), pod) == nil {
 				busy = pod
 			}
 		}
 		return busy != nil
 	})
-	// The job is plainly under way by then, so that losing it to a deletion has no excuse.
-	sleep(ctx, blowLag)
-	return busy, func() { s.GitHub.ReleaseJob(id) }
+	// The job is clearly running by then, so that losing it to a deletion has no excuse.
+	sleep(ctx, disruptionLag)
+	return busy, func() { in.GitHub.ReleaseJob(id) }
 }
 
-func disrupt(act func(*fakenode.Node, context.Context, *corev1.Pod) error, effect func(kind, string) blow) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
-		pod, release := s.holdJob(ctx)
+func disrupt(act func(*fakenode.Node, context.Context, *corev1.Pod) error, effect func(kind, string) disruption) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		pod, release := in.holdJob(ctx)
 		// The job runs on beyond the fault, if it survives.
-		defer time.AfterFunc(s.faultLasts, release)
+		defer time.AfterFunc(in.faultDuration, release)
 		if pod != nil {
-			s.deal(effect(s.pool, pod.Name))
-			if act(s.Node, ctx, pod) == nil {
-				s.hits++
+			in.recordDisruption(effect(in.pool, pod.Name))
+			if act(in.Node, ctx, pod) == nil {
+				in.hits++
 			}
 		}
 		return nil
@@ -65,31 +72,41 @@ func disrupt(act func(*fakenode.Node, context.Context, *corev1.Pod) error, effec
 }
 
 // drain asks for each pod's eviction, as kubectl drain does. The pool's disruption budget may refuse.
-func drain(ctx context.Context, s *strike) error {
-	_, release := s.holdJob(ctx)
-	defer time.AfterFunc(s.faultLasts, release)
-	for _, pod := range s.livePods(ctx, s.pool.name) {
-		s.deal(deletion(s.pool, pod.Name))
-		// A refusal comes with a time to try again, which the client would wait out.
-		once, cancel := context.WithTimeout(ctx, time.Second)
-		_ = s.Cluster.Clientset.CoreV1().Pods(s.Namespace).EvictV1(once, &policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}})
-		cancel()
-		s.hits++
+func drain(ctx context.Context, in *injection) error {
+	_, release := in.holdJob(ctx)
+	defer time.AfterFunc(in.faultDuration, release)
+	for _, pod := range in.livePods(ctx, in.pool.name) {
+		eviction := deletion(in.pool, pod.Name)
+		eviction.at = time.Now()
+		// A refusal comes with Retry-After, which the typed client would wait for.
+		err := in.Cluster.Clientset.CoreV1().RESTClient().Post().Namespace(in.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").
+			Body(&policyv1.Eviction{ObjectMeta: metav1.ObjectMeta{Name: pod.Name}}).MaxRetries(0).Do(ctx).Error()
+		if !apierrors.IsTooManyRequests(err) {
+			in.recordDisruption(eviction)
+		}
+		in.hits++
 	}
 	return nil
 }
 
-func removeRunners(ctx context.Context, s *strike) error {
-	s.stir()
-	await(ctx, strikeWait, func() bool {
-		for _, runner := range s.GitHub.Runners() {
-			if poolOf(runner.Name) == s.pool.name {
-				s.deal(passing(s.pool, runner.Name))
-				s.GitHub.RemoveRunner(runner.ID)
-				s.hits++
-			}
-		}
-		return s.hits > 0
+func removeRunners(ctx context.Context, in *injection) error {
+	in.forEachRunner(ctx, func(runner fakegithub.Runner) {
+		in.recordDisruption(transient(in.pool, runner.Name))
+		in.GitHub.RemoveRunner(runner.ID)
 	})
 	return nil
+}
+
+// forEachRunner gives the pool jobs, waits until it has registrations, and acts on each.
+func (in *injection) forEachRunner(ctx context.Context, act func(fakegithub.Runner)) {
+	in.addLoad()
+	await(ctx, hitTimeout, func() bool {
+		for _, runner := range in.GitHub.Runners() {
+			if poolOf(runner.Name) == in.pool.name {
+				act(runner)
+				in.hits++
+			}
+		}
+		return in.hits > 0
+	})
 }

@@ -20,12 +20,12 @@ func credentialFaults() []fault {
 	return []fault{
 		{name: "the token is revoked, and replaced", inject: replaceToken(revoke), fits: kind.hasOwnToken, short: true},
 		{name: "the token expires, and is replaced", inject: replaceToken(expire), fits: kind.hasOwnToken},
-		{name: "the token's Secret is deleted, and put back", inject: mendSecret(deleteSecret), fits: kind.hasOwnToken},
-		{name: "the token's Secret is garbled, and put back", inject: mendSecret(garble(v1alpha1.KeyToken)), fits: kind.hasOwnToken},
-		{name: "the registration token's Secret is deleted", inject: harmRegistrationToken(deleteSecret), fits: usesToken},
-		{name: "the registration token is garbled", inject: harmRegistrationToken(garble(v1alpha1.KeyRunnerToken)), fits: usesToken},
-		{name: "a JIT config's Secret is deleted", inject: harmJITConfig(deleteSecret), fits: usesJIT},
-		{name: "a JIT config is garbled", inject: harmJITConfig(garble(v1alpha1.KeyJITConfig)), fits: usesJIT},
+		{name: "the token's Secret is deleted, and put back", inject: damageAndRestoreSecret(deleteSecret), fits: kind.hasOwnToken},
+		{name: "the token's Secret is corrupted, and put back", inject: damageAndRestoreSecret(corrupt(v1alpha1.KeyToken)), fits: kind.hasOwnToken},
+		{name: "the registration token's Secret is deleted", inject: damageRegistrationToken(deleteSecret), fits: usesToken},
+		{name: "the registration token is corrupted", inject: damageRegistrationToken(corrupt(v1alpha1.KeyRunnerToken)), fits: usesToken},
+		{name: "a JIT config's Secret is deleted", inject: damageJITConfig(deleteSecret), fits: usesJIT},
+		{name: "a JIT config is corrupted", inject: damageJITConfig(corrupt(v1alpha1.KeyJITConfig)), fits: usesJIT},
 	}
 }
 
@@ -35,64 +35,64 @@ func expire(gh *fakegithub.Server, token string) {
 	gh.AddToken(fakegithub.TokenSpec{Value: token, ExpiresIn: time.Second})
 }
 
-func replaceToken(end func(gh *fakegithub.Server, token string)) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
-		end(s.GitHub, s.token(s.pool.name))
-		s.hits++
-		s.linger(ctx)
-		return s.putToken(ctx, s.pool.name, s.GitHub.AddToken(fakegithub.TokenSpec{}))
+func replaceToken(end func(gh *fakegithub.Server, token string)) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		end(in.GitHub, in.token(in.pool.name))
+		in.hits++
+		in.waitOut(ctx)
+		return in.putToken(ctx, in.pool.name, in.GitHub.AddToken(fakegithub.TokenSpec{}))
 	}
 }
 
-// harm is something done to a Secret.
-type harm func(ctx context.Context, admin client.Client, secret *corev1.Secret) error
+// damage is something done to a Secret.
+type damage func(ctx context.Context, admin client.Client, secret *corev1.Secret) error
 
 func deleteSecret(ctx context.Context, admin client.Client, secret *corev1.Secret) error {
 	return admin.Delete(ctx, secret)
 }
 
-func garble(key string) harm {
+func corrupt(key string) damage {
 	return func(ctx context.Context, admin client.Client, secret *corev1.Secret) error {
-		return admin.Patch(ctx, secret, client.RawPatch(types.MergePatchType, []byte(`{"stringData": {"`+key+`": "garbled"}}`)))
+		return admin.Patch(ctx, secret, client.RawPatch(types.MergePatchType, []byte(`{"stringData": {"`+key+`": "corrupted"}}`)))
 	}
 }
 
-// harmSecret reports whether the Secret was there to be harmed.
-func (s *strike) harmSecret(ctx context.Context, name string, do harm) bool {
-	if do(ctx, s.Client, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: s.Namespace, Name: name}}) != nil {
+// damageSecret reports whether the Secret was there to be damaged.
+func (in *injection) damageSecret(ctx context.Context, name string, do damage) bool {
+	if do(ctx, in.Client, &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: name}}) != nil {
 		return false
 	}
-	s.hits++
+	in.hits++
 	return true
 }
 
-func mendSecret(do harm) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
-		await(ctx, strikeWait, func() bool { return s.harmSecret(ctx, s.pool.name, do) })
-		s.linger(ctx)
-		return s.putToken(ctx, s.pool.name, s.token(s.pool.name))
+func damageAndRestoreSecret(do damage) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		await(ctx, hitTimeout, func() bool { return in.damageSecret(ctx, in.pool.name, do) })
+		in.waitOut(ctx)
+		return in.putToken(ctx, in.pool.name, in.token(in.pool.name))
 	}
 }
 
-// harmRegistrationToken leaves the mending to the operator, whose Secret it is.
-func harmRegistrationToken(do harm) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
-		s.stir()
-		await(ctx, strikeWait, func() bool { return s.harmSecret(ctx, s.pool.name+"-regtoken", do) })
+// damageRegistrationToken leaves the repair to the operator, whose Secret it is.
+func damageRegistrationToken(do damage) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		in.addLoad()
+		await(ctx, hitTimeout, func() bool { return in.damageSecret(ctx, in.pool.name+"-regtoken", do) })
 		return nil
 	}
 }
 
-// harmJITConfig keeps pods off the node until it has caught one that has a config and has not read it.
-func harmJITConfig(do harm) func(context.Context, *strike) error {
-	return func(ctx context.Context, s *strike) error {
-		s.Node.SetFault(s.pool.name, fakenode.Fault{Unschedulable: fakenode.NoCPU})
-		defer s.Node.SetFault(s.pool.name, fakenode.Fault{})
-		s.stir()
-		await(ctx, strikeWait, func() bool {
-			for _, pod := range s.livePods(ctx, s.pool.name) {
+// damageJITConfig keeps pods off the node until it has caught one that has a config and has not read it.
+func damageJITConfig(do damage) func(context.Context, *injection) error {
+	return func(ctx context.Context, in *injection) error {
+		in.Node.SetFault(in.pool.name, fakenode.Fault{Unschedulable: fakenode.NoCPU})
+		defer in.Node.SetFault(in.pool.name, fakenode.Fault{})
+		in.addLoad()
+		await(ctx, hitTimeout, func() bool {
+			for _, pod := range in.livePods(ctx, in.pool.name) {
 				if pod.Spec.NodeName == "" && len(pod.Spec.SchedulingGates) == 0 {
-					return s.harmSecret(ctx, pod.Name, do)
+					return in.damageSecret(ctx, pod.Name, do)
 				}
 			}
 			return false

@@ -7,154 +7,129 @@ import (
 	"strings"
 	"sync"
 	"time"
-
-	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-// breach is a way of breaking a promise, and a column of the table.
-type breach string
+// violation is a kind of broken promise, and a column of the table.
+type violation string
 
 const (
-	killedJob    breach = "job killed by us"
-	overCap      breach = "creation over the cap"
-	orphan       breach = "orphan"
-	stuck        breach = "stuck"
-	slowRecovery breach = "slow recovery"
-	crash        breach = "crash"
+	killedJob      violation = "job killed by the operator"
+	overMaxRunners violation = "pod over maxRunners"
+	orphan         violation = "orphan"
+	stuck          violation = "stuck"
+	slowRecovery   violation = "slow recovery"
+	crash          violation = "crash"
 )
 
 // finding is one broken promise.
 type finding struct {
-	breach breach
-	at     time.Time
+	violation violation
+	at        time.Time
 	// subject is the name of the pod or pool, by which the operator's log is searched.
 	subject string
 	text    string
 }
 
-// episode is one fault's time in force.
-type episode struct {
+// faultPeriod is the time in which one fault is active.
+type faultPeriod struct {
 	fault string
 	// pool is empty for a fault that touches all.
 	pool string
-	// ended is zero while it is in force.
+	// ended is zero while it is active.
 	ended time.Time
-	// hits counts the requests or objects that it struck.
+	// hits counts the requests or objects that it hit.
 	hits int
-}
-
-// blow is something that a fault did to runners, which accounts for the death of some of their jobs.
-type blow struct {
-	// prefix is a runner's name, or what several begin with.
-	prefix string
-	at     time.Time
-	// sparesRunning is set for a deletion that a preStop hook should have made wait for the job.
-	sparesRunning bool
-	// passes is set if the runner comes back, and its later jobs are safe again.
-	passes bool
-}
-
-// blowLag allows for the time between a blow and its effect.
-const blowLag = 3 * time.Second
-
-func (b blow) accountsFor(job fakegithub.Job) bool {
-	switch {
-	case !strings.HasPrefix(job.RunnerName, b.prefix) || job.CompletedAt.Before(b.at):
-		return false
-	case b.sparesRunning:
-		// No hook can wait for a job that arrives as the pod is told to stop.
-		return job.StartedAt.After(b.at.Add(-blowLag))
-	default:
-		return !b.passes || job.StartedAt.Before(b.at.Add(blowLag))
-	}
-}
-
-// thaw is the time in which a leader that was frozen past its lease ran again, and the pods that it then asked for.
-type thaw struct {
-	from, to time.Time
-	creates  int
 }
 
 // restoredPool is a pool that came back under a new UID.
 type restoredPool struct{ name, oldPrefix string }
 
-// annals is all that has happened in a run.
-type annals struct {
-	episodes   []episode
-	blows      []blow
-	thaws      []thaw
-	restored   []restoredPool
-	recoveries []recovery
-	findings   []finding
+// history is all that has happened in a run.
+type history struct {
+	faultPeriods []faultPeriod
+	disruptions  []disruption
+	delays       []deletionDelay
+	resumptions  []resumption
+	restored     []restoredPool
+	recoveries   []recovery
+	findings     []finding
 }
 
-// journal keeps the annals, and prints the fault log.
-type journal struct {
+// recorder keeps the history, and prints the fault log.
+type recorder struct {
 	began time.Time
 	out   io.Writer
 
-	mu     sync.Mutex
-	annals annals
+	mu      sync.Mutex
+	history history
 }
 
-func newJournal(out io.Writer) *journal { return &journal{began: time.Now(), out: out} }
+func newRecorder(out io.Writer) *recorder { return &recorder{began: time.Now(), out: out} }
 
-// say prints a line with the time of day, which the operator's log has too.
-func (j *journal) say(format string, args ...any) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	fmt.Fprintf(j.out, "%s  %s\n", clock(time.Now()), fmt.Sprintf(format, args...))
+// logf prints a line with the time of day, which the operator's log has too.
+func (r *recorder) logf(format string, args ...any) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	fmt.Fprintf(r.out, "%s  %s\n", timeOfDay(time.Now()), fmt.Sprintf(format, args...))
 }
 
-func clock(t time.Time) string { return t.UTC().Format("15:04:05.0") }
+func timeOfDay(t time.Time) string { return t.UTC().Format("15:04:05.0") }
 
-func (j *journal) record(change func(*annals)) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	change(&j.annals)
+func (r *recorder) record(change func(*history)) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	change(&r.history)
 }
 
-func (j *journal) read() annals {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	copied := j.annals
-	copied.episodes = slices.Clone(copied.episodes) // The rest are only appended to.
+func (r *recorder) read() history {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	copied := r.history
+	copied.faultPeriods = slices.Clone(copied.faultPeriods) // The rest are only appended to.
 	return copied
 }
 
-func (j *journal) found(f finding) {
+func (r *recorder) found(f finding) {
 	if f.at.IsZero() {
 		f.at = time.Now()
 	}
-	j.record(func(a *annals) { a.findings = append(a.findings, f) })
+	r.record(func(h *history) { h.findings = append(h.findings, f) })
 	headline, _, _ := strings.Cut(f.text, "\n")
-	j.say("BROKEN, %s: %s", f.breach, headline)
+	r.logf("BROKEN, %s: %s", f.violation, headline)
 }
 
-func (j *journal) deal(b blow) {
-	b.at = time.Now()
-	j.record(func(a *annals) { a.blows = append(a.blows, b) })
+// recordDisruption takes a disruption without a time to be happening at this moment.
+func (r *recorder) recordDisruption(d disruption) {
+	if d.at.IsZero() {
+		d.at = time.Now()
+	}
+	r.record(func(h *history) { h.disruptions = append(h.disruptions, d) })
 }
 
-// begin notes that a fault is in force, until end is called.
-func (j *journal) begin(fault, pool string) (end func(hits int)) {
+// recordDelay records that a pod, or every pod for an empty name, could not be deleted from a time until this moment.
+func (r *recorder) recordDelay(pod string, from time.Time) {
+	r.record(func(h *history) { h.delays = append(h.delays, deletionDelay{pod, from, time.Now()}) })
+}
+
+// begin records that a fault is active, until end is called.
+func (r *recorder) begin(fault, pool string) (end func(hits int)) {
 	var index int
-	j.record(func(a *annals) {
-		index, a.episodes = len(a.episodes), append(a.episodes, episode{fault: fault, pool: pool})
+	r.record(func(h *history) {
+		index, h.faultPeriods = len(h.faultPeriods), append(h.faultPeriods, faultPeriod{fault: fault, pool: pool})
 	})
 	if pool != "" {
 		fault += ", in " + pool
 	}
-	j.say("+ %s", fault)
+	r.logf("+ %s", fault)
 	return func(hits int) {
-		j.record(func(a *annals) { a.episodes[index].ended, a.episodes[index].hits = time.Now(), hits })
-		j.say("- %s (hits: %d)", fault, hits)
+		r.record(func(h *history) { h.faultPeriods[index].ended, h.faultPeriods[index].hits = time.Now(), hits })
+		r.logf("- %s (hits: %d)", fault, hits)
 	}
 }
 
-// lastFault returns the latest fault to have touched a pool, and false if one is still in force or none has.
-func (a annals) lastFault(pool string) (last episode, over bool) {
-	for _, e := range a.episodes {
+// lastFault returns the latest fault to have touched a pool, and false if one is still active or none has.
+func (h history) lastFault(pool string) (last faultPeriod, over bool) {
+	for _, e := range h.faultPeriods {
 		switch {
 		case e.pool != "" && e.pool != pool:
 		case e.ended.IsZero():

@@ -8,22 +8,22 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-// feed queues a pool's jobs in bursts, with lulls in which it shrinks. It waits for each burst to start, so that no
+// generateJobs queues a pool's jobs in bursts, with gaps in which it shrinks. It waits for each burst to start, so that no
 // backlog outlasts the run.
-func (w *world) feed(ctx context.Context, k kind, random *rand.Rand) {
-	// A job on a lasting runner costs the machine far less than a pod does.
+func (w *world) generateJobs(ctx context.Context, k kind, random *rand.Rand) {
+	// A job on a long-lived runner costs the machine far less than a pod does.
 	largest, perJob := 24, 550*time.Millisecond
 	if k.ephemeral() {
 		largest, perJob = k.max+2, 2500*time.Millisecond
 	}
 	for ctx.Err() == nil {
 		burst := 1 + random.IntN(largest)
-		lull := between(random, 0, 2*time.Duration(burst)*perJob)
+		gap := between(random, 0, 2*time.Duration(burst)*perJob)
 		// On a slow machine the faults take longer, and more jobs would only slow it further.
 		if !w.short && w.GitHub.JobCounts().Total > w.jobs {
 			burst = min(burst, k.max)
 		}
-		next := time.Now().Add(lull)
+		next := time.Now().Add(gap)
 		last := w.queueJobs(k, burst, random)
 		await(ctx, longWait, func() bool { return w.GitHub.Job(last).Status != fakegithub.Queued })
 		sleep(ctx, time.Until(next))

@@ -1,6 +1,7 @@
 // Command chaos runs the real operator under faults, and exits with 1 if it breaks a promise.
 //
-// A seed fixes which faults strike which pools in what order, and the jobs. It cannot fix how the processes interleave.
+// A seed fixes GitHub's uncertain behaviors, which faults hit which pools in what order, and the jobs.
+// It cannot fix how the processes interleave.
 package main
 
 import (
@@ -73,7 +74,7 @@ func run(ctx context.Context, chosen options, out io.Writer) error {
 
 	switch {
 	case chosen.soak > 0:
-		return soak(ctx, cluster, chosen.soak, out)
+		return findLeaks(ctx, cluster, chosen.soak, out)
 	case chosen.isolation:
 		return isolation(ctx, cluster, out)
 	case chosen.short:
@@ -86,15 +87,15 @@ func run(ctx context.Context, chosen options, out io.Writer) error {
 func runSeeds(ctx context.Context, cluster *rig.Cluster, size size, chosen options, out io.Writer) error {
 	var results []result
 	defer func() { writeTable(out, results) }()
-	var verdict error
+	var outcome error
 	for i := range chosen.seeds {
 		got, err := runSeed(ctx, cluster, size, chosen.seed+i, out)
 		if err != nil {
 			return fmt.Errorf("seed %d: %w", chosen.seed+i, err)
 		}
 		if results = append(results, got); len(got.findings) > 0 {
-			verdict = errBroken
+			outcome = errBroken
 		}
 	}
-	return verdict
+	return outcome
 }

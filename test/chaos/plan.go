@@ -8,10 +8,10 @@ import (
 	"time"
 )
 
-// fault is something that goes wrong. It is in force until inject returns.
+// fault is something that goes wrong. It is active until inject returns.
 type fault struct {
 	name   string
-	inject func(context.Context, *strike) error
+	inject func(context.Context, *injection) error
 	// fits is set for a fault of one pool, and says which pools can have it.
 	fits func(kind) bool
 	// slow faults run beside all the rest, from the start, in a pool that has no other.
@@ -20,7 +20,7 @@ type fault struct {
 	short bool
 }
 
-// step is a fault, and where and when it strikes.
+// step is a fault, and where and when it is injected.
 type step struct {
 	fault
 	// pool is the zero kind for a fault that touches all.
@@ -29,21 +29,21 @@ type step struct {
 	seed  uint64
 }
 
-// lane is steps that follow each other. Lanes run side by side.
-type lane []step
+// sequence is steps that follow each other. Sequences run concurrently.
+type sequence []step
 
-// round is a time of faults, after which every pool must recover.
-type round struct {
-	// In the gale, faults of all kinds overlap.
-	gale []lane
-	// In the aftermath a pool has one fault to itself, so that its recovery is timed from the end of that one.
-	aftermath []lane
-	slow      []lane
+// cycle is a period of faults, after which every pool must recover.
+type cycle struct {
+	// overlapping holds faults of all kinds, which run at the same time.
+	overlapping []sequence
+	// isolated follows, with one fault for each pool, so that its recovery is timed from the end of that fault.
+	isolated []sequence
+	slow     []sequence
 }
 
-// sharedFaults lists the faults that touch every pool, by lane.
+// sharedFaults lists the faults that touch every pool, by sequence.
 func sharedFaults() [][]fault {
-	return [][]fault{operatorFaults(), apiServerFaults(), gitHubOutages(), gitHubLies()}
+	return [][]fault{operatorFaults(), apiServerFaults(), gitHubOutages(), gitHubMisreports()}
 }
 
 func poolFaults() []fault {
@@ -53,40 +53,40 @@ func poolFaults() []fault {
 type planner struct {
 	size
 	random *rand.Rand
-	rounds []round
+	cycles []cycle
 }
 
-// makePlan deals out every fault of a run of this size. It deals again if some fault is left with no pool that fits.
-func makePlan(seed uint64, size size, pools []kind) (rounds []round, err error) {
-	const deals = 20
+// makePlan schedules every fault of a run of this size. It tries again if some fault is left with no pool that fits.
+func makePlan(seed uint64, size size, pools []kind) (cycles []cycle, err error) {
+	const attempts = 20
 	random := rand.New(rand.NewPCG(seed, 0))
-	for range deals {
-		if rounds, err = deal(random, size, pools); err == nil {
+	for range attempts {
+		if cycles, err = tryPlan(random, size, pools); err == nil {
 			break
 		}
 	}
-	return rounds, err
+	return cycles, err
 }
 
-func deal(random *rand.Rand, size size, pools []kind) ([]round, error) {
-	p := planner{size: size, random: random, rounds: make([]round, size.rounds)}
+func tryPlan(random *rand.Rand, size size, pools []kind) ([]cycle, error) {
+	p := planner{size: size, random: random, cycles: make([]cycle, size.cycles)}
 	for _, faults := range sharedFaults() {
-		lanes := make([]lane, size.rounds)
+		sequences := make([]sequence, size.cycles)
 		for i, f := range p.shuffled(faults) {
-			lanes[i%size.rounds] = append(lanes[i%size.rounds], step{fault: f, seed: p.random.Uint64()})
+			sequences[i%size.cycles] = append(sequences[i%size.cycles], step{fault: f, seed: p.random.Uint64()})
 		}
-		for i := range p.rounds {
-			p.rounds[i].gale = append(p.rounds[i].gale, lanes[i])
-		}
-	}
-	// A new leader forgets every backoff, so the gale's longest lane, the operator's, must not always end it.
-	for i := range p.rounds {
-		r := &p.rounds[i]
-		if from := p.random.IntN(len(r.gale)); from > 0 && len(r.gale[from]) > 0 {
-			r.aftermath, r.gale[from] = []lane{r.gale[from][:1]}, r.gale[from][1:]
+		for i := range p.cycles {
+			p.cycles[i].overlapping = append(p.cycles[i].overlapping, sequences[i])
 		}
 	}
-	return p.rounds, p.dealPoolFaults(pools)
+	// A new leader forgets every backoff, so the longest sequence, the operator's, must not always hold a cycle's last fault.
+	for i := range p.cycles {
+		r := &p.cycles[i]
+		if from := p.random.IntN(len(r.overlapping)); from > 0 && len(r.overlapping[from]) > 0 {
+			r.isolated, r.overlapping[from] = []sequence{r.overlapping[from][:1]}, r.overlapping[from][1:]
+		}
+	}
+	return p.cycles, p.assignPoolFaults(pools)
 }
 
 func (p *planner) shuffled(faults []fault) []fault {
@@ -95,8 +95,8 @@ func (p *planner) shuffled(faults []fault) []fault {
 	return faults
 }
 
-// dealPoolFaults gives no pool two faults of its own at once.
-func (p *planner) dealPoolFaults(pools []kind) error {
+// assignPoolFaults gives no pool two faults of its own at once.
+func (p *planner) assignPoolFaults(pools []kind) error {
 	faults := p.shuffled(poolFaults())
 	choices := func(f fault) int {
 		if f.slow {
@@ -106,8 +106,8 @@ func (p *planner) dealPoolFaults(pools []kind) error {
 	}
 	slices.SortStableFunc(faults, func(a, b fault) int { return choices(a) - choices(b) })
 
-	// Each round has two phases, in each of which every pool is free once.
-	free := make([][]kind, 2*len(p.rounds))
+	// Each cycle has two phases, in each of which every pool is free once.
+	free := make([][]kind, 2*len(p.cycles))
 	for phase := range free {
 		free[phase] = slices.Clone(pools)
 	}
@@ -118,20 +118,20 @@ func (p *planner) dealPoolFaults(pools []kind) error {
 		if len(fitting) == 0 {
 			return fmt.Errorf("no pool is free for %q", f.name)
 		}
-		s := step{fault: f, pool: fitting[p.random.IntN(len(fitting))], delay: between(p.random, 0, 4*p.faultLasts), seed: p.random.Uint64()}
+		s := step{fault: f, pool: fitting[p.random.IntN(len(fitting))], delay: between(p.random, 0, 4*p.faultDuration), seed: p.random.Uint64()}
 		for other := range free {
 			if other == phase || f.slow {
 				free[other] = slices.DeleteFunc(free[other], func(k kind) bool { return k == s.pool })
 			}
 		}
-		switch r := &p.rounds[phase/2]; {
+		switch r := &p.cycles[phase/2]; {
 		case f.slow:
-			p.rounds[0].slow = append(p.rounds[0].slow, lane{s})
+			p.cycles[0].slow = append(p.cycles[0].slow, sequence{s})
 		case phase%2 == 0:
-			r.gale = append(r.gale, lane{s})
+			r.overlapping = append(r.overlapping, sequence{s})
 		default:
 			s.delay = 0
-			r.aftermath = append(r.aftermath, lane{s})
+			r.isolated = append(r.isolated, sequence{s})
 		}
 	}
 	return nil

@@ -6,16 +6,16 @@ import (
 	"testing"
 )
 
-func stepsOf(lanes ...[]lane) []step { return slices.Concat(slices.Concat(lanes...)...) }
+func stepsOf(sequences ...[]sequence) []step { return slices.Concat(slices.Concat(sequences...)...) }
 
 func outline(t *testing.T, seed uint64) (lines []string) {
 	t.Helper()
-	rounds, err := makePlan(seed, fullRun, kinds)
+	cycles, err := makePlan(seed, fullRun, kinds)
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, r := range rounds {
-		for _, s := range stepsOf(r.slow, r.gale, r.aftermath) {
+	for _, r := range cycles {
+		for _, s := range stepsOf(r.slow, r.overlapping, r.isolated) {
 			lines = append(lines, fmt.Sprint(s.name, s.pool.name, s.delay, s.seed))
 		}
 	}
@@ -38,17 +38,17 @@ func TestEveryPlanHasEachFaultOnceAndNoPoolHasTwoAtOnce(t *testing.T) {
 		}
 		slices.Sort(want)
 		for seed := range uint64(500) {
-			rounds, err := makePlan(seed, size, size.kinds())
+			cycles, err := makePlan(seed, size, size.kinds())
 			if err != nil {
 				t.Fatalf("seed %d, short %t: %v", seed, size.short, err)
 			}
 			var got []string
-			for _, r := range rounds {
-				for _, s := range stepsOf(r.slow, r.gale, r.aftermath) {
+			for _, r := range cycles {
+				for _, s := range stepsOf(r.slow, r.overlapping, r.isolated) {
 					got = append(got, s.name)
 				}
-				expectDistinctPools(t, seed, stepsOf(rounds[0].slow, r.gale))
-				expectDistinctPools(t, seed, stepsOf(rounds[0].slow, r.aftermath))
+				expectDistinctPools(t, seed, stepsOf(cycles[0].slow, r.overlapping))
+				expectDistinctPools(t, seed, stepsOf(cycles[0].slow, r.isolated))
 			}
 			if slices.Sort(got); !slices.Equal(got, want) {
 				t.Fatalf("seed %d has the faults %q, want %q", seed, got, want)

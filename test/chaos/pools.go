@@ -13,7 +13,7 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// trait is one way in which a pool differs from the plainest: lasting Token runners of the official image, in an
+// trait is one way in which a pool differs from the simplest: long-lived Token runners of the official image, in an
 // organization, with a token of its own and no source of demand.
 type trait uint32
 
@@ -27,15 +27,15 @@ const (
 	inGroup
 	sharedToken
 	ownApp
-	operatorsApp
+	operatorApp
 	evryfs
 	myoung34
 	docker
 	kubernetesJobs
 	scheduled
-	spare
-	// unguarded pods have a preStop hook that does not wait, so that any wrong deletion kills a job at once.
-	unguarded
+	idleRunner
+	// noJobWait pods have a preStop hook that does not wait, so that any wrong deletion kills a job at once.
+	noJobWait
 	// restarting runners start again when they are deregistered, as those of GARO's templates do.
 	restarting
 	// inShort marks the pools of the short run.
@@ -48,7 +48,7 @@ const (
 	runnerGroup   = "builders"
 )
 
-// jobRole is the one right that the operator looks for under kubernetesJobs.
+// jobRole is the one permission that the operator looks for under kubernetesJobs.
 const jobRole = `
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
@@ -69,31 +69,31 @@ type kind struct {
 }
 
 var kinds = []kind{
-	{"plain", 1, 4, unguarded | inShort},
+	{"plain", 1, 4, noJobWait | inShort},
 	{"plain-shared", 2, 4, sharedToken | myoung34},
 	{"plain-repo", 1, 3, inRepository | evryfs | restarting},
-	{"plain-enterprise", 1, 3, inEnterprise | unguarded},
-	{"plain-app", 1, 3, operatorsApp | scheduled | unguarded},
+	{"plain-enterprise", 1, 3, inEnterprise | noJobWait},
+	{"plain-app", 1, 3, operatorApp | scheduled | noJobWait},
 	{"plain-fixed", 2, 2, sharedToken | docker},
-	{"lasting-queue", 0, 4, queue | inShort},
-	{"lasting-queue-repo", 1, 3, queue | inRepository | unguarded},
-	{"lasting-queue-app", 0, 3, queue | ownApp | inGroup | unguarded},
-	{"lasting-queue-one", 0, 1, queue | evryfs | restarting},
+	{"long-queue", 0, 4, queue | inShort},
+	{"long-queue-repo", 1, 3, queue | inRepository | noJobWait},
+	{"long-queue-app", 0, 3, queue | ownApp | inGroup | noJobWait},
+	{"long-queue-one", 0, 1, queue | evryfs | restarting},
 	// With no source, the exit of another image proves no job, so one that falls between two lists is a failed start.
 	{"once", 1, 4, oneJobToken},
-	{"once-queue", 0, 4, oneJobToken | queue | unguarded | inShort},
-	{"jit", 1, 4, jit | unguarded | inShort},
+	{"once-queue", 0, 4, oneJobToken | queue | noJobWait | inShort},
+	{"jit", 1, 4, jit | noJobWait | inShort},
 	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup},
 	{"jit-queue", 0, 4, jit | queue | docker | inShort},
-	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | spare | unguarded},
-	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorsApp | unguarded | inShort},
+	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait},
+	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | inShort},
 	{"jit-queue-jobs", 0, 3, jit | queue | kubernetesJobs},
 	{"set", 0, 6, jit | scaleSet | inShort},
-	{"set-spare", 0, 4, jit | scaleSet | spare | unguarded | inShort},
+	{"set-spare", 0, 4, jit | scaleSet | idleRunner | noJobWait | inShort},
 	{"set-repo", 1, 3, jit | scaleSet | inRepository | sharedToken | docker},
-	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | unguarded},
+	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait},
 	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled},
-	{"set-one", 0, 1, jit | scaleSet | operatorsApp | unguarded},
+	{"set-one", 0, 1, jit | scaleSet | operatorApp | noJobWait},
 }
 
 // has reports whether the pool has any of the traits.
@@ -101,14 +101,14 @@ func (k kind) has(traits trait) bool { return k.traits&traits != 0 }
 
 func (k kind) ephemeral() bool { return k.has(jit | oneJobToken) }
 
-func (k kind) hasOwnToken() bool { return !k.has(sharedToken | ownApp | operatorsApp) }
+func (k kind) hasOwnToken() bool { return !k.has(sharedToken | ownApp | operatorApp) }
 
-// atRest is how many runners the pool keeps with no job.
-func (k kind) atRest() int {
+// idleSize is how many runners the pool keeps with no job.
+func (k kind) idleSize() int {
 	switch {
 	case k.has(scheduled):
 		return 2
-	case k.has(spare) || !k.has(queue|scaleSet):
+	case k.has(idleRunner) || !k.has(queue|scaleSet):
 		return max(k.min, 1)
 	default:
 		return k.min
@@ -149,7 +149,7 @@ func (k kind) manifest(namespace string) *v1alpha1.GithubActionRunner {
 	switch {
 	case k.has(sharedToken):
 		spec.TokenRef = &v1alpha1.SecretKeyRef{Name: rig.TokenSecret, Key: rig.TokenKey}
-	case !k.has(operatorsApp):
+	case !k.has(operatorApp):
 		spec.CredentialsRef = &v1alpha1.SecretRef{Name: k.name}
 	}
 	if k.has(oneJobToken) {
@@ -176,11 +176,11 @@ func (k kind) scaling() *v1alpha1.Scaling {
 	if k.has(scaleSet) {
 		scaling.ScaleSet = &v1alpha1.ScaleSet{}
 	}
-	if k.has(spare) {
+	if k.has(idleRunner) {
 		scaling.IdleRunners = new(1)
 	}
 	if k.has(scheduled) {
-		scaling.Schedules = []v1alpha1.Schedule{{Name: "always", Start: "0 * * * *", Duration: "2h", MinRunners: new(k.atRest())}}
+		scaling.Schedules = []v1alpha1.Schedule{{Name: "always", Start: "0 * * * *", Duration: "2h", MinRunners: new(k.idleSize())}}
 	}
 	return scaling
 }
@@ -193,7 +193,7 @@ func (k kind) template() *v1alpha1.PodTemplate {
 	case k.has(myoung34):
 		runner.Image = "myoung34/github-runner:latest"
 	}
-	if k.has(unguarded) {
+	if k.has(noJobWait) {
 		runner.Lifecycle = &corev1.Lifecycle{PreStop: &corev1.LifecycleHandler{Exec: &corev1.ExecAction{Command: []string{"true"}}}}
 	}
 	spec := corev1.PodSpec{Containers: []corev1.Container{runner}}
@@ -203,8 +203,8 @@ func (k kind) template() *v1alpha1.PodTemplate {
 	return &v1alpha1.PodTemplate{Spec: spec}
 }
 
-// enrol gives a pool its repository, group and credentials at a GitHub, and returns the data of its Secret, if any.
-func (k kind) enrol(gh *fakegithub.Server) map[string]string {
+// setUpGitHub gives a pool its repository, group and credentials at a GitHub, and returns the data of its Secret, if any.
+func (k kind) setUpGitHub(gh *fakegithub.Server) map[string]string {
 	gh.AddEnterprise(enterprise, enterpriseOrg)
 	gh.AddRepo(k.repository())
 	if k.has(inGroup) {
@@ -223,7 +223,7 @@ func (k kind) enrol(gh *fakegithub.Server) map[string]string {
 
 // install creates a pool, after its Secret if it has one.
 func install(ctx context.Context, env *rig.Env, pool *v1alpha1.GithubActionRunner, secret map[string]string) error {
-	return insist(ctx, func() error {
+	return retry(ctx, func() error {
 		if secret != nil {
 			if err := env.PutSecret(ctx, pool.Name, secret); err != nil {
 				return err

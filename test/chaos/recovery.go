@@ -12,13 +12,13 @@ import (
 // recovery is how long a pool took to serve jobs again, from the end of the last fault that touched it.
 type recovery struct {
 	pool  string
-	after episode
+	after faultPeriod
 	took  time.Duration
 }
 
 // probe is a recovery that is being timed.
 type probe struct {
-	after episode
+	after faultPeriod
 	jobs  []int64
 	late  bool
 }
@@ -27,7 +27,7 @@ type probe struct {
 // operator at all, so a pool has recovered only when a job starts in a pod made since, or when it is full of jobs.
 func (w *world) timeRecoveries(ctx context.Context) {
 	probes := map[string]*probe{}
-	for ; ctx.Err() == nil; sleep(ctx, tick) {
+	for ; ctx.Err() == nil; sleep(ctx, pollInterval) {
 		past := w.read()
 		var seen *activity
 		for _, k := range w.pools {
@@ -41,19 +41,19 @@ func (w *world) timeRecoveries(ctx context.Context) {
 			switch {
 			case !over || past.recovered(k.name):
 			case p == nil:
-				probes[k.name] = &probe{after: last, jobs: w.demandMore(k)}
+				probes[k.name] = &probe{after: last, jobs: w.queueProbeJobs(k)}
 			default:
 				if seen == nil {
 					seen = w.activity()
 				}
-				w.follow(ctx, k, p, seen)
+				w.checkProbe(ctx, k, p, seen)
 			}
 		}
 	}
 }
 
-// demandMore queues more than a pool's present runners can do, unless it is at its cap.
-func (w *world) demandMore(k kind) []int64 {
+// queueProbeJobs queues more than a pool's present runners can do, unless it is at maxRunners.
+func (w *world) queueProbeJobs(k kind) []int64 {
 	job := k.job()
 	if k.ephemeral() {
 		job.Duration = 100 * time.Millisecond
@@ -73,26 +73,26 @@ func (w *world) withdraw(ids []int64) {
 	}
 }
 
-func (w *world) follow(ctx context.Context, k kind, p *probe, seen *activity) {
+func (w *world) checkProbe(ctx context.Context, k kind, p *probe, seen *activity) {
 	at, served := seen.servedSince(k, p.after.ended)
 	took := at.Sub(p.after.ended)
 	if took > w.recovery && !p.late {
 		p.late = true
-		w.found(finding{breach: slowRecovery, subject: k.name, text: fmt.Sprintf("pool %s did not serve within %s of the end of %q at %s\n%s",
-			k.name, w.recovery, p.after.fault, clock(p.after.ended), w.describePool(ctx, k.name))})
+		w.found(finding{violation: slowRecovery, subject: k.name, text: fmt.Sprintf("pool %s did not serve within %s of the end of %q at %s\n%s",
+			k.name, w.recovery, p.after.fault, timeOfDay(p.after.ended), w.describePool(ctx, k.name))})
 	}
 	if served || took > 2*w.recovery {
-		w.record(func(a *annals) { a.recoveries = append(a.recoveries, recovery{k.name, p.after, took}) })
+		w.record(func(h *history) { h.recoveries = append(h.recoveries, recovery{k.name, p.after, took}) })
 		if took > w.recovery/4 {
-			w.say("%s took %s after %q", k.name, took.Round(tick), p.after.fault)
+			w.logf("%s took %s after %q", k.name, took.Round(pollInterval), p.after.fault)
 		}
 	}
 }
 
 // recovered reports whether the timing from a pool's last fault is over.
-func (a annals) recovered(pool string) bool {
-	last, _ := a.lastFault(pool)
-	return slices.ContainsFunc(a.recoveries, func(r recovery) bool { return r.pool == pool && r.after == last })
+func (h history) recovered(pool string) bool {
+	last, _ := h.lastFault(pool)
+	return slices.ContainsFunc(h.recoveries, func(r recovery) bool { return r.pool == pool && r.after == last })
 }
 
 // awaitRecovery waits for every pool but those that a slow fault still holds.
@@ -110,14 +110,14 @@ func (w *world) awaitRecovery(ctx context.Context) {
 type activity struct {
 	at   time.Time
 	jobs []fakegithub.Job
-	// born holds when each pod was made.
-	born map[string]time.Time
+	// createdAt holds when each pod was made.
+	createdAt map[string]time.Time
 }
 
 func (w *world) activity() *activity {
-	seen := &activity{at: time.Now(), jobs: w.GitHub.Jobs(), born: map[string]time.Time{}}
+	seen := &activity{at: time.Now(), jobs: w.GitHub.Jobs(), createdAt: map[string]time.Time{}}
 	for _, record := range w.Node.Records() {
-		seen.born[record.Name] = record.FirstSeen
+		seen.createdAt[record.Name] = record.FirstSeen
 	}
 	return seen
 }
@@ -132,7 +132,7 @@ func (a *activity) servedSince(k kind, since time.Time) (at time.Time, served bo
 		if job.Outcome == "" {
 			running++
 		}
-		if a.born[job.RunnerName].After(since) && job.StartedAt.Before(at) {
+		if a.createdAt[job.RunnerName].After(since) && job.StartedAt.Before(at) {
 			at, served = job.StartedAt, true
 		}
 	}

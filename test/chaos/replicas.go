@@ -12,16 +12,15 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
-
-const webhookSecret = "chaos-webhook-secret"
 
 // replicas keeps two operators running, as a Deployment and its Service would.
 type replicas struct {
-	env     *rig.Env
-	journal *journal
-	end     context.CancelFunc
-	running sync.WaitGroup
+	env      *rig.Env
+	recorder *recorder
+	end      context.CancelFunc
+	running  sync.WaitGroup
 
 	mu   sync.Mutex
 	hook fakegithub.Webhook
@@ -29,23 +28,17 @@ type replicas struct {
 
 // operatorOptions gives an operator an App and a webhook server.
 func operatorOptions(env *rig.Env) rig.OperatorOptions {
-	app := env.GitHub.AddApp(rig.Organization)
-	return rig.OperatorOptions{
-		LeaderElection: true, WebhookSecret: webhookSecret,
-		Env: map[string]string{"GITHUB_APP_INTEGRATION_ID": fmt.Sprint(app.ID), "GITHUB_APP_PRIVATE_KEY": app.PrivateKey},
-	}
+	return rig.OperatorOptions{LeaderElection: true, WebhookSecret: rigtest.WebhookSecret, Env: rigtest.AppVariables(env.GitHub.AddApp(rig.Organization))}
 }
 
-func webhookURL(o *rig.Operator) string { return "http://" + o.WebhookAddr + "/webhook" }
-
-func startReplicas(ctx context.Context, env *rig.Env, j *journal) (*replicas, error) {
+func startReplicas(ctx context.Context, env *rig.Env, log *recorder) (*replicas, error) {
 	options := operatorOptions(env)
 	for range 2 {
 		if _, err := env.NewOperator(ctx, options); err != nil {
 			return nil, err
 		}
 	}
-	r := &replicas{env: env, journal: j, hook: fakegithub.Webhook{Secret: webhookSecret}}
+	r := &replicas{env: env, recorder: log, hook: fakegithub.Webhook{Secret: rigtest.WebhookSecret}}
 	ctx, r.end = context.WithCancel(ctx)
 	for _, o := range env.Operators() {
 		r.running.Go(func() { r.supervise(ctx, o) })
@@ -68,23 +61,23 @@ func (r *replicas) supervise(ctx context.Context, o *rig.Operator) {
 		}
 		o.AllowExit()
 		// The newest replica is seldom the leader, so most deliveries are passed on.
-		r.editWebhook(func(hook *fakegithub.Webhook) { hook.URL = webhookURL(o) })
+		r.editWebhook(func(hook *fakegithub.Webhook) { hook.URL = rigtest.WebhookURL(o) })
 		select {
 		case <-ctx.Done():
 		case <-o.Process().Done():
-			r.judgeExit(o)
+			r.checkExit(o)
 		}
 	}
 }
 
-func (r *replicas) judgeExit(o *rig.Operator) {
+func (r *replicas) checkExit(o *rig.Operator) {
 	const signalled = -1
 	switch code, last := o.Process().ExitCode(), child.Tail(o.Log(), 30); {
 	case code == signalled || code == 0:
 	case code == 1 && strings.Contains(last, "leader election lost"):
-		r.journal.say("%s lost its lease and left", o.Name)
+		r.recorder.logf("%s lost its lease and left", o.Name)
 	default:
-		r.journal.found(finding{breach: crash, text: fmt.Sprintf("%s exited with %d\n%s", o.Name, code, last)})
+		r.recorder.found(finding{violation: crash, text: fmt.Sprintf("%s exited with %d\n%s", o.Name, code, last)})
 	}
 }
 
@@ -119,7 +112,7 @@ func renewedAfter(lease *coordinationv1.Lease, t time.Time) bool {
 
 // freeLease spares a run the wait for a dead leader's lease to run out. It leaves a successor's lease alone.
 func (r *replicas) freeLease(ctx context.Context, diedAt time.Time) error {
-	return insist(ctx, func() error {
+	return retry(ctx, func() error {
 		var lease coordinationv1.Lease
 		if err := r.env.Client.Get(ctx, r.env.Key(rig.LeaseName), &lease); err != nil || renewedAfter(&lease, diedAt) {
 			return err

@@ -25,20 +25,20 @@ func writeTable(out io.Writer, results []result) {
 		return
 	}
 	table := newTable(out)
-	fmt.Fprintln(table, "SEED\tPOOLS\tFAULTS\tJOBS RUN\tLOST TO FAULTS\tKILLED BY US\tOVER THE CAP\tORPHANS\tSTUCK\tCRASHES\tEXCUSED\tRESTART RACE\tTOOK\tLONGEST RECOVERY")
+	fmt.Fprintln(table, "SEED\tPOOLS\tFAULTS\tJOBS RUN\tLOST TO FAULTS\tKILLED BY THE OPERATOR\tOVER MAXRUNNERS\tORPHANS\tSTUCK\tCRASHES\tEXCUSED\tRESTART RACE\tTOOK\tLONGEST RECOVERY")
 	for _, r := range results {
-		fmt.Fprintf(table, "%d\t%d\t%d/%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d+%d\t%d\t%s\t%s\n", r.seed, r.pools, r.struck, r.faults, r.ran, r.lost,
-			r.count(killedJob), r.count(overCap), r.count(orphan), r.count(stuck), r.count(crash),
-			r.excusedOverCap, r.excusedOrphans, r.restartRaces, r.took.Round(time.Second), r.longestRecovery())
+		fmt.Fprintf(table, "%d\t%d\t%d/%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d+%d\t%d\t%s\t%s\n", r.seed, r.pools, r.hit, r.faults, r.ran, r.lost,
+			r.count(killedJob), r.count(overMaxRunners), r.count(orphan), r.count(stuck), r.count(crash),
+			r.excusedCreations, r.excusedOrphans, r.restartRaces, r.took.Round(time.Second), r.longestRecovery())
 	}
 	_ = table.Flush()
-	fmt.Fprintln(out, "\nFAULTS: those that struck, of those injected.")
-	fmt.Fprintln(out, "EXCUSED: pods over the cap from a frozen leader + registrations of a restored pool, which prune removed.")
-	fmt.Fprintln(out, "RESTART RACE: jobs that met SIGTERM as they began, on a deregistered runner that restartPolicy Always brought back.")
+	fmt.Fprintln(out, "\nFAULTS: those that hit something, of those injected.")
+	fmt.Fprintln(out, "EXCUSED: pods over maxRunners from a frozen leader + registrations of a restored pool, which prune removed.")
+	fmt.Fprintln(out, "RESTART RACE: jobs lost as they began, on a runner that restartPolicy Always brought back while a fault delayed its pod's deletion.")
 }
 
-func (r result) count(b breach) int {
-	return len(slices.DeleteFunc(slices.Clone(r.findings), func(f finding) bool { return f.breach != b }))
+func (r result) count(b violation) int {
+	return len(slices.DeleteFunc(slices.Clone(r.findings), func(f finding) bool { return f.violation != b }))
 }
 
 func (r result) longestRecovery() string {
@@ -58,7 +58,7 @@ const (
 func (w *world) explain(findings []finding) error {
 	logged := mergeLogs(w.Operators())
 	for _, f := range findings[:min(len(findings), mostExplained)] {
-		fmt.Fprintf(w.out, "\n%s: %s\n", strings.ToUpper(string(f.breach)), strings.ReplaceAll(f.text, "\n", "\n  "))
+		fmt.Fprintf(w.out, "\n%s: %s\n", strings.ToUpper(string(f.violation)), strings.ReplaceAll(f.text, "\n", "\n  "))
 		about := slices.DeleteFunc(slices.Clone(logged), func(line logLine) bool {
 			return f.subject == "" || line.at.After(f.at.Add(time.Second)) || !strings.Contains(line.text, f.subject+`"`)
 		})

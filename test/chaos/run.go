@@ -11,53 +11,53 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// strikeWait is how long a fault waits for something to strike. It covers two changes of leader.
-const strikeWait = 45 * time.Second
+// hitTimeout is how long a fault waits for something to hit. It covers two changes of leader.
+const hitTimeout = 45 * time.Second
 
-// strike is one injection of a fault.
-type strike struct {
+// injection is one run of a fault.
+type injection struct {
 	*world
 	pool   kind
 	random *rand.Rand
-	// hits counts what the fault has struck.
+	// hits counts what the fault has hit.
 	hits int
 }
 
-// hold keeps a fault in force for its time, and further until it has struck.
-func (s *strike) hold(ctx context.Context, hits func() int) {
-	s.linger(ctx)
-	await(ctx, strikeWait, func() bool { s.hits = hits(); return s.hits > 0 })
+// hold keeps a fault active for its duration, and further until it has hit something.
+func (in *injection) hold(ctx context.Context, hits func() int) {
+	in.waitOut(ctx)
+	await(ctx, hitTimeout, func() bool { in.hits = hits(); return in.hits > 0 })
 }
 
-// linger waits for as long as a fault lasts. One in a single pool lasts longer, since it holds up nothing else.
-func (s *strike) linger(ctx context.Context) {
-	lasts := between(s.random, s.faultLasts/2, 3*s.faultLasts/2)
-	if s.pool.name != "" {
-		lasts += s.faultLasts
-		s.stir()
+// waitOut waits for as long as a fault lasts. One in a single pool lasts longer, since it blocks nothing else.
+func (in *injection) waitOut(ctx context.Context) {
+	duration := between(in.random, in.faultDuration/2, 3*in.faultDuration/2)
+	if in.pool.name != "" {
+		duration += in.faultDuration
+		in.addLoad()
 	}
-	sleep(ctx, lasts)
+	sleep(ctx, duration)
 }
 
-// stir gives the pool more jobs than it has runners, so that the fault finds it at work.
-func (s *strike) stir() { s.queueJobs(s.pool, s.pool.max+1, s.random) }
+// addLoad gives the pool more jobs than it has runners, so that the fault finds it at work.
+func (in *injection) addLoad() { in.queueJobs(in.pool, in.pool.max+1, in.random) }
 
-// storm runs jobs under the planned faults, and returns once every pool has recovered or been given up on.
-func (w *world) storm(ctx context.Context, rounds []round) error {
+// runFaults runs jobs under the planned faults, and returns once every pool has recovered or been given up on.
+func (w *world) runFaults(ctx context.Context, cycles []cycle) error {
 	var background sync.WaitGroup
 	defer background.Wait()
 	ctx, end := context.WithCancel(ctx)
 	defer end()
 	for i, k := range w.pools {
-		background.Go(func() { w.feed(ctx, k, rand.New(rand.NewPCG(w.seed, uint64(i+1)))) })
+		background.Go(func() { w.generateJobs(ctx, k, rand.New(rand.NewPCG(w.seed, uint64(i+1)))) })
 	}
 	background.Go(func() { w.timeRecoveries(ctx) })
 
 	var slow errgroup.Group
-	for i, r := range rounds {
-		w.say("Round %d", i+1)
-		slow.Go(func() error { return w.runLanes(ctx, r.slow) })
-		if err := errors.Join(w.runLanes(ctx, r.gale), w.runLanes(ctx, r.aftermath)); err != nil {
+	for i, r := range cycles {
+		w.logf("Cycle %d", i+1)
+		slow.Go(func() error { return w.runSequences(ctx, r.slow) })
+		if err := errors.Join(w.runSequences(ctx, r.overlapping), w.runSequences(ctx, r.isolated)); err != nil {
 			return err
 		}
 		w.awaitRecovery(ctx)
@@ -67,14 +67,14 @@ func (w *world) storm(ctx context.Context, rounds []round) error {
 	}
 	w.awaitRecovery(ctx)
 	if !await(ctx, longWait, func() bool { return w.GitHub.JobCounts().Succeeded >= w.jobs }) && ctx.Err() == nil {
-		w.found(finding{breach: stuck, text: fmt.Sprintf("fewer than %d jobs ran: %+v", w.jobs, w.GitHub.JobCounts())})
+		w.found(finding{violation: stuck, text: fmt.Sprintf("fewer than %d jobs ran: %+v", w.jobs, w.GitHub.JobCounts())})
 	}
 	return ctx.Err()
 }
 
-func (w *world) runLanes(ctx context.Context, lanes []lane) error {
+func (w *world) runSequences(ctx context.Context, sequences []sequence) error {
 	var group errgroup.Group
-	for _, steps := range lanes {
+	for _, steps := range sequences {
 		group.Go(func() error {
 			for _, s := range steps {
 				if err := w.runStep(ctx, s); err != nil {
@@ -91,7 +91,7 @@ func (w *world) runStep(ctx context.Context, s step) error {
 	if sleep(ctx, s.delay); ctx.Err() != nil {
 		return ctx.Err()
 	}
-	hit := &strike{world: w, pool: s.pool, random: rand.New(rand.NewPCG(s.seed, 0))}
+	hit := &injection{world: w, pool: s.pool, random: rand.New(rand.NewPCG(s.seed, 0))}
 	end := w.begin(s.name, s.pool.name)
 	defer func() { end(hit.hits) }()
 	return s.inject(ctx, hit)

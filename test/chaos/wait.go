@@ -9,7 +9,7 @@ import (
 )
 
 const (
-	tick = 200 * time.Millisecond
+	pollInterval = 200 * time.Millisecond
 	// longWait bounds what should be quick, but waits for other faults to end or for a loaded machine.
 	longWait = 4 * time.Minute
 )
@@ -23,7 +23,7 @@ func sleep(ctx context.Context, d time.Duration) {
 
 // await polls until done holds, and reports whether it did within the limit.
 func await(ctx context.Context, limit time.Duration, done func() bool) bool {
-	for began := time.Now(); !done(); sleep(ctx, tick) {
+	for began := time.Now(); !done(); sleep(ctx, pollInterval) {
 		if ctx.Err() != nil || time.Since(began) > limit {
 			return false
 		}
@@ -31,8 +31,8 @@ func await(ctx context.Context, limit time.Duration, done func() bool) bool {
 	return true
 }
 
-// insist repeats a call to the API server, which may be down on purpose, until it succeeds or is called invalid.
-func insist(ctx context.Context, call func() error) error {
+// retry repeats a call to the API server, which may be down on purpose, until it succeeds or is rejected as invalid.
+func retry(ctx context.Context, call func() error) error {
 	var err error
 	if !await(ctx, longWait, func() bool { err = call(); return err == nil || apierrors.IsInvalid(err) }) {
 		return fmt.Errorf("giving up: %w", err)

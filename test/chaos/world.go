@@ -21,18 +21,18 @@ import (
 // size is how much a run does.
 type size struct {
 	short  bool
-	rounds int
+	cycles int
 	// jobs is the least number of jobs to run.
 	jobs int
-	// faultLasts is the usual length of a fault.
-	faultLasts time.Duration
-	// recovery is how soon after a fault's end a pool must serve jobs, and tidying how long clean-up may take.
-	recovery, tidying time.Duration
+	// faultDuration is the usual length of a fault.
+	faultDuration time.Duration
+	// recovery is how soon after a fault's end a pool must serve jobs, and cleanup is how long deletion may take.
+	recovery, cleanup time.Duration
 }
 
 var (
-	fullRun  = size{rounds: 2, jobs: 2000, faultLasts: 4 * time.Second, recovery: time.Minute, tidying: 2 * time.Minute}
-	shortRun = size{short: true, rounds: 1, jobs: 100, faultLasts: 2 * time.Second, recovery: time.Minute, tidying: 2 * time.Minute}
+	fullRun  = size{cycles: 2, jobs: 2000, faultDuration: 4 * time.Second, recovery: time.Minute, cleanup: 2 * time.Minute}
+	shortRun = size{short: true, cycles: 1, jobs: 100, faultDuration: 2 * time.Second, recovery: time.Minute, cleanup: 2 * time.Minute}
 )
 
 func (s size) kinds() (chosen []kind) {
@@ -44,40 +44,43 @@ func (s size) kinds() (chosen []kind) {
 	return chosen
 }
 
-// quicken shortens the times that GitHub takes minutes or hours over, so that they run out within a run.
-func quicken(s *fakegithub.Settings) {
+const gitHubLatency = 20 * time.Millisecond
+
+// shortenTimeouts shortens the times that GitHub takes minutes or hours over, so that they run out within a run.
+func shortenTimeouts(s *fakegithub.Settings) {
 	s.SessionTimeout, s.PollTimeout, s.DeadRunnerBusyFor = 5*time.Second, 10*time.Second, 10*time.Second
-	s.RegistrationTokenTTL = time.Minute
-	s.Latency = 20 * time.Millisecond
+	s.RegistrationTokenTTL, s.ReassignAfter = time.Minute, 30*time.Second
+	s.Latency = gitHubLatency
 }
 
-// world is one run: a namespace with its pools, GitHub, node and two replicas.
+// world is one run: a namespace with its pools, fake GitHub, node and two replicas.
 type world struct {
 	*rig.Env
 	size
-	*journal
+	*recorder
 	seed     uint64
 	pools    []kind
 	replicas *replicas
-	// atGitHub, if set, sees each request before GitHub does.
-	atGitHub atomic.Pointer[func(*http.Request)]
+	// onGitHubRequest, if set, sees each request before GitHub does.
+	onGitHubRequest atomic.Pointer[func(*http.Request)]
 
 	secretsMu sync.Mutex
 	// secrets holds the data of each pool's own Secret.
 	secrets map[string]map[string]string
 }
 
-func newWorld(ctx context.Context, cluster *rig.Cluster, size size, pools []kind, seed uint64, out io.Writer) (*world, error) {
-	w := &world{size: size, journal: newJournal(out), seed: seed, pools: pools, secrets: map[string]map[string]string{}}
+func newWorld(ctx context.Context, cluster *rig.Cluster, size size, pools []kind, seed uint64, behavior fakegithub.Behavior, out io.Writer) (*world, error) {
+	w := &world{size: size, recorder: newRecorder(out), seed: seed, pools: pools, secrets: map[string]map[string]string{}}
 	var err error
 	w.Env, err = cluster.NewEnv(ctx, rig.Options{
-		Timeout: longWait, StartDelay: time.Second, RestartBackoff: time.Second, GitHub: fakegithub.Options{Seed: seed, Middleware: w.tap},
+		Timeout: longWait, StartDelay: time.Second, RestartBackoff: restartBackoff, GitHub: fakegithub.Options{Seed: seed, Middleware: w.intercept},
 	})
 	if err != nil {
 		return nil, err
 	}
-	w.GitHub.Set(quicken)
-	if w.replicas, err = startReplicas(ctx, w.Env, w.journal); err != nil {
+	w.GitHub.Set(shortenTimeouts)
+	w.GitHub.Set(func(s *fakegithub.Settings) { s.Behavior = behavior })
+	if w.replicas, err = startReplicas(ctx, w.Env, w.recorder); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -93,9 +96,9 @@ func (w *world) close() {
 	w.Close()
 }
 
-func (w *world) tap(next http.Handler) http.Handler {
+func (w *world) intercept(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(out http.ResponseWriter, r *http.Request) {
-		if see := w.atGitHub.Load(); see != nil {
+		if see := w.onGitHubRequest.Load(); see != nil {
 			(*see)(r)
 		}
 		next.ServeHTTP(out, r)
@@ -106,15 +109,15 @@ func (w *world) installPools(ctx context.Context) error {
 	if err := w.Apply(ctx, jobRole); err != nil {
 		return err
 	}
-	resting := 0
+	idle := 0
 	for _, k := range w.pools {
-		resting += k.atRest()
-		w.secrets[k.name] = k.enrol(w.GitHub)
+		idle += k.idleSize()
+		w.secrets[k.name] = k.setUpGitHub(w.GitHub)
 		if err := install(ctx, w.Env, k.manifest(w.Namespace), w.secrets[k.name]); err != nil {
 			return fmt.Errorf("creating pool %s: %w", k.name, err)
 		}
 	}
-	if !await(ctx, longWait, func() bool { return w.GitHub.RunnerCounts().Online >= resting }) {
+	if !await(ctx, longWait, func() bool { return w.GitHub.RunnerCounts().Online >= idle }) {
 		return errors.New("the pools did not come up, with no fault yet:\n" + w.Describe(ctx))
 	}
 	return nil
@@ -133,7 +136,7 @@ func (w *world) putToken(ctx context.Context, pool, token string) error {
 	w.secretsMu.Lock()
 	w.secrets[pool] = data
 	w.secretsMu.Unlock()
-	return insist(ctx, func() error { return w.PutSecret(ctx, pool, data) })
+	return retry(ctx, func() error { return w.PutSecret(ctx, pool, data) })
 }
 
 // livePods returns a pool's pods that are neither dead nor being deleted. It returns none while the API server is down.
@@ -156,20 +159,21 @@ func poolOf(runner string) string {
 // runSeed fails only if the run itself could not be done. Broken promises are in the result.
 func runSeed(ctx context.Context, cluster *rig.Cluster, size size, seed uint64, out io.Writer) (result, error) {
 	pools := size.kinds()
-	rounds, err := makePlan(seed, size, pools)
+	cycles, err := makePlan(seed, size, pools)
 	if err != nil {
 		return result{}, err
 	}
-	fmt.Fprintf(out, "Seed %d: %d pools, two replicas\n", seed, len(pools))
-	w, err := newWorld(ctx, cluster, size, pools, seed, out)
+	behavior := fakegithub.DrawBehavior(seed)
+	fmt.Fprintf(out, "Seed %d: %d pools, two replicas\nGitHub: %+v\n", seed, len(pools), behavior)
+	w, err := newWorld(ctx, cluster, size, pools, seed, behavior, out)
 	if err != nil {
 		return result{}, err
 	}
 	defer w.close()
-	if err := w.storm(ctx, rounds); err != nil {
+	if err := w.runFaults(ctx, cycles); err != nil {
 		return result{}, err
 	}
-	got, err := w.judge(ctx)
+	got, err := w.check(ctx)
 	if err != nil || len(got.findings) == 0 {
 		return got, err
 	}
