@@ -122,7 +122,7 @@ func (s *Server) connect(secret string, hello wire.Hello) (*runner, chan wire.Ev
 	if passed(s.versions[hello.Version].JobsEnd) {
 		// The session opens and the first poll is refused, so the runner is online for a moment but gets no job.
 		r.Online, r.OnlineAt = true, time.Now()
-		s.remember(r)
+		s.recordState(r)
 		r.send(wire.Event{Kind: wire.TooOld})
 		return r, events, reply{}
 	}
