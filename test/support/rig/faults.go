@@ -36,6 +36,9 @@ type Fault struct {
 	// Lag holds back each piece of a watch, so that the operator's cache goes stale. It holds for the life of watches
 	// opened from now on: follow both Inject and Remove with DropWatches.
 	Lag time.Duration
+	// StaleAt answers as an API server whose watch cache stopped at this resourceVersion: a list that accepts cached
+	// data shows that moment, and a watch brings nothing. Follow Remove with DropWatches.
+	StaleAt string
 	// After runs once the request has had its effect, before the operator hears of it. Watches are exempt.
 	After func(Request)
 	// LoseReply breaks off the exchange once the request has had its effect. Watches are exempt.
@@ -100,6 +103,8 @@ func (f Fault) serve(w http.ResponseWriter, r *http.Request, seen Request, upstr
 	switch {
 	case f.Refuse != 0:
 		f.refuse(w, r, seen)
+	case f.StaleAt != "":
+		f.serveStale(w, r, seen, upstream)
 	case watch && f.Lag > 0:
 		upstream.ServeHTTP(laggingWriter{w, f.Lag}, r)
 	case watch || f.After == nil && !f.LoseReply:
@@ -117,6 +122,24 @@ func (f Fault) serve(w http.ResponseWriter, r *http.Request, seen Request, upstr
 		w.WriteHeader(reply.Code)
 		_, _ = reply.Body.WriteTo(w)
 	}
+}
+
+func (f Fault) serveStale(w http.ResponseWriter, r *http.Request, seen Request, upstream http.Handler) {
+	query := r.URL.Query()
+	switch {
+	case query.Get("sendInitialEvents") == "true":
+		// A streamed list is never stale. A client falls back on a plain list where the server has none.
+		Fault{Refuse: http.StatusUnprocessableEntity}.refuse(w, r, seen)
+		return
+	case seen.Verb == "watch":
+		<-r.Context().Done()
+		panic(http.ErrAbortHandler)
+	case seen.Verb == "list" && query.Get("resourceVersion") == "0":
+		query.Set("resourceVersion", f.StaleAt)
+		query.Set("resourceVersionMatch", string(metav1.ResourceVersionMatchExact))
+		r.URL.RawQuery = query.Encode()
+	}
+	upstream.ServeHTTP(w, r)
 }
 
 // detach lets a request outlive its sender, as one on the wire does.
