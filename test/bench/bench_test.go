@@ -21,14 +21,14 @@ func TestASmallBurstIsMeasuredFromOutside(t *testing.T) {
 	}
 	const jobs = 3
 	e := rigtest.New(t)
-	b := &bench{options: options{profiles: t.TempDir()}, cluster: e.Cluster, notes: io.Discard}
-	floor, err := b.floor(t.Context(), jobs)
+	b := &bench{options: options{profiles: t.TempDir()}, cluster: e.Cluster, progress: io.Discard}
+	baseline, err := b.baseline(t.Context(), jobs)
 	e.Must(err)
 	c, err := b.burst(t.Context(), layout{webhook, 1, jobs})
 	e.Must(err)
 
-	if least := gitHubLatency + startDelay; floor < least || c.lastStart < least {
-		t.Errorf("the floor took %s and the operator %s, but the stand-ins alone take %s", floor, c.lastStart, least)
+	if least := gitHubLatency + startDelay; baseline < least || c.lastStart < least {
+		t.Errorf("the baseline took %s and the operator %s, but the fakes alone take %s", baseline, c.lastStart, least)
 	}
 	// A pod is created, given a Secret, ungated, marked and deleted.
 	if c.writes < 5*jobs || c.github.Total < jobs || c.peak < 1 {
@@ -53,7 +53,7 @@ func TestUsageIsReadPastAnOddProgramName(t *testing.T) {
 	}
 }
 
-func TestATargetIsJudgedByTheMedian(t *testing.T) {
+func TestATargetIsComparedWithTheMedian(t *testing.T) {
 	var figures table
 	for _, sample := range []float64{9, 1, 2} {
 		figures.add("pool", "odd", asRatio, 2, sample)

@@ -27,21 +27,21 @@ type cost struct {
 
 func (c cost) perJob(total int) float64 { return float64(total) / float64(c.jobs) }
 
-// bursts takes turns between the floor and the pools, so that a machine's moods hit all alike.
+// bursts takes turns between the baseline and the pools, so that changes in the machine's load affect all alike.
 func (b *bench) bursts(ctx context.Context) error {
 	for range b.runs {
-		floor, err := b.floor(ctx, burstSize)
+		baseline, err := b.baseline(ctx, burstSize)
 		if err != nil {
 			return err
 		}
-		b.figures.add("floor", "last runner online", inSeconds, noTarget, floor.Seconds())
+		b.figures.add("baseline", "last runner online", inSeconds, noTarget, baseline.Seconds())
 		for _, k := range kinds {
 			c, err := b.burst(ctx, layout{k, 1, burstSize})
 			if err != nil {
 				return err
 			}
 			b.figures.add(k.name, "last start", inSeconds, noTarget, c.lastStart.Seconds())
-			b.figures.add(k.name, "last start, to the floor", asRatio, 2, c.lastStart.Seconds()/floor.Seconds())
+			b.figures.add(k.name, "last start, to the baseline", asRatio, 2, c.lastStart.Seconds()/baseline.Seconds())
 			b.figures.add(k.name, "Kubernetes writes per job", asRate, 5.5, c.perJob(c.writes))
 			b.figures.add(k.name, "GitHub requests per job", asRate, 1.5, c.perJob(c.github.Total))
 			b.figures.add(k.name, "most GitHub requests at once", asCount, noTarget, float64(c.github.PeakConcurrency))
@@ -69,7 +69,7 @@ func (b *bench) limitedBurst(ctx context.Context) error {
 // burst fills every pool with jobs at once.
 func (b *bench) burst(ctx context.Context, pools layout, settings ...func(*fakegithub.Settings)) (c cost, err error) {
 	c.jobs = pools.pools * pools.maxRunners
-	err = b.try(ctx, fmt.Sprintf("burst %dx%d", pools.pools, pools.maxRunners), pools, func(t *trial) error {
+	err = b.runTrial(ctx, fmt.Sprintf("burst %dx%d", pools.pools, pools.maxRunners), pools, func(t *trial) error {
 		for _, change := range settings {
 			t.GitHub.Set(change)
 		}
@@ -85,7 +85,7 @@ func (b *bench) burst(ctx context.Context, pools layout, settings ...func(*fakeg
 		}
 		after, afterErr := t.usage()
 		c.cpu, c.peak, c.writes, c.github = after.cpu-before.cpu, after.peak, len(t.Proxy.Writes()), t.GitHub.Counts()
-		b.note("%s: last start %.2f s, CPU %.2f s, %d pods\n#   Kubernetes: %v\n#   GitHub: %v",
+		b.logf("%s: last start %.2f s, CPU %.2f s, %d pods\n#   Kubernetes: %v\n#   GitHub: %v",
 			t.name, c.lastStart.Seconds(), c.cpu.Seconds(), len(t.Node.Records()), t.Proxy.Counts(), c.github.ByOperation)
 		return errors.Join(beforeErr, afterErr, saveProfile(), t.profileHeap())
 	})
@@ -109,26 +109,26 @@ func (t *trial) serveJobs(ctx context.Context, perPool int) (lastStart time.Dura
 		return 0, err
 	}
 	t.GitHub.ReleaseAll()
-	return lastStart, t.waitUntilAsleep(ctx)
+	return lastStart, t.waitUntilEmpty(ctx)
 }
 
 func (b *bench) raisedMinimums(ctx context.Context) error {
 	for range b.runs {
-		floor, err := b.floor(ctx, minimumSize)
+		baseline, err := b.baseline(ctx, minimumSize)
 		if err != nil {
 			return err
 		}
-		b.figures.add("floor", "last runner online", inSeconds, noTarget, floor.Seconds())
-		err = b.try(ctx, "minimum", layout{sourceless, 1, minimumSize}, func(t *trial) error {
+		b.figures.add("baseline", "last runner online", inSeconds, noTarget, baseline.Seconds())
+		err = b.runTrial(ctx, "minimum", layout{noDemandSource, 1, minimumSize}, func(t *trial) error {
 			began := time.Now()
 			if err := t.EditPool(ctx, t.pools[0], func(pool *v1alpha1.GithubActionRunner) { pool.Spec.MinRunners = new(minimumSize) }); err != nil {
 				return err
 			}
 			last, err := lastOnline(ctx, t.Env, minimumSize)
 			took := last.Sub(began).Seconds()
-			b.note("%s: %.2f s", t.name, took)
-			b.figures.add(sourceless.name, "last runner online", inSeconds, noTarget, took)
-			b.figures.add(sourceless.name, "last runner online, to the floor", asRatio, 3, took/floor.Seconds())
+			b.logf("%s: %.2f s", t.name, took)
+			b.figures.add(noDemandSource.name, "last runner online", inSeconds, noTarget, took)
+			b.figures.add(noDemandSource.name, "last runner online, to the baseline", asRatio, 3, took/baseline.Seconds())
 			return err
 		})
 		if err != nil {

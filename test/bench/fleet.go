@@ -12,8 +12,8 @@ const (
 	fleetSize = 5000
 	// fleetMemory is the most that the operator should hold for the fleet, in MiB.
 	fleetMemory = 250
-	// loneSamples is how many jobs go to the other pool, one by one.
-	loneSamples = 5
+	// singleJobSamples is how many jobs go to the other pool, one by one.
+	singleJobSamples = 5
 	// afterRestart is how long a new operator is watched for pods that it should not make or remove.
 	afterRestart = 15 * time.Second
 )
@@ -21,7 +21,7 @@ const (
 // fleets fills one pool with busy runners, beside another that gets a job now and then.
 func (b *bench) fleets(ctx context.Context) error {
 	for range b.runs {
-		err := b.try(ctx, "fleet", layout{scaleSet, 2, fleetSize + 1}, func(t *trial) error {
+		err := b.runTrial(ctx, "fleet", layout{scaleSet, 2, fleetSize + 1}, func(t *trial) error {
 			for _, step := range []func(context.Context, *trial) error{b.growFleet, b.serveBesideFleet, b.restartUnderFleet} {
 				if err := step(ctx, t); err != nil {
 					return err
@@ -58,7 +58,7 @@ func (b *bench) growFleet(ctx context.Context, t *trial) error {
 		return err
 	}
 	used, err := t.usage()
-	b.note("%s: started in %.0f s, with %.1f s of CPU\n#   Kubernetes: %v\n#   GitHub: %v",
+	b.logf("%s: started in %.0f s, with %.1f s of CPU\n#   Kubernetes: %v\n#   GitHub: %v",
 		t.name, took.Seconds(), used.cpu.Seconds(), t.Proxy.Counts(), t.GitHub.Counts().ByOperation)
 	b.figures.add("growing", "last start", inSeconds, noTarget, took.Seconds())
 	b.figures.add("growing", "operator CPU", inSeconds, noTarget, used.cpu.Seconds())
@@ -67,7 +67,7 @@ func (b *bench) growFleet(ctx context.Context, t *trial) error {
 }
 
 func (b *bench) serveBesideFleet(ctx context.Context, t *trial) error {
-	for range loneSamples {
+	for range singleJobSamples {
 		waited, err := t.waitForPod(ctx, t.holdJobs(1, t.pools[1])[0])
 		if err != nil {
 			return err
@@ -75,7 +75,7 @@ func (b *bench) serveBesideFleet(ctx context.Context, t *trial) error {
 		b.figures.add("grown", "another pool's job, to its pod", inMillis, 1000, millis(waited))
 	}
 	used, err := t.usage()
-	b.note("%s: %.0f MiB resident", t.name, used.resident)
+	b.logf("%s: %.0f MiB resident", t.name, used.resident)
 	b.figures.add("grown", "resident memory", inMiB, fleetMemory, used.resident)
 	b.figures.add("grown", "peak memory", inMiB, fleetMemory, used.peak)
 	return errors.Join(err, t.profileHeap())

@@ -5,25 +5,25 @@ import (
 )
 
 const (
-	// mostGrowth is how much more a job may cost at ten times the size.
-	mostGrowth = 1.25
+	// maxGrowth is how much more a job may cost at ten times the size.
+	maxGrowth = 1.25
 	// smallRuns is how many small bursts a large one is compared with. One alone is too short to be steady.
 	smallRuns = 3
 )
 
 func (b *bench) bigBursts(ctx context.Context) error {
 	for range b.runs {
-		floor, err := b.floor(ctx, 10*burstSize)
+		baseline, err := b.baseline(ctx, 10*burstSize)
 		if err != nil {
 			return err
 		}
-		b.figures.add("floor", "last runner online", inSeconds, noTarget, floor.Seconds())
+		b.figures.add("baseline", "last runner online", inSeconds, noTarget, baseline.Seconds())
 		for _, k := range []kind{scaleSet, webhook} {
 			large, err := b.growth(ctx, layout{k, 1, burstSize}, layout{k, 1, 10 * burstSize})
 			if err != nil {
 				return err
 			}
-			b.figures.add(k.name, "last start, to the floor", asRatio, noTarget, large.lastStart.Seconds()/floor.Seconds())
+			b.figures.add(k.name, "last start, to the baseline", asRatio, noTarget, large.lastStart.Seconds()/baseline.Seconds())
 		}
 	}
 	return nil
@@ -59,8 +59,8 @@ func (b *bench) growth(ctx context.Context, small, large layout) (cost, error) {
 	b.figures.add(name, "peak memory", inMiB, noTarget, c.peak)
 	b.figures.add(name, "Kubernetes writes per job", asRate, noTarget, c.perJob(c.writes))
 	b.figures.add(name, "GitHub requests per job", asRate, noTarget, c.perJob(c.github.Total))
-	b.figures.add(name, "growth of time per job", asRatio, mostGrowth, c.lastStart.Seconds()/jobs/median(times))
-	b.figures.add(name, "growth of CPU per job", asRatio, mostGrowth, c.cpu.Seconds()/jobs/median(cpus))
-	b.figures.add(name, "growth of writes per job", asRatio, mostGrowth, c.perJob(c.writes)/median(writes))
+	b.figures.add(name, "growth of time per job", asRatio, maxGrowth, c.lastStart.Seconds()/jobs/median(times))
+	b.figures.add(name, "growth of CPU per job", asRatio, maxGrowth, c.cpu.Seconds()/jobs/median(cpus))
+	b.figures.add(name, "growth of writes per job", asRatio, maxGrowth, c.perJob(c.writes)/median(writes))
 	return c, nil
 }

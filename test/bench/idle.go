@@ -10,11 +10,11 @@ import (
 	"golang.org/x/sync/errgroup"
 )
 
-// restTime outlasts the default reconciliationPeriod and a long poll.
-const restTime = 65 * time.Second
+// idleTime outlasts the default reconciliationPeriod and a long poll.
+const idleTime = 65 * time.Second
 
-// rest is what an operator did and held while its pools had no job.
-type rest struct {
+// idleUsage is what an operator did and held while its pools had no job.
+type idleUsage struct {
 	usage
 	pods, writes, requests int
 }
@@ -22,30 +22,30 @@ type rest struct {
 func (b *bench) fewIdlePools(ctx context.Context) error  { return b.idlePools(ctx, 20, 64) }
 func (b *bench) manyIdlePools(ctx context.Context) error { return b.idlePools(ctx, 200, 150) }
 
-// idlePools starts the operators of all runs one after another, and lets them rest side by side.
+// idlePools starts the operators of all runs one after another, and lets them idle side by side.
 func (b *bench) idlePools(ctx context.Context, pools int, memoryLimit float64) error {
-	rests := make([]rest, b.runs*len(kinds))
+	results := make([]idleUsage, b.runs*len(kinds))
 	trials, ctx := errgroup.WithContext(ctx)
-	for i := range rests {
+	for i := range results {
 		started := make(chan struct{})
 		nextMayStart := sync.OnceFunc(func() { close(started) })
 		trials.Go(func() error {
 			defer nextMayStart()
-			return b.try(ctx, fmt.Sprint("idle ", pools), layout{kinds[i%len(kinds)], pools, 10}, func(t *trial) (err error) {
+			return b.runTrial(ctx, fmt.Sprint("idle ", pools), layout{kinds[i%len(kinds)], pools, 10}, func(t *trial) (err error) {
 				nextMayStart()
-				rests[i], err = t.rest(ctx)
+				results[i], err = t.measureIdle(ctx)
 				return err
 			})
 		})
 		<-started
 	}
-	b.note("%d operators rest for %s", len(rests), restTime)
+	b.logf("%d operators idle for %s", len(results), idleTime)
 	if err := trials.Wait(); err != nil {
 		return err
 	}
 
-	for i, r := range rests {
-		name, minutes := kinds[i%len(kinds)].name, restTime.Minutes()
+	for i, r := range results {
+		name, minutes := kinds[i%len(kinds)].name, idleTime.Minutes()
 		b.figures.add(name, "pods, with the operator's", asCount, 1, float64(r.pods+1))
 		b.figures.add(name, "resident memory", inMiB, memoryLimit, r.resident)
 		b.figures.add(name, "of that, not mapped from the binary", inMiB, noTarget, r.private)
@@ -56,17 +56,17 @@ func (b *bench) idlePools(ctx context.Context, pools int, memoryLimit float64) e
 	return nil
 }
 
-// rest gives the memory at the end of restTime, and all else over its length.
-func (t *trial) rest(ctx context.Context) (rest, error) {
+// measureIdle gives the memory at the end of idleTime, and all else over its length.
+func (t *trial) measureIdle(ctx context.Context) (idleUsage, error) {
 	t.Proxy.Reset()
 	t.GitHub.ResetRequests()
 	before, beforeErr := t.usage()
-	if err := pause(ctx, restTime); err != nil {
-		return rest{}, err
+	if err := pause(ctx, idleTime); err != nil {
+		return idleUsage{}, err
 	}
 	after, afterErr := t.usage()
 	after.cpu -= before.cpu
-	r := rest{usage: after, pods: len(t.Node.Records()), writes: len(t.Proxy.Writes()), requests: t.GitHub.Counts().Total}
+	r := idleUsage{usage: after, pods: len(t.Node.Records()), writes: len(t.Proxy.Writes()), requests: t.GitHub.Counts().Total}
 	return r, errors.Join(beforeErr, afterErr, t.profileHeap())
 }
 

@@ -30,7 +30,7 @@ type scenario struct {
 var scenarios = []scenario{
 	{"burst", "200 jobs at once, from zero", false, (*bench).bursts},
 	{"minimum", "minRunners raised from 0 to 100", false, (*bench).raisedMinimums},
-	{"lone", "A lone job, from zero", false, (*bench).loneJobs},
+	{"lone", "A single job, from zero", false, (*bench).singleJobs},
 	{"idle", "20 idle pools", false, (*bench).fewIdlePools},
 	{"limited", "200 jobs at once, under GitHub's rate limits", false, (*bench).limitedBurst},
 	{"big-burst", "2,000 jobs at once, against 200", true, (*bench).bigBursts},
@@ -50,8 +50,8 @@ type bench struct {
 	options
 	cluster *rig.Cluster
 	figures table
-	// notes gets the progress, and the detail of each run.
-	notes io.Writer
+	// progress gets the progress, and the detail of each run.
+	progress io.Writer
 }
 
 func main() {
@@ -110,14 +110,14 @@ func run(ctx context.Context, chosen options, selected []scenario) error {
 	if err != nil {
 		return fmt.Errorf("the benchmark reads /proc, so it needs Linux: %w", err)
 	}
-	// The stand-ins share the cores with the operator, so they check no reply against GitHub's API description, and
+	// The fakes share the cores with the operator, so they check no reply against GitHub's API description, and
 	// spend memory to save time.
 	if err := os.Unsetenv("GITHUB_SPEC_DIR"); err != nil {
 		return err
 	}
 	debug.SetGCPercent(400)
 
-	fmt.Printf("%s\nGitHub takes %s a request, and a pod starts %s after it is scheduled. Both are stand-ins.\n",
+	fmt.Printf("%s\nGitHub takes %s a request, and a pod starts %s after it is scheduled. Both are fakes.\n",
 		machine, gitHubLatency, startDelay)
 	began, missed := time.Now(), 0
 	for _, s := range selected {
@@ -146,14 +146,14 @@ func (s scenario) run(ctx context.Context, chosen options) (table, error) {
 	}
 	defer cluster.Stop()
 
-	b := &bench{options: chosen, cluster: cluster, notes: io.Discard}
+	b := &bench{options: chosen, cluster: cluster, progress: io.Discard}
 	// A cold API server is slower, which would count against whoever came first.
-	if _, err := b.floor(ctx, warmUpSize); err != nil {
+	if _, err := b.baseline(ctx, warmUpSize); err != nil {
 		return nil, fmt.Errorf("warming up: %w", err)
 	}
-	b.notes = os.Stderr
+	b.progress = os.Stderr
 	err = s.measure(b, ctx)
 	return b.figures, err
 }
 
-func (b *bench) note(format string, args ...any) { fmt.Fprintf(b.notes, "# "+format+"\n", args...) }
+func (b *bench) logf(format string, args ...any) { fmt.Fprintf(b.progress, "# "+format+"\n", args...) }

@@ -60,7 +60,7 @@ func valueOf(text, key string) string {
 	return ""
 }
 
-// describeMachine gives the load too, since other work spoils every time that follows.
+// describeMachine gives the load too, since other work distorts every time that follows.
 func describeMachine() (string, error) {
 	cpus, cpuErr := os.ReadFile("/proc/cpuinfo")
 	load, loadErr := os.ReadFile("/proc/loadavg")

@@ -17,7 +17,7 @@ func (t *trial) profileCPU() (save func() error, err error) {
 	if t.profiles == "" {
 		return func() error { return nil }, nil
 	}
-	conn, err := t.askForProfile("profile?seconds=3600")
+	conn, err := t.requestProfile("profile?seconds=3600")
 	if err != nil {
 		return nil, err
 	}
@@ -32,14 +32,14 @@ func (t *trial) profileHeap() error {
 	if t.profiles == "" {
 		return nil
 	}
-	conn, err := t.askForProfile("heap")
+	conn, err := t.requestProfile("heap")
 	if err != nil {
 		return err
 	}
 	return t.saveProfile(conn, "heap")
 }
 
-func (t *trial) askForProfile(path string) (*net.TCPConn, error) {
+func (t *trial) requestProfile(path string) (*net.TCPConn, error) {
 	conn, err := net.Dial("tcp", t.operator.PprofAddr)
 	if err != nil {
 		return nil, fmt.Errorf("asking for a profile: %w", err)
@@ -61,11 +61,11 @@ func (t *trial) saveProfile(conn net.Conn, kind string) error {
 	if err != nil || response.StatusCode != http.StatusOK {
 		return errors.Join(fmt.Errorf("reading the %s profile: %s", kind, response.Status), err)
 	}
-	return t.keep(kind, profile)
+	return t.saveFile(kind, profile)
 }
 
-// keep writes a file beside the profiles, if they are wanted. It replaces that of an earlier run.
-func (t *trial) keep(extension string, content []byte) error {
+// saveFile writes a file beside the profiles, if they are wanted. It replaces that of an earlier run.
+func (t *trial) saveFile(extension string, content []byte) error {
 	if t.profiles == "" {
 		return nil
 	}

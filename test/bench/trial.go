@@ -13,14 +13,14 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 const (
 	gitHubLatency = 50 * time.Millisecond
 	startDelay    = 500 * time.Millisecond
-	// patience bounds each wait, on however slow a machine.
-	patience      = 15 * time.Minute
-	webhookSecret = "a secret of the benchmark"
+	// waitTimeout bounds each wait, on however slow a machine.
+	waitTimeout = 15 * time.Minute
 )
 
 // kind is a way to set a pool up.
@@ -35,8 +35,8 @@ var (
 	scaleSet  = kind{"scale set", true, "scaleSet: {}"}
 	webhook   = kind{"webhook", true, "queue: {}"}
 	longLived = kind{"long-lived", false, "queue: {}"}
-	// sourceless follows no jobs.
-	sourceless = kind{"ephemeral", true, "idleRunners: 0"}
+	// noDemandSource follows no jobs.
+	noDemandSource = kind{"ephemeral", true, "idleRunners: 0"}
 
 	kinds = []kind{scaleSet, webhook, longLived}
 )
@@ -57,11 +57,12 @@ spec:
   scaling: {scaleDownDelay: 1s, %s}
 `
 
-// newEnv returns the surroundings that the floor and the operator both get.
+// newEnv returns the environment that the baseline and the operator both get.
 func (b *bench) newEnv(ctx context.Context) (*rig.Env, error) {
-	env, err := b.cluster.NewEnv(ctx, rig.Options{StartDelay: startDelay, Timeout: patience})
+	env, err := b.cluster.NewEnv(ctx, rig.Options{StartDelay: startDelay, Timeout: waitTimeout})
 	if err == nil {
-		env.GitHub.Set(func(s *fakegithub.Settings) { s.Latency = gitHubLatency })
+		// The large scenarios pass GitHub's limit on registrations, and would otherwise measure only its window.
+		env.GitHub.Set(func(s *fakegithub.Settings) { s.Latency, s.RegistrationLimit = gitHubLatency, 0 })
 	}
 	return env, err
 }
@@ -81,8 +82,8 @@ type layout struct {
 	pools, maxRunners int
 }
 
-// try gives measure a trial, and fails too if the operator broke a promise meanwhile.
-func (b *bench) try(ctx context.Context, name string, pools layout, measure func(*trial) error) error {
+// runTrial gives measure a trial, and fails too if the operator broke a promise meanwhile.
+func (b *bench) runTrial(ctx context.Context, name string, pools layout, measure func(*trial) error) error {
 	env, err := b.newEnv(ctx)
 	if err != nil {
 		return err
@@ -95,7 +96,7 @@ func (b *bench) try(ctx context.Context, name string, pools layout, measure func
 	if err := t.addPools(ctx, pools); err != nil {
 		return err
 	}
-	if err := errors.Join(measure(t), t.keep("log", []byte(t.operator.Log()))); err != nil {
+	if err := errors.Join(measure(t), t.saveFile("log", []byte(t.operator.Log()))); err != nil {
 		return fmt.Errorf("%s: %w", t.name, err)
 	}
 	if killed := t.KilledJobs(); len(killed) > 0 {
@@ -111,10 +112,10 @@ func (t *trial) startOperator(ctx context.Context, k kind) (err error) {
 		options.Env = map[string]string{"PPROF_ADDR": ""}
 	}
 	if k.needsDeliveries() {
-		options.WebhookSecret = webhookSecret
+		options.WebhookSecret = rigtest.WebhookSecret
 	}
 	if t.operator, err = t.StartOperator(ctx, options); err == nil && k.needsDeliveries() {
-		t.GitHub.SetWebhook(fakegithub.Webhook{URL: "http://" + t.operator.WebhookAddr + "/webhook", Secret: webhookSecret})
+		t.GitHub.SetWebhook(fakegithub.Webhook{URL: rigtest.WebhookURL(t.operator), Secret: rigtest.WebhookSecret})
 	}
 	return err
 }
@@ -147,8 +148,8 @@ func (t *trial) waitForNoPod(ctx context.Context, selector string) error {
 	})
 }
 
-// waitUntilAsleep waits until the operator has removed every runner and said so, which is its last write.
-func (t *trial) waitUntilAsleep(ctx context.Context) error {
+// waitUntilEmpty waits until the operator has removed every runner and said so, which is its last write.
+func (t *trial) waitUntilEmpty(ctx context.Context) error {
 	if err := t.WaitFor(ctx, "the runners to go", func() (bool, error) { return t.GitHub.RunnerCounts().Registered == 0, nil }); err != nil {
 		return err
 	}

@@ -6,16 +6,9 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-)
 
-func mustMention(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("%q is missing from:\n%s", part, text)
-		}
-	}
-}
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
+)
 
 func failureOf(t *testing.T, manifest string) string {
 	t.Helper()
@@ -36,7 +29,7 @@ func TestTheSamplesRunToTheEnd(t *testing.T) {
 	if err := run(t.Context(), options{}, &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	mustMention(t, out.String(), "Stand-ins:", "scaleSet: {}", "The image changes", "Nothing is left", "jobs succeeded")
+	rigtest.AssertMentions(t, out.String(), "Fake:", "scaleSet: {}", "The image changes", "Nothing is left", "jobs succeeded")
 }
 
 func TestAUsersPoolGetsAllThatItRefersTo(t *testing.T) {
@@ -45,14 +38,14 @@ func TestAUsersPoolGetsAllThatItRefersTo(t *testing.T) {
 	if err := run(t.Context(), options{poolFile: "testdata/own.yaml"}, &out); err != nil {
 		t.Fatalf("%v\n%s", err, &out)
 	}
-	mustMention(t, out.String(), "replaces https://git.globex.example", "Left out the Unrelated", "ServiceAccount jobs", "Secret npm", "jobs succeeded")
+	rigtest.AssertMentions(t, out.String(), "replaces https://git.globex.example", "Left out the Unrelated", "ServiceAccount jobs", "Secret npm", "jobs succeeded")
 }
 
 func TestEveryPoolThatKubernetesRefusesIsNamed(t *testing.T) {
 	t.Parallel()
 	misspelt := strings.Replace(scaleSetPool, "ephemeral", "ephemerel", 1)
 	inverted := strings.Replace(longLivedPool, "minRunners: 1", "minRunners: 9", 1)
-	mustMention(t, failureOf(t, misspelt+"---\n"+inverted), `unknown field "spec.ephemerel"`, "minRunners exceeds maxRunners")
+	rigtest.AssertMentions(t, failureOf(t, misspelt+"---\n"+inverted), `unknown field "spec.ephemerel"`, "minRunners exceeds maxRunners")
 }
 
 func TestAFileWithoutAPoolIsExplained(t *testing.T) {
@@ -63,6 +56,6 @@ func TestAFileWithoutAPoolIsExplained(t *testing.T) {
 		{"another version", strings.Replace(scaleSetPool, "v1alpha1", "v1", 1), "change it to garo.tietoevry.com/v1alpha1"},
 	}
 	for _, tt := range tests {
-		t.Run(tt.name, func(t *testing.T) { mustMention(t, failureOf(t, tt.manifest), tt.want) })
+		t.Run(tt.name, func(t *testing.T) { rigtest.AssertMentions(t, failureOf(t, tt.manifest), tt.want) })
 	}
 }

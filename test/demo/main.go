@@ -1,4 +1,4 @@
-// Command demo shows pools at work: the real operator on a real control plane, with stand-ins for GitHub and the node.
+// Command demo shows pools at work: the real operator on a real control plane, with fakes for GitHub and the node.
 package main
 
 import (
@@ -20,8 +20,8 @@ import (
 
 const introduction = `runner-operator demo
 
-  Real:       the operator, kube-apiserver, etcd and kube-controller-manager.
-  Stand-ins:  GitHub, the scheduler, the kubelet and the runner images.
+  Real:  the operator, kube-apiserver, etcd and kube-controller-manager.
+  Fake:  GitHub, the scheduler, the kubelet and the runner images.
 
 Nothing leaves this machine. In the tables, a pool's status can trail its pods by a few seconds.
 Starting the control plane...
@@ -85,7 +85,7 @@ func run(ctx context.Context, chosen options, out io.Writer) error {
 	defer env.Close()
 
 	d := &demo{Env: env, out: out}
-	operator := rig.OperatorOptions{Env: map[string]string{}}
+	var operator rig.OperatorOptions
 	if chosen.metricsAddr != "" {
 		operator.Flags = []string{"--metrics-addr", chosen.metricsAddr}
 	}
@@ -95,7 +95,7 @@ func run(ctx context.Context, chosen options, out io.Writer) error {
 		err = d.showOwn(ctx, own, operator)
 	}
 	if err == nil {
-		err = d.conclude(ctx, began)
+		err = d.summarize(ctx, began)
 	}
 	if panics := d.Panics(); panics != nil {
 		return panics
@@ -122,7 +122,7 @@ func (d *demo) loggedErrors() error {
 	return fmt.Errorf("the operator logged:\n%s", child.Tail(logged, 5))
 }
 
-func (d *demo) conclude(ctx context.Context, began time.Time) error {
+func (d *demo) summarize(ctx context.Context, began time.Time) error {
 	if err := d.Check(ctx); err != nil {
 		return err
 	}
@@ -130,9 +130,9 @@ func (d *demo) conclude(ctx context.Context, began time.Time) error {
 	if jobs.Succeeded != jobs.Total {
 		return errors.Join(fmt.Errorf("only %d of %d jobs succeeded", jobs.Succeeded, jobs.Total), errors.New(d.Describe(ctx)))
 	}
-	d.say("\nDone in %.0f s: all %d jobs succeeded, on %d pods. No pool passed its maxRunners.",
+	d.printf("\nDone in %.0f s: all %d jobs succeeded, on %d pods. No pool passed its maxRunners.",
 		time.Since(began).Seconds(), jobs.Total, len(d.Node.Records()))
 	return nil
 }
 
-func (d *demo) say(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }
+func (d *demo) printf(format string, args ...any) { fmt.Fprintf(d.out, format+"\n", args...) }

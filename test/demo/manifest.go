@@ -12,6 +12,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 // appliedKinds are what a pool's pods may depend on. Some other kinds would have the control plane call out.
@@ -45,7 +46,7 @@ func readManifest(path string) (*manifest, error) {
 		default:
 			m.pools = append(m.pools, object)
 		}
-		forgetOrigin(object)
+		stripClusterFields(object)
 	}
 	if len(m.pools) == 0 {
 		return nil, fmt.Errorf("%s holds no %s: see config/samples for some, or turn ARC's resources into one with \"convert\"", path, v1alpha1.Kind)
@@ -53,8 +54,8 @@ func readManifest(path string) (*manifest, error) {
 	return m, nil
 }
 
-// forgetOrigin drops what ties an object that was read from a cluster to that cluster.
-func forgetOrigin(object *unstructured.Unstructured) {
+// stripClusterFields drops what ties an object that was read from a cluster to that cluster.
+func stripClusterFields(object *unstructured.Unstructured) {
 	for _, field := range []string{"uid", "resourceVersion", "generation", "creationTimestamp", "managedFields", "ownerReferences", "finalizers"} {
 		unstructured.RemoveNestedField(object.Object, "metadata", field)
 	}
@@ -63,7 +64,7 @@ func forgetOrigin(object *unstructured.Unstructured) {
 
 // showOwn runs a user's pools, one after the other.
 func (d *demo) showOwn(ctx context.Context, m *manifest, operator rig.OperatorOptions) error {
-	d.say("\n== %s\n", m.path)
+	d.printf("\n== %s\n", m.path)
 	if err := d.applyOthers(ctx, m); err != nil {
 		return fmt.Errorf("%s: %w", m.path, err)
 	}
@@ -72,14 +73,14 @@ func (d *demo) showOwn(ctx context.Context, m *manifest, operator rig.OperatorOp
 		return err
 	}
 	app := d.GitHub.AddApp()
-	operator.Env["GITHUB_APP_INTEGRATION_ID"], operator.Env["GITHUB_APP_PRIVATE_KEY"] = fmt.Sprint(app.ID), app.PrivateKey
+	operator.Env = rigtest.AppVariables(app)
 	if _, err := d.StartOperator(ctx, operator); err != nil {
 		return err
 	}
 
 	for i, pool := range pools {
-		d.say("\n== Pool %s/%s (%d of %d)\n", pool.Namespace, pool.Name, i+1, len(pools))
-		if err := (&fitting{demo: d, pool: pool, app: app}).fit(ctx); err != nil {
+		d.printf("\n== Pool %s/%s (%d of %d)\n", pool.Namespace, pool.Name, i+1, len(pools))
+		if err := (&adapter{demo: d, pool: pool, app: app}).adapt(ctx); err != nil {
 			return fmt.Errorf("preparing pool %s: %w", pool.Name, err)
 		}
 		object := m.pools[i]
@@ -90,7 +91,7 @@ func (d *demo) showOwn(ctx context.Context, m *manifest, operator rig.OperatorOp
 			// A PodSpec always writes this field, and the schema refuses its null.
 			unstructured.RemoveNestedField(object.Object, "spec", "podTemplateSpec", "spec", "containers")
 		}
-		if err := d.tell(ctx, object, wholeStory); err != nil {
+		if err := d.walkThrough(ctx, object, allSteps); err != nil {
 			return err
 		}
 	}
@@ -104,26 +105,26 @@ func (d *demo) applyOthers(ctx context.Context, m *manifest) error {
 			if err := d.AddNamespace(ctx, namespace); err != nil {
 				return err
 			}
-			d.say("  Created the namespace %s.", namespace)
+			d.printf("  Created the namespace %s.", namespace)
 		}
 	}
 	for _, object := range m.others {
 		if !slices.Contains(appliedKinds, object.GetKind()) {
-			d.say("  Left out the %s %s, which no pool needs here.", object.GetKind(), object.GetName())
+			d.printf("  Left out the %s %s, which no pool needs here.", object.GetKind(), object.GetName())
 			continue
 		}
 		if err := d.ApplyObject(ctx, object); err != nil {
 			return err
 		}
-		d.say("  Applied the %s %s.", object.GetKind(), object.GetName())
+		d.printf("  Applied the %s %s.", object.GetKind(), object.GetName())
 	}
 	return nil
 }
 
-// admit has the API server judge each pool as it was written, and returns them with their defaults.
+// admit has the API server validate each pool as it was written, and returns them with their defaults.
 func (d *demo) admit(ctx context.Context, m *manifest) ([]*v1alpha1.GithubActionRunner, error) {
 	var pools []*v1alpha1.GithubActionRunner
-	var refusals string
+	var errorList string
 	for _, object := range m.pools {
 		if object.GetNamespace() == "" {
 			object.SetNamespace(d.Namespace)
@@ -135,15 +136,15 @@ func (d *demo) admit(ctx context.Context, m *manifest) ([]*v1alpha1.GithubAction
 		}
 		switch {
 		case err != nil:
-			refusals += fmt.Sprintf("\n  %s: %v", object.GetName(), err)
+			errorList += fmt.Sprintf("\n  %s: %v", object.GetName(), err)
 		case pool.Spec.PodTemplateSpec != nil && pool.Spec.PodTemplateSpec.DecodeError != "":
-			refusals += fmt.Sprintf("\n  %s: podTemplateSpec: %s", object.GetName(), pool.Spec.PodTemplateSpec.DecodeError)
+			errorList += fmt.Sprintf("\n  %s: podTemplateSpec: %s", object.GetName(), pool.Spec.PodTemplateSpec.DecodeError)
 		}
 		pools = append(pools, pool)
 	}
-	if refusals != "" {
-		return nil, fmt.Errorf("%s holds pools that Kubernetes refuses:%s", m.path, refusals)
+	if errorList != "" {
+		return nil, fmt.Errorf("%s holds pools that Kubernetes refuses:%s", m.path, errorList)
 	}
-	d.say("  The API server accepts %s.", count(len(pools), "pool"))
+	d.printf("  The API server accepts %s.", count(len(pools), "pool"))
 	return pools, nil
 }

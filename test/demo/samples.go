@@ -22,18 +22,18 @@ func (d *demo) showSamples(ctx context.Context, operator rig.OperatorOptions) er
 	}
 	samples := []struct {
 		title, manifest string
-		scenes          []scene
+		steps           []step
 	}{
-		{"A pool that sleeps at zero, with a fresh pod for each job", scaleSetPool, burstStory},
-		{"A pool of long-lived runners", longLivedPool, wholeStory},
+		{"A pool that scales to zero, with a fresh pod for each job", scaleSetPool, burstSteps},
+		{"A pool of long-lived runners", longLivedPool, allSteps},
 	}
 	for _, sample := range samples {
-		d.say("\n== %s\n\n    %s", sample.title, strings.ReplaceAll(strings.TrimSpace(sample.manifest), "\n", "\n    "))
+		d.printf("\n== %s\n\n    %s", sample.title, strings.ReplaceAll(strings.TrimSpace(sample.manifest), "\n", "\n    "))
 		objects, err := rig.Decode(sample.manifest)
 		if err != nil {
 			return err
 		}
-		if err := d.tell(ctx, objects[0], sample.scenes); err != nil {
+		if err := d.walkThrough(ctx, objects[0], sample.steps); err != nil {
 			return err
 		}
 	}

@@ -22,14 +22,14 @@ const (
    TIME   QUEUED RUNNING DONE     ALL    DESIRED CURRENT READY BUSY UP-TO-DATE  REASON`
 	rowFormat = "  %4.1fs   %6d %7d %4d     %3d    %s"
 
-	// rowPace is the least time between rows, but for the last of a scene.
-	rowPace = 700 * time.Millisecond
-	// patience is how long a pool may report a fault before the demo gives up on it.
-	patience = 8 * time.Second
+	// rowInterval is the least time between rows, but for the last of a step.
+	rowInterval = 700 * time.Millisecond
+	// faultTimeout is how long a pool may report a fault before the demo gives up on it.
+	faultTimeout = 8 * time.Second
 )
 
-// passingReasons are those under which a pool still works, or soon will.
-var passingReasons = []v1alpha1.Reason{
+// harmlessReasons are those under which a pool still works, or soon will.
+var harmlessReasons = []v1alpha1.Reason{
 	v1alpha1.ReasonNotLimited, v1alpha1.ReasonAtMaxRunners, v1alpha1.ReasonLimitedBySchedule, v1alpha1.ReasonDeleting,
 }
 
@@ -40,7 +40,7 @@ type row struct {
 	status string
 }
 
-// view is what there is to see of a pool at one moment.
+// view is the state of a pool at one moment.
 type view struct {
 	row
 	// pool is nil once it is gone.
@@ -48,16 +48,16 @@ type view struct {
 	allPods []*corev1.Pod
 }
 
-func (s *story) look(ctx context.Context) (view, error) {
-	pods, err := s.Pods(ctx, s.name)
+func (w *walkthrough) observe(ctx context.Context) (view, error) {
+	pods, err := w.Pods(ctx, w.name)
 	if err != nil {
 		return view{}, err
 	}
-	jobs := s.GitHub.JobCounts()
+	jobs := w.GitHub.JobCounts()
 	v := view{allPods: pods, row: row{
-		queued: jobs.Queued, running: jobs.Running, done: jobs.Succeeded - s.earlierJobs, pods: len(pods), status: "(gone)",
+		queued: jobs.Queued, running: jobs.Running, done: jobs.Succeeded - w.earlierJobs, pods: len(pods), status: "(gone)",
 	}}
-	pool, err := s.Pool(ctx, s.name)
+	pool, err := w.Pool(ctx, w.name)
 	if err != nil {
 		return v, client.IgnoreNotFound(err)
 	}
@@ -68,24 +68,24 @@ func (s *story) look(ctx context.Context) (view, error) {
 	return v, nil
 }
 
-// follow prints a row as things change, until done reports true. It gives up on a pool that keeps reporting a fault.
-func (s *story) follow(ctx context.Context, what string, done func(view) bool) error {
+// watch prints a row as things change, until done reports true. It gives up on a pool that keeps reporting a fault.
+func (w *walkthrough) watch(ctx context.Context, what string, done func(view) bool) error {
 	var fault string
 	healthyAt := time.Now()
-	err := s.WaitFor(ctx, what, func() (bool, error) {
-		v, err := s.look(ctx)
+	err := w.WaitFor(ctx, what, func() (bool, error) {
+		v, err := w.observe(ctx)
 		if err != nil {
 			return false, err
 		}
 		over := done(v)
-		if v.row != s.lastRow && (over || time.Since(s.lastRowAt) >= rowPace) {
-			s.lastRow, s.lastRowAt = v.row, time.Now()
-			s.say(rowFormat, time.Since(s.began).Seconds(), v.queued, v.running, v.done, v.pods, v.status)
+		if v.row != w.lastRow && (over || time.Since(w.lastRowAt) >= rowInterval) {
+			w.lastRow, w.lastRowAt = v.row, time.Now()
+			w.printf(rowFormat, time.Since(w.began).Seconds(), v.queued, v.running, v.done, v.pods, v.status)
 		}
 		if limit, faulty := v.fault(); !faulty {
 			healthyAt = time.Now()
-		} else if time.Since(healthyAt) > patience {
-			fault = fmt.Sprintf("pool %s does not work. Its status says %s: %s", s.pool.Name, limit.Reason, limit.Message)
+		} else if time.Since(healthyAt) > faultTimeout {
+			fault = fmt.Sprintf("pool %s does not work. Its status says %s: %s", w.pool.Name, limit.Reason, limit.Message)
 		}
 		return fault != "" || over, nil
 	})
@@ -100,7 +100,7 @@ func (v view) fault() (metav1.Condition, bool) {
 		return metav1.Condition{}, false
 	}
 	limit := rig.Condition(v.pool, v1alpha1.ConditionScalingLimited)
-	return limit, limit.Status == metav1.ConditionTrue && !slices.Contains(passingReasons, v1alpha1.Reason(limit.Reason))
+	return limit, limit.Status == metav1.ConditionTrue && !slices.Contains(harmlessReasons, v1alpha1.Reason(limit.Reason))
 }
 
 // settledAt reports whether the pool has just so many pods, all online and up to date, and its status agrees.

@@ -6,20 +6,20 @@ import (
 	"time"
 )
 
-// loneJobs takes more samples than there are runs, since they are short and scatter more.
-func (b *bench) loneJobs(ctx context.Context) error {
+// singleJobs takes more samples than there are runs, since they are short and scatter more.
+func (b *bench) singleJobs(ctx context.Context) error {
 	for _, k := range kinds {
-		err := b.try(ctx, "lone", layout{k, 1, 1}, func(t *trial) error {
+		err := b.runTrial(ctx, "lone", layout{k, 1, 1}, func(t *trial) error {
 			for range 2*b.runs - 1 {
 				job := t.holdJobs(1, t.pools[0])[0]
 				waited, err := t.waitForPod(ctx, job)
 				if err != nil {
 					return err
 				}
-				b.note("%s: %s", t.name, waited.Round(time.Millisecond))
+				b.logf("%s: %s", t.name, waited.Round(time.Millisecond))
 				b.figures.add(k.name, "queued to schedulable pod", inMillis, 150, millis(waited))
 				t.GitHub.ReleaseJob(job)
-				if err := t.waitUntilAsleep(ctx); err != nil {
+				if err := t.waitUntilEmpty(ctx); err != nil {
 					return err
 				}
 			}

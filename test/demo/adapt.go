@@ -16,81 +16,81 @@ import (
 
 const (
 	defaultImage = "ghcr.io/actions/actions-runner:latest"
-	// mostAtRest keeps the table short.
-	mostAtRest = 5
+	// maxIdleSize keeps the table short.
+	maxIdleSize = 5
 )
 
-// fitting fits a user's pool and the stand-ins to each other, and says each thing that it does.
-type fitting struct {
+// adapter adapts a user's pool and the fakes to each other, and reports each change.
+type adapter struct {
 	*demo
 	pool *v1alpha1.GithubActionRunner
 	app  fakegithub.App
 }
 
-func (f *fitting) note(format string, args ...any) { f.say("  "+format, args...) }
+func (a *adapter) report(format string, args ...any) { a.printf("  "+format, args...) }
 
-func (f *fitting) fit(ctx context.Context) error {
-	f.fitPace()
-	f.fitSize()
-	f.fitGitHub()
-	f.fitImage()
-	f.fitNode()
-	if err := f.supplyCredentials(ctx); err != nil {
+func (a *adapter) adapt(ctx context.Context) error {
+	a.shortenDelays()
+	a.adaptSize()
+	a.adaptGitHub()
+	a.adaptImage()
+	a.adaptNode()
+	if err := a.ensureCredentials(ctx); err != nil {
 		return err
 	}
-	return f.supplyPodNeeds(ctx)
+	return a.ensurePodDependencies(ctx)
 }
 
-func (f *fitting) fitPace() {
-	spec := &f.pool.Spec
+func (a *adapter) shortenDelays() {
+	spec := &a.pool.Spec
 	spec.Scaling = cmp.Or(spec.Scaling, &v1alpha1.Scaling{})
 	spec.ReconciliationPeriod, spec.Scaling.ScaleDownDelay, spec.MinTTL = "1s", "2s", "0m"
-	f.note("To save time, reconciliationPeriod is 1s, scaling.scaleDownDelay 2s and minTtl 0m.")
+	a.report("To save time, reconciliationPeriod is 1s, scaling.scaleDownDelay 2s and minTtl 0m.")
 }
 
-func (f *fitting) fitSize() {
-	spec := &f.pool.Spec
+func (a *adapter) adaptSize() {
+	spec := &a.pool.Spec
 	if spec.Suspend {
 		spec.Suspend = false
-		f.note("The pool is not suspended here.")
+		a.report("The pool is not suspended here.")
 	}
 	for i := range spec.Scaling.Schedules {
 		schedule := &spec.Scaling.Schedules[i]
 		schedule.MinRunners, schedule.MaxRunners, schedule.IdleRunners = nil, nil, nil
-		f.note("The schedule %s is checked but sets no size, so that the hour does not matter.", schedule.Name)
+		a.report("The schedule %s is checked but sets no size, so that the hour does not matter.", schedule.Name)
 	}
 	lower := func(field string, value *int) {
-		if value != nil && *value > mostAtRest {
-			f.note("%s is %d instead of %d, to keep the table short.", field, mostAtRest, *value)
-			*value = mostAtRest
+		if value != nil && *value > maxIdleSize {
+			a.report("%s is %d instead of %d, to keep the table short.", field, maxIdleSize, *value)
+			*value = maxIdleSize
 		}
 	}
 	lower("minRunners", spec.MinRunners)
 	lower("scaling.idleRunners", spec.Scaling.IdleRunners)
 }
 
-// fitGitHub gives the stand-in the pool's accounts, repositories and runner group.
-func (f *fitting) fitGitHub() {
-	spec := &f.pool.Spec
+// adaptGitHub gives the fake GitHub the pool's accounts, repositories and runner group.
+func (a *adapter) adaptGitHub() {
+	spec := &a.pool.Spec
 	if spec.GitHubURL != "" {
-		f.note("The GitHub stand-in replaces %s.", spec.GitHubURL)
+		a.report("The fake GitHub replaces %s.", spec.GitHubURL)
 		spec.GitHubURL = ""
 	}
 	var owners []string
 	for _, repository := range repositoriesOf(spec) {
-		f.GitHub.AddRepo(repository)
+		a.GitHub.AddRepo(repository)
 		owner, _, _ := strings.Cut(repository, "/")
 		owners = append(owners, owner)
 	}
 	if spec.Enterprise != "" {
-		f.GitHub.AddEnterprise(spec.Enterprise, owners...)
+		a.GitHub.AddEnterprise(spec.Enterprise, owners...)
 	}
-	f.note("The GitHub stand-in knows %s, and jobs come from %s.", scopeOf(spec), repositoriesOf(spec)[0])
+	a.report("The fake GitHub knows %s, and jobs come from %s.", scopeOf(spec), repositoriesOf(spec)[0])
 
-	groups := []string{spec.RunnerGroup, f.variable("RUNNER_GROUP").Value, f.variable("ACTIONS_RUNNER_INPUT_RUNNERGROUP").Value}
+	groups := []string{spec.RunnerGroup, a.variable("RUNNER_GROUP").Value, a.variable("ACTIONS_RUNNER_INPUT_RUNNERGROUP").Value}
 	if group := cmp.Or(groups...); group != "" && spec.Repository == "" {
-		f.GitHub.AddGroup(scopeOf(spec), group)
-		f.note("It has the runner group %s.", group)
+		a.GitHub.AddGroup(scopeOf(spec), group)
+		a.report("It has the runner group %s.", group)
 	}
 }
 
@@ -112,28 +112,28 @@ func repositoriesOf(spec *v1alpha1.GithubActionRunnerSpec) []string {
 	return names
 }
 
-// fitImage has the runner stand-in play an image that it does not know, judging by the variables that it is given.
-func (f *fitting) fitImage() {
-	image := runnerImage(f.pool)
-	runner := cmp.Or(templateRunner(f.pool), &corev1.Container{})
+// adaptImage has the fake runner imitate an image that it does not know, choosing by the variables that it is given.
+func (a *adapter) adaptImage() {
+	image := runnerImage(a.pool)
+	runner := cmp.Or(templateRunner(a.pool), &corev1.Container{})
 	line := strings.Join(slices.Concat(runner.Command, runner.Args), " ")
 	callsRunner := strings.Contains(line, "run.sh")
 	if line != "" && !callsRunner {
 		runner.Command, runner.Args = nil, nil
-		f.note("No image runs here, so the runner's own command is left out.")
+		a.report("No image runs here, so the runner's own command is left out.")
 	}
 	if fakerunner.KindOf(image) != fakerunner.Other {
 		return
 	}
 
 	has := func(names ...string) bool {
-		return slices.ContainsFunc(names, func(name string) bool { return f.variable(name).Name != "" })
+		return slices.ContainsFunc(names, func(name string) bool { return a.variable(name).Name != "" })
 	}
 	kind, family := fakerunner.Evryfs, "evryfs/github-actions-runner"
 	switch {
 	case has("RUNNER_SCOPE", "ORG_NAME", "REPO_URL", "ENTERPRISE_NAME") || strings.Contains(image, "myoung34"):
 		kind, family = fakerunner.Myoung34, "myoung34/github-runner"
-	case f.pool.Spec.UsesJIT() || callsRunner:
+	case a.pool.Spec.UsesJIT() || callsRunner:
 		kind, family = fakerunner.Official, "GitHub's own runner image"
 	case has("RUNNER_ORG", "RUNNER_REPO", "RUNNER_ENTERPRISE"):
 		kind, family = fakerunner.Summerwind, "summerwind/actions-runner"
@@ -141,45 +141,45 @@ func (f *fitting) fitImage() {
 		kind = fakerunner.Evryfs2020
 	}
 	fakerunner.RegisterImage(image, kind)
-	f.note("The image %s is taken to behave like %s.", image, family)
+	a.report("The image %s is taken to behave like %s.", image, family)
 }
 
-func (f *fitting) fitNode() {
-	template := f.pool.Spec.PodTemplateSpec
+func (a *adapter) adaptNode() {
+	template := a.pool.Spec.PodTemplateSpec
 	if template == nil {
 		return
 	}
 	if selector := template.Spec.NodeSelector; len(selector) > 0 {
-		f.Node.AddLabels(selector)
-		f.note("The node has the labels that nodeSelector asks for.")
+		a.Node.AddLabels(selector)
+		a.report("The node has the labels that nodeSelector asks for.")
 	}
 	if gates := template.Spec.SchedulingGates; len(gates) > 0 {
 		template.Spec.SchedulingGates = nil
-		f.note("Nothing here would lift the template's %s, so it has none.", count(len(gates), "scheduling gate"))
+		a.report("Nothing here would lift the template's %s, so it has none.", count(len(gates), "scheduling gate"))
 	}
 }
 
-func (f *fitting) supplyCredentials(ctx context.Context) error {
-	spec := &f.pool.Spec
+func (a *adapter) ensureCredentials(ctx context.Context) error {
+	spec := &a.pool.Spec
 	switch {
 	case spec.TokenRef != nil && spec.TokenRef.Name == "":
 		return nil // The pool's status says what is wrong with that.
 	case spec.TokenRef != nil:
-		f.note("The Secret %s holds a token for the stand-in.", spec.TokenRef.Name)
-		return f.putSecretKey(ctx, spec.TokenRef.Name, spec.TokenRef.Key, f.Token)
+		a.report("The Secret %s holds a token for the fake GitHub.", spec.TokenRef.Name)
+		return a.putSecretKey(ctx, spec.TokenRef.Name, spec.TokenRef.Key, a.Token)
 	case spec.CredentialsRef != nil:
-		f.note("The Secret %s holds a token for the stand-in.", spec.CredentialsRef.Name)
-		return f.replaceCredentials(ctx, spec.CredentialsRef.Name)
+		a.report("The Secret %s holds a token for the fake GitHub.", spec.CredentialsRef.Name)
+		return a.replaceCredentials(ctx, spec.CredentialsRef.Name)
 	case spec.Organization != "":
-		f.GitHub.Install(fakegithub.InstallationSpec{AppID: f.app.ID, Owner: spec.Organization})
-		f.note("The operator has a GitHub App, installed on %s.", spec.Organization)
+		a.GitHub.Install(fakegithub.InstallationSpec{AppID: a.app.ID, Owner: spec.Organization})
+		a.report("The operator has a GitHub App, installed on %s.", spec.Organization)
 	}
 	return nil
 }
 
 // variable returns a variable that the template gives to the runner, or the zero one.
-func (f *fitting) variable(name string) corev1.EnvVar {
-	for _, variable := range cmp.Or(templateRunner(f.pool), &corev1.Container{}).Env {
+func (a *adapter) variable(name string) corev1.EnvVar {
+	for _, variable := range cmp.Or(templateRunner(a.pool), &corev1.Container{}).Env {
 		if variable.Name == name {
 			return variable
 		}

@@ -1,14 +1,13 @@
-package main
+package tenants
 
 import (
 	"fmt"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	poolpkg "github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -18,7 +17,7 @@ import (
 type install struct {
 	*rig.Operator
 	namespace, pool, token string
-	names                  pool.Names
+	names                  poolpkg.Names
 }
 
 func startInstall(e *rigtest.Env, namespace string) install {
@@ -39,7 +38,7 @@ spec:
   ephemeral: true
   reconciliationPeriod: 1s
 `, namespace))
-	in.names = pool.NewNames("ci", e.WaitForReady(in.pool, 2).UID)
+	in.names = poolpkg.NewNames("ci", e.WaitForReady(in.pool, 2).UID)
 	return in
 }
 
@@ -67,20 +66,20 @@ func TestTwoInstallsShareAClusterAndAnOrganization(t *testing.T) {
 	e.WaitForOnline(4)
 	e.WaitForJobs(fakegithub.InProgress, e.HoldJobs(1, west.namespace)...)
 
-	// With its operator away, west's offline registration is just what a sweep looks for.
+	// With its operator away, west's offline registration looks like an orphaned one.
 	e.Must(west.Stop())
 	org := fakegithub.Org(rig.Organization)
 	e.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: org, Name: west.names.New()})
 	westsRunners := west.runners(e)
-	eastsStray := east.names.New()
-	e.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: org, Name: eastsStray})
-	e.WaitFor("east to sweep", func() bool {
-		_, registered := e.GitHub.Runner(eastsStray)
+	eastsOrphan := east.names.New()
+	e.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: org, Name: eastsOrphan})
+	e.WaitFor("east to remove its orphaned registration", func() bool {
+		_, registered := e.GitHub.Runner(eastsOrphan)
 		return !registered
 	})
 	e.DeletePool(east.pool)
-	e.WaitFor("east's pool to go", func() bool { return !e.Get(east.pool, &v1alpha1.GithubActionRunner{}) })
-	e.Consistently("west keeps its runners", time.Second, func() bool { return slices.Equal(west.runners(e), westsRunners) })
+	e.HoldsUntil("west keeps its runners", func() bool { return slices.Equal(west.runners(e), westsRunners) },
+		rig.Observed("east's pool to go", func() bool { return !e.Get(east.pool, &v1alpha1.GithubActionRunner{}) }))
 
 	if left := east.runners(e); len(left) > 0 || len(westsRunners) != 3 {
 		t.Errorf("east has the runners %v and west %v, want none and three", left, westsRunners)

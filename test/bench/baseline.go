@@ -20,28 +20,28 @@ import (
 )
 
 const (
-	floorWidth = 32
-	warmUpSize = 64
+	baselineConcurrency = 32
+	warmUpSize          = 64
 )
 
-// plainClient starts runners in the fewest calls that will do, and never looks at them again.
+// plainClient starts runners in the fewest calls that will do, and never reads them again.
 type plainClient struct {
 	env    *rig.Env
 	github *http.Client
 	kube   kubernetes.Interface
 }
 
-// floor returns how long a plain client takes to bring runners online. Like the operator, it has the shipped rights
+// baseline returns how long a plain client takes to bring runners online. Like the operator, it has the shipped permissions
 // and reaches the API server through the proxy that counts requests.
-func (b *bench) floor(ctx context.Context, runners int) (time.Duration, error) {
+func (b *bench) baseline(ctx context.Context, runners int) (time.Duration, error) {
 	env, err := b.newEnv(ctx)
 	if err != nil {
 		return 0, err
 	}
 	defer env.Close()
-	c := plainClient{env: env, github: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: floorWidth}}}
+	c := plainClient{env: env, github: &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: baselineConcurrency}}}
 	defer c.github.CloseIdleConnections()
-	if c.kube, err = controlplane.NewClientset(env.Proxy.Config("floor")); err != nil {
+	if c.kube, err = controlplane.NewClientset(env.Proxy.Config("baseline")); err != nil {
 		return 0, err
 	}
 	// The operator's connection is open before its jobs come.
@@ -51,22 +51,22 @@ func (b *bench) floor(ctx context.Context, runners int) (time.Duration, error) {
 
 	began := time.Now()
 	starts, startCtx := errgroup.WithContext(ctx)
-	starts.SetLimit(floorWidth)
+	starts.SetLimit(baselineConcurrency)
 	for i := range runners {
-		starts.Go(func() error { return c.start(startCtx, fmt.Sprint("floor-", i)) })
+		starts.Go(func() error { return c.start(startCtx, fmt.Sprint("baseline-", i)) })
 	}
 	if err := starts.Wait(); err != nil {
-		return 0, fmt.Errorf("starting the floor's runners: %w", err)
+		return 0, fmt.Errorf("starting the baseline's runners: %w", err)
 	}
 	last, err := lastOnline(ctx, env, runners)
 	if err != nil {
 		return 0, err
 	}
-	b.note("floor of %d: %.2f s", runners, last.Sub(began).Seconds())
+	b.logf("baseline of %d: %.2f s", runners, last.Sub(began).Seconds())
 	return last.Sub(began), nil
 }
 
-// lastOnline waits for runners, and returns the time that GitHub noted for the last.
+// lastOnline waits for runners, and returns the time that GitHub recorded for the last.
 func lastOnline(ctx context.Context, env *rig.Env, runners int) (last time.Time, err error) {
 	err = env.WaitFor(ctx, fmt.Sprintf("%d runners to be online", runners), func() (bool, error) {
 		return env.GitHub.RunnerCounts().Online >= runners, nil
@@ -85,7 +85,7 @@ func (c plainClient) start(ctx context.Context, name string) error {
 		return err
 	}
 	// The node runs a runner only in a pod with this label.
-	meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.LabelPool: "floor"}}
+	meta := metav1.ObjectMeta{Name: name, Labels: map[string]string{v1alpha1.LabelPool: "baseline"}}
 	secret := &corev1.Secret{ObjectMeta: meta, Data: map[string][]byte{"config": []byte(config)}}
 	if _, err := c.kube.CoreV1().Secrets(c.env.Namespace).Create(ctx, secret, metav1.CreateOptions{}); err != nil {
 		return err
@@ -104,7 +104,7 @@ func (c plainClient) start(ctx context.Context, name string) error {
 
 func (c plainClient) generateJIT(ctx context.Context, name string) (string, error) {
 	url := c.env.GitHub.APIURL + "/orgs/" + rig.Organization + "/actions/runners/generate-jitconfig"
-	body := fmt.Sprintf(`{"name": %q, "runner_group_id": 1, "labels": ["floor"]}`, name)
+	body := fmt.Sprintf(`{"name": %q, "runner_group_id": 1, "labels": ["baseline"]}`, name)
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, strings.NewReader(body))
 	if err != nil {
 		return "", err
