@@ -1,119 +1,80 @@
 package controllers
 
 import (
-	"context"
+	"slices"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"sigs.k8s.io/controller-runtime/pkg/client"
-
-	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
-	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
-// crowd is how many actions keep an API server busy. More would only queue there, and time out. It is above what one
-// pool can have under way.
-const crowd = 128
-
-// actionTimeout bounds one action, with all of its calls.
-const actionTimeout = 40 * time.Second
-
-// actor carries out the actions of one plan, in the background. Nothing in it changes once it is made.
-type actor struct {
-	*Reconciler
-	gar      *v1alpha1.GithubActionRunner
-	spec     parsedSpec
-	github   *github.Client
-	scaleSet *scaleset.Source
-}
-
-// act starts all that the plan asks for, and waits for none of it.
-func (r *round) act(plan pool.Plan, facts pool.Facts) {
-	r.again(plan.Next)
-	if wants := plan.Summary.Desired > 0; wants != r.wantsPods {
-		// What pods need is prepared only for a pool that wants some.
-		if r.wantsPods = wants; wants && facts.Unprepared {
-			r.waker()()
-		}
+// act starts everything that the plan and the observation call for, and waits for none of it.
+func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
+	exec := r.newExecutor(p, seen)
+	for _, action := range p.model.Begin(plan, seen.now) {
+		exec.start(action)
 	}
-	if plan.ReadList {
-		r.link.client.Refresh(facts.Listing.At.Add(time.Nanosecond))
-	}
-	if r.link.source != nil {
-		capacity := plan.Summary.Size.Max
-		// Of the queue pools that fit a job only one counts it, so one that cannot serve it must give way.
-		if r.gar.Spec.UsesQueue() && (facts.Blocker != nil || facts.Listing.Problem.Denied()) {
-			capacity = 0
-		}
-		r.link.source.SetCapacity(capacity)
+	if plan.ReadList && seen.Connected {
+		seen.client.Refresh(seen.Listing.At.Add(time.Nanosecond))
 	}
 
-	doer := &actor{Reconciler: r.Reconciler, gar: r.gar, spec: r.spec, github: r.link.client, scaleSet: r.link.scaleSet}
-	state := r.poolState
-	for _, action := range r.memory.Begin(plan, r.now) {
-		r.underWay.Add(1)
-		r.inBackground(func(ctx context.Context) func() {
-			outcome := doer.do(ctx, action)
-			doer.underWay.Add(-1)
-			ended := time.Now()
-			if ctx.Err() == nil {
-				logAction(state.log, action, outcome)
-			}
-			return func() { state.memory.Finish(action, outcome, ended) }
-		})
+	r.publishFitness(p, seen.election)
+	r.syncSource(p, seen, plan)
+	r.freePods(p.key, seen.orphanedPods)
+	p.tasks.jobPods.Sync(p.scheduler, r.kube, seen.gar, tasks.RunnerPods{
+		Owns: p.names.Owns, Deleted: len(seen.Vanished), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
+	})
+	if seen.deleting() {
+		r.syncDeletion(p, seen, plan)
+	} else {
+		r.syncPrerequisites(p, seen, plan.Summary)
+		r.syncChecks(p, seen, plan.Summary)
+		p.tasks.budget.Sync(p.scheduler, r.kube, seen.gar, plan.Summary.Busy)
 	}
-	r.keepDisruptionBudget(plan.Summary)
-	r.removeJobPods(plan.Summary)
-}
 
-func (a *actor) do(ctx context.Context, action pool.Action) pool.Outcome {
-	ctx, cancel := context.WithTimeout(ctx, actionTimeout)
-	defer cancel()
-	switch action.Verb {
-	case pool.Create:
-		return a.create(ctx, action.Runner)
-	case pool.Register:
-		return a.register(ctx, action.Pod)
-	case pool.Mark:
-		return a.mark(ctx, action)
-	case pool.Deregister:
-		return a.deregister(ctx, action)
-	case pool.Delete:
-		return a.delete(ctx, action)
-	case pool.Adopt:
-		return a.adopt(ctx, action.Pod)
-	default:
-		return a.confirm(ctx, action.Runner)
+	p.debounceUntil.Store(new(seen.now.Add(time.Duration(len(seen.Pods)) * debouncePerPod)))
+	if waitsForUnwatchedChange(seen) {
+		p.scheduler.EnqueueAt(seen.now.Add(recheckInterval))
 	}
 }
 
-// awaitGitHub takes an action out of the crowd, until the function that it returns is called.
-func (a *actor) awaitGitHub() (back func()) {
-	a.underWay.Add(-1)
-	return func() { a.underWay.Add(1) }
-}
-
-func (a *actor) confirm(ctx context.Context, name string) pool.Outcome {
-	pod := &corev1.Pod{}
-	err := a.live.Get(ctx, client.ObjectKey{Namespace: a.gar.Namespace, Name: name}, pod)
-	return a.outcome(pod, err, "read a runner's pod")
-}
-
-// outcome describes the answer to a call about one pod.
-func (a *actor) outcome(pod *corev1.Pod, err error, what string) pool.Outcome {
-	switch {
-	case apierrors.IsNotFound(err):
-		return pool.Outcome{Gone: true}
-	case err != nil:
-		return pool.Outcome{Problem: writeFailed(what, err), Unsure: mayHaveLanded(err)}
-	case !metav1.IsControlledBy(pod, a.gar):
-		return pool.Outcome{Foreign: true}
+// syncPrerequisites puts in place what must come before a pool's first runner. The finalizer is first, so that
+// nothing is created at GitHub that nobody would remove.
+func (r *Reconciler) syncPrerequisites(p *poolState, seen *observation, sum pool.Summary) {
+	// A pool that has never reached GitHub has nothing to clean up there, and with no finalizer it deletes at once.
+	if seen.client == nil || !seen.finalized && seen.Listing.At.IsZero() && len(seen.Pods) == 0 {
+		return
 	}
-	facts := podFacts(pod)
-	a.spec.complete(&facts)
-	return pool.Outcome{Pod: &facts}
+	if !seen.finalized {
+		p.tasks.finalizer.Add(p.scheduler, r.kube, seen.gar)
+		return
+	}
+	if group := groupToCheck(seen.gar); group != "" {
+		p.tasks.group.Sync(p.scheduler, seen.client, group)
+	}
+	// A pod from an earlier spec may need the token when its container restarts.
+	tokenWanted := seen.spec.needsToken && (sum.Desired > 0 || len(seen.Pods) > 0) ||
+		slices.ContainsFunc(seen.Pods, func(pod pool.Pod) bool { return !pod.JIT })
+	p.tasks.token.Sync(p.scheduler, r.kube, seen.client, seen.gar, tokenWanted && !seen.Listing.Problem.Denied())
+}
+
+// syncChecks starts the checks whose only effect is on the status. findings reads their results.
+func (r *Reconciler) syncChecks(p *poolState, seen *observation, sum pool.Summary) {
+	p.tasks.crd.Sync(p.scheduler, r.kube, seen.gar)
+	if sum.Version != "" && seen.client != nil {
+		p.tasks.version.Sync(p.scheduler, seen.client, sum.Version)
+	}
+	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
+		p.tasks.jobRole.Sync(p.scheduler, r.kube, template)
+	}
+	if template := seen.spec.template; template != nil && sum.SlowPod {
+		p.tasks.volumes.Sync(p.scheduler, r.objects, seen.gar, template)
+	}
+}
+
+// waitsForUnwatchedChange reports whether the pool may be waiting for something that causes no event: a fixed Secret or
+// ConfigMap, or the end of another pool's claim to its scale set.
+func waitsForUnwatchedChange(seen *observation) bool {
+	return seen.Blocker != nil || seen.Listing.Problem.Denied() || seen.sourceDenied || seen.deleting() ||
+		seen.election.winner != nil || seen.election.pending
 }

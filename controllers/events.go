@@ -1,22 +1,17 @@
 package controllers
 
 import (
-	"strings"
-
-	"github.com/go-logr/logr"
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/record"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// newRecorder limits events by reason as well as by pool, so that a fault that comes and goes cannot crowd out a
-// lost job.
+// newRecorder rate-limits events by reason as well as by pool, so that a flapping fault cannot suppress a lost job.
 func newRecorder(scheme *runtime.Scheme, core typedcorev1.EventsGetter) record.EventRecorder {
 	broadcaster := record.NewBroadcaster(record.WithCorrelatorOptions(record.CorrelatorOptions{
 		SpamKeyFunc: func(e *corev1.Event) string { return string(e.InvolvedObject.UID) + e.Reason },
@@ -25,58 +20,46 @@ func newRecorder(scheme *runtime.Scheme, core typedcorev1.EventsGetter) record.E
 	return broadcaster.NewRecorder(scheme, corev1.EventSource{Component: "runner-operator"})
 }
 
-// noEvents is ReconcilerBase's recorder. That emits "ProcessingError" on every reconcile with a fault, where we emit
-// one event for each new fault, under its own reason.
+// noEvents is ReconcilerBase's recorder. ReconcilerBase would emit "ProcessingError" on every reconcile with a fault,
+// whereas reportEvents emits one event for each new fault, under the fault's own reason.
 type noEvents struct{ record.EventRecorder }
 
 func (noEvents) Event(runtime.Object, string, string, string) {}
 
-// warn puts a problem in an event and in the log, which outlasts a namespace that is being deleted.
-func (r *round) warn(p *problem.Problem) {
-	r.log.Info(p.Error(), "reason", p.Reason)
-	r.events.Event(r.gar, corev1.EventTypeWarning, string(p.Reason), p.Error())
-}
+// warnings holds the reason of the last warning of each kind, so that a lasting problem causes one event.
+type warnings struct{ scaling, degraded, status, drain, left v1alpha1.Reason }
 
-// warnOnce warns of a problem, which may be nil, unless it is of the kind that was last warned of.
-func (r *round) warnOnce(last *v1alpha1.Reason, p *problem.Problem) {
-	if p == nil {
-		*last = ""
-	} else if *last != p.Reason {
-		*last = p.Reason
-		r.warn(p)
+// reportEvents records what has happened to the pool's runners, and warns of each new problem. A warning is also
+// logged, because the log outlasts a namespace that is being deleted.
+func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summary, v verdict) {
+	warn := func(found *problem.Problem) {
+		p.log.Info(found.Error(), "reason", found.Reason)
+		r.recorder.Event(seen.gar, corev1.EventTypeWarning, string(found.Reason), found.Error())
 	}
-}
-
-func (r *round) tellNews() {
-	for _, news := range r.memory.News() {
-		r.Metrics.Tell(r.key, news)
-		switch news.What {
+	for _, event := range p.model.News() {
+		r.Metrics.Record(p.key, event)
+		switch event.What {
 		case pool.JobLost:
-			r.warn(news.Problem)
+			warn(event.Problem)
 		case pool.StartFailed:
-			r.log.Info("Runner failed to start", "runner", news.Runner, "reason", news.Problem.Reason)
+			p.log.Info("Runner failed to start", "runner", event.Runner, "reason", event.Problem.Reason)
 		}
 	}
-}
 
-var answers = map[github.Deregistration]string{github.Removed: "removed", github.AlreadyGone: "already gone", github.StillBusy: "refused: busy"}
-
-// logAction writes one line for an action.
-func logAction(log logr.Logger, action pool.Action, outcome pool.Outcome) {
-	if action.Verb == pool.Confirm && outcome.Problem == nil {
-		log = log.V(1)
+	warnOnce := func(last *v1alpha1.Reason, found *problem.Problem) {
+		if found == nil {
+			*last = ""
+		} else if *last != found.Reason {
+			*last = found.Reason
+			warn(found)
+		}
 	}
-	fields := []any{"runner", action.Runner}
-	switch {
-	case outcome.Problem != nil:
-		fields = append(fields, "failed", outcome.Problem.Error())
-	case action.Verb == pool.Deregister:
-		fields = append(fields, "answer", answers[outcome.Deregistration])
-	case action.Verb == pool.Mark:
-		fields = append(fields, "busy", action.Busy)
+	warnOnce(&p.warnings.scaling, v.warning)
+	warnOnce(&p.warnings.degraded, v.degradation)
+	warnOnce(&p.warnings.status, p.status.problem)
+	warnOnce(&p.warnings.left, p.deletion.left)
+	if sum.DrainTimedOut {
+		warnOnce(&p.warnings.drain, problem.New(v1alpha1.ReasonDrainTimedOut,
+			"spec.drainTimeout (%s) has run out, so the pool's pods are deleted whether or not they have a job.", seen.Settings.DrainTimeout))
 	}
-	if action.Motive != "" {
-		fields = append(fields, "why", action.Motive)
-	}
-	log.Info(strings.ToUpper(string(action.Verb[:1]))+string(action.Verb[1:]), fields...)
 }

@@ -3,129 +3,122 @@ package controllers
 import (
 	"cmp"
 	"context"
-	"strconv"
+	"fmt"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// observe gathers the facts of a round, and puts in place what new pods will need. Its error is the API server's:
-// a fault of the pool's own is a fact.
-func (r *round) observe(ctx context.Context) (pool.Facts, error) {
-	// Answers to our own calls come before the cache is read, so that it is never the older of the two by accident.
-	r.readInbox()
-	r.spec.update(r.gar)
+// observation is everything that one reconcile has read. Nothing changes it after observe.
+type observation struct {
+	// Facts is the part that package pool decides on.
+	pool.Facts
+	gar  *v1alpha1.GithubActionRunner
+	spec parsedSpec
+	now  time.Time
 
-	store := &reader{store: r.store}
-	noAccess := r.connect(ctx, store)
-	noPod := r.buildPod(ctx, store)
-	if store.outage != nil {
-		return pool.Facts{}, store.outage
-	}
-	facts := pool.Facts{
-		Settings:  r.spec.settings,
-		Hash:      r.spec.hash,
-		Epoch:     strconv.FormatInt(r.gar.Generation, 10) + "/" + strconv.Itoa(r.link.opened),
-		Connected: r.link.client != nil,
-		Crowded:   r.underWay.Load() >= crowd,
-		Blocker:   cmp.Or(r.spec.mistake, noAccess, noPod),
-	}
-	if r.gar.DeletionTimestamp != nil {
-		facts.DeletedAt = r.gar.DeletionTimestamp.Time
-	}
-	if facts.Connected {
-		facts.Listing = r.link.client.Listing()
-	}
-	r.observePods(ctx, &facts)
-	r.prepare(ctx, &facts)
-	facts.Demand = r.link.demand()
-
-	if facts.Blocker != nil || facts.Listing.Problem.Denied() || facts.Demand.Problem.Denied() {
-		// No watch tells us when a Secret or ConfigMap is mended.
-		r.again(r.now.Add(recheck))
-	}
-	return facts, nil
+	// finished holds the actions that have ended since the last reconcile.
+	finished []finishedAction
+	// orphanedPods have the pool's label and GARO's finalizer, but belong to no pool that exists.
+	orphanedPods []pool.Pod
+	// client is nil until the pool has had credentials.
+	client    *github.Client
+	finalized bool
+	// sourceDenied is set while GitHub denies the credentials to the source of demand.
+	sourceDenied bool
+	election     election
 }
 
-func (r *round) observePods(ctx context.Context, facts *pool.Facts) {
-	view := r.pods.take(r.key, r.uid, r.cachedPods)
-	for _, pods := range [][]pool.Pod{view.owned, view.vanished} {
-		for i := range pods {
-			r.spec.complete(&pods[i])
+func (o *observation) deleting() bool { return !o.DeletedAt.IsZero() }
+
+// observe reads the state of a pool. It writes nothing to the cluster and does not call GitHub. Its error is the API
+// server's: a fault of the pool's own is part of the observation.
+func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (*observation, error) {
+	objects := r.objects.Reader()
+	p.spec.parse(gar)
+	noCredentials := r.readCredentials(ctx, objects, p, gar)
+	noTemplate := r.readTemplate(ctx, objects, p, gar)
+	rivals, err := r.listRivals(ctx, gar)
+	if err = cmp.Or(objects.Err(), err); err != nil {
+		return nil, err
+	}
+
+	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), finalized: p.tasks.finalizer.Added(gar)}
+	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
+	seen.Crowded = r.kubeActions.Load() >= maxKubeActions
+	if gar.DeletionTimestamp != nil {
+		seen.DeletedAt = gar.DeletionTimestamp.Time
+	}
+	if seen.client = p.github.client(seen.deleting()); seen.client != nil {
+		seen.Connected, seen.Listing = true, seen.client.Listing()
+	}
+	seen.Epoch = fmt.Sprint(gar.Generation, p.github.changes, seen.client == p.github.current)
+
+	// Finished actions are read before the cache, so that the cache is not the older of the two by accident.
+	seen.finished = p.finished.take()
+	r.readPods(p, seen)
+
+	prepared, notPrepared := p.readPrerequisites(seen)
+	seen.Unprepared = !prepared
+	seen.Blocker = cmp.Or(p.spec.invalid, noCredentials, noTemplate, notPrepared)
+
+	seen.Demand = p.source.read()
+	seen.sourceDenied = seen.Demand.Problem.Denied()
+	if seen.election = r.elect(p, seen, rivals); seen.election.winner != nil {
+		seen.Demand.Standby = true
+		seen.Demand.Problem = cmp.Or(seen.election.problem(gar), seen.Demand.Problem)
+	}
+	return seen, nil
+}
+
+// readCredentials gives the pool a client for the credentials that it names, or says why there is none.
+func (r *Reconciler) readCredentials(ctx context.Context, objects *kube.ObjectReader, p *poolState, gar *v1alpha1.GithubActionRunner) *problem.Problem {
+	target, err := r.Policy.Resolve(ctx, objects, gar)
+	if err == nil {
+		var replaced bool
+		if replaced, err = p.github.update(r.GitHub, target, p.scheduler.Enqueue); replaced {
+			p.log.Info("Credentials changed", "source", target.Origin)
 		}
 	}
-	r.cachedPods, facts.Pods, facts.Vanished = view.owned, view.owned, view.vanished
-	r.restUntil.Store(r.now.Add(time.Duration(len(view.owned)) * restPerPod).UnixNano())
-	if len(view.vanished) > 0 {
-		r.chores.runnerGoneAt = r.now
-	}
-	if err := r.freePods(ctx, r.key.Namespace, view.stranded); err != nil {
-		r.fault = problem.From(err, v1alpha1.ReasonWriteFailed)
-		r.again(r.now.Add(recheck))
-	}
+	return problem.From(err, v1alpha1.ReasonCredentialsMissing)
 }
 
-// prepare sees to all that must come before a pool's first runner. The finalizer is first, so that nothing is made
-// at GitHub that nobody would remove.
-func (r *round) prepare(ctx context.Context, facts *pool.Facts) {
-	if !facts.Connected {
-		return
+func (r *Reconciler) readPods(p *poolState, seen *observation) {
+	view := r.pods.take(p.key, p.uid, p.podBuffer)
+	for _, pods := range [][]pool.Pod{view.owned, view.deleted} {
+		for i := range pods {
+			p.spec.complete(&pods[i])
+		}
 	}
-	// A pool that has never reached GitHub has nothing there, and deletes at once.
-	if facts.Listing.At.IsZero() && len(facts.Pods) == 0 && !r.finalized() {
-		facts.Unprepared = true
-		return
-	}
-	if err := r.addFinalizer(ctx); err != nil || !r.finalized() {
-		facts.Unprepared, facts.Blocker = true, cmp.Or(facts.Blocker, problem.From(err, v1alpha1.ReasonWriteFailed))
-		return
-	}
-
-	following := r.follow()
-	if !facts.DeletedAt.IsZero() {
-		return
-	}
-	groupKnown, noGroup := r.checkGroup()
-	tokenStored, noToken := r.keepRegistrationToken(facts)
-	facts.Unprepared = !following || !groupKnown || !tokenStored
-	facts.Blocker = cmp.Or(facts.Blocker, noGroup, noToken)
+	p.podBuffer = view.owned
+	seen.Pods, seen.Vanished, seen.orphanedPods = view.owned, view.deleted, view.orphaned
 }
 
-// parsedSpec is what follows from one generation of a pool's spec.
-type parsedSpec struct {
-	generation int64
-	settings   pool.Settings
-	mistake    *problem.Problem
-	hash       string
-	labels     []string
-	ephemeral  bool
-	needsToken bool
-
-	pod podTemplate
+// readPrerequisites reports whether everything that a new pod needs is in place, and what is failing, if anything is.
+// syncPrerequisites puts those things in place.
+func (p *poolState) readPrerequisites(seen *observation) (ready bool, failing *problem.Problem) {
+	if !seen.finalized {
+		return false, p.tasks.finalizer.AddProblem()
+	}
+	groupChecked, tokenUsable := true, true
+	var noGroup, noToken *problem.Problem
+	if group := groupToCheck(seen.gar); group != "" {
+		groupChecked, noGroup = p.tasks.group.Result(seen.client, group)
+	}
+	if seen.spec.needsToken {
+		tokenUsable, noToken = p.tasks.token.Usable(seen.now)
+	}
+	return groupChecked && tokenUsable && p.source.config == wantedSource(seen), cmp.Or(noGroup, noToken)
 }
 
-func (s *parsedSpec) update(gar *v1alpha1.GithubActionRunner) {
-	if s.generation == gar.Generation {
-		return
+// groupToCheck returns the pool's runner group, unless it has a scale set, whose source looks the group up itself.
+func groupToCheck(gar *v1alpha1.GithubActionRunner) string {
+	if gar.Spec.UsesScaleSet() {
+		return ""
 	}
-	settings, err := pool.ParseSettings(gar)
-	*s = parsedSpec{
-		generation: gar.Generation,
-		settings:   settings,
-		mistake:    problem.From(err, v1alpha1.ReasonInvalidSpec),
-		hash:       podspec.Hash(gar),
-		labels:     podspec.Labels(gar),
-		ephemeral:  gar.Spec.Ephemeral,
-		needsToken: podspec.NeedsRegistrationToken(gar),
-		pod:        podTemplate{sources: podspec.EnvSources(gar)},
-	}
-}
-
-// complete adds what a pod alone does not show.
-func (s *parsedSpec) complete(pod *pool.Pod) {
-	pod.OneJob = pod.OneJob || s.ephemeral && pod.Hash == s.hash
-	pod.FailsUnlessRegistered = s.pod.failsUnlessRegistered && pod.Hash == s.hash
+	return gar.Spec.RunnerGroup
 }

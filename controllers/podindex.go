@@ -15,7 +15,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
-// podIndex holds the facts of each cached pod under its pool's name. They are read once per event rather than once
+// podIndex holds the state of each cached pod under its pool's name. A pod is parsed once per event rather than once
 // per reconcile, and a deleted pod's last state is kept for the pool to see.
 type podIndex struct {
 	mu     sync.Mutex
@@ -23,8 +23,8 @@ type podIndex struct {
 }
 
 type podGroup struct {
-	pods     map[string]ownedPod
-	vanished []ownedPod
+	pods    map[string]ownedPod
+	deleted []ownedPod
 }
 
 type ownedPod struct {
@@ -44,20 +44,20 @@ func poolOf(pod *corev1.Pod) (types.NamespacedName, types.UID) {
 
 func (r *Reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, reconcile.Request] {
 	return handler.TypedFuncs[*corev1.Pod, reconcile.Request]{
-		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Pod], queue requestQueue) {
-			r.wake(queue, r.pods.put(e.Object))
+		CreateFunc: func(_ context.Context, e event.TypedCreateEvent[*corev1.Pod], _ requestQueue) {
+			r.pools.enqueue(r.pods.put(e.Object))
 		},
-		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Pod], queue requestQueue) {
+		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Pod], _ requestQueue) {
 			before, _ := poolOf(e.ObjectOld)
 			replaced := e.ObjectOld.UID != e.ObjectNew.UID
 			if after, _ := poolOf(e.ObjectNew); replaced || before != after {
-				r.wake(queue, r.pods.remove(e.ObjectOld, replaced))
+				r.pools.enqueue(r.pods.remove(e.ObjectOld, replaced))
 			}
-			r.wake(queue, r.pods.put(e.ObjectNew))
+			r.pools.enqueue(r.pods.put(e.ObjectNew))
 		},
-		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Pod], queue requestQueue) {
+		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Pod], _ requestQueue) {
 			// A pod that only lost its label leaves the watch too, but is still there.
-			r.wake(queue, r.pods.remove(e.Object, e.DeleteStateUnknown || e.Object.DeletionTimestamp != nil))
+			r.pools.enqueue(r.pods.remove(e.Object, e.DeleteStateUnknown || e.Object.DeletionTimestamp != nil))
 		},
 	}
 }
@@ -71,15 +71,15 @@ func (x *podIndex) put(pod *corev1.Pod) types.NamespacedName {
 	return key
 }
 
-func (x *podIndex) remove(pod *corev1.Pod, vanished bool) types.NamespacedName {
+func (x *podIndex) remove(pod *corev1.Pod, deleted bool) types.NamespacedName {
 	key, owner := poolOf(pod)
 	facts := ownedPod{podFacts(pod), owner}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	group := x.group(key)
 	delete(group.pods, pod.Name)
-	if vanished {
-		group.vanished = append(group.vanished, facts)
+	if deleted {
+		group.deleted = append(group.deleted, facts)
 	}
 	return key
 }
@@ -93,13 +93,13 @@ func (x *podIndex) group(key types.NamespacedName) *podGroup {
 
 // podView is the pods under one pool name.
 type podView struct {
-	// owned and vanished are the pool's own.
-	owned, vanished []pool.Pod
-	// stranded belong to no pool that exists, and still bear GARO's finalizer.
-	stranded []pool.Pod
+	// owned and deleted are the pool's own.
+	owned, deleted []pool.Pod
+	// orphaned belong to no pool that exists, and still have GARO's finalizer.
+	orphaned []pool.Pod
 }
 
-// take returns the pods under a pool's name, with owned built in buffer. Each vanished pod is returned once.
+// take returns the pods under a pool's name, with owned built in buffer. Each deleted pod is returned once.
 func (x *podIndex) take(key types.NamespacedName, owner types.UID, buffer []pool.Pod) podView {
 	x.mu.Lock()
 	defer x.mu.Unlock()
@@ -109,15 +109,15 @@ func (x *podIndex) take(key types.NamespacedName, owner types.UID, buffer []pool
 		if owner != "" && pod.owner == owner {
 			view.owned = append(view.owned, pod.Pod)
 		} else if pod.LegacyFinalizer {
-			view.stranded = append(view.stranded, pod.Pod)
+			view.orphaned = append(view.orphaned, pod.Pod)
 		}
 	}
-	for _, pod := range group.vanished {
+	for _, pod := range group.deleted {
 		if pod.owner == owner {
-			view.vanished = append(view.vanished, pod.Pod)
+			view.deleted = append(view.deleted, pod.Pod)
 		}
 	}
-	if group.vanished = nil; len(group.pods) == 0 {
+	if group.deleted = nil; len(group.pods) == 0 {
 		delete(x.byPool, key)
 	}
 	return view

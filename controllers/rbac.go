@@ -1,6 +1,6 @@
 package controllers
 
-// These markers are the one source of the operator's rights: "make generate" writes them to config/rbac/role.yaml,
+// These markers are the one source of the operator's permissions: "make generate" writes them to config/rbac/role.yaml,
 // from which the chart, the bundle and the single manifest take them.
 
 // +kubebuilder:rbac:groups=garo.tietoevry.com,resources=githubactionrunners,verbs=get;list;watch;patch

@@ -1,32 +1,32 @@
-// Package controllers runs pools: it observes them, lets package pool decide, acts and reports.
+// Package controllers runs pools. A reconcile observes a pool, lets package pool decide, acts on the plan and reports.
 //
-// A reconcile never waits for GitHub. Each action runs in the background and wakes the pool when it ends, so a slow
-// call holds back neither the pool's other runners nor any other pool.
+// A reconcile never waits for GitHub or for a write. Each such call runs in the background and enqueues the pool when
+// it ends, so a slow one delays neither the pool's other runners nor any other pool.
 package controllers
 
 import (
 	"context"
 	"fmt"
-	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/redhat-cop/operator-utils/pkg/util"
+	"golang.org/x/sync/singleflight"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 const (
 	// kubeTimeout bounds each call to the API server.
 	kubeTimeout = 30 * time.Second
-	// recheck is how soon something that is missing or failing is looked at again.
-	recheck = 5 * time.Second
+	// recheckInterval is how often something is read again whose change no watch reports, such as a Secret.
+	recheckInterval = 5 * time.Second
 )
 
 // Reconciler keeps pools at their size.
@@ -34,33 +34,18 @@ type Reconciler struct {
 	util.ReconcilerBase
 	Options
 
-	// live reads past the cache.
-	live   client.Reader
-	store  *store
-	pods   *podIndex
-	events record.EventRecorder
-	queue  requestQueue
+	kube     kube.Client
+	objects  *kube.ObjectCache
+	recorder record.EventRecorder
 
-	inheritance inheritance
+	pools       *poolRegistry
+	pods        *podIndex
+	initialList initialList
 
-	mu      sync.Mutex
-	pools   map[types.NamespacedName]*poolState
-	stopped bool
-	// background counts the goroutines that shutdown waits for.
-	background sync.WaitGroup
-	// underWay counts the actions of all pools, but for those that wait for GitHub: one that hangs must slow no other pool.
-	underWay atomic.Int32
-}
-
-// round is one reconcile of one pool.
-type round struct {
-	*Reconciler
-	*poolState
-	gar *v1alpha1.GithubActionRunner
-	now time.Time
-	// next is when the pool is reconciled again if nothing happens before.
-	next time.Time
-	remarks
+	// kubeActions counts the actions of all pools that are waiting for the API server.
+	kubeActions atomic.Int32
+	// cleanups holds the writes in flight for pools that are gone.
+	cleanups singleflight.Group
 }
 
 // Reconcile takes a pool one step towards its spec.
@@ -69,45 +54,62 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 		return ctrl.Result{RequeueAfter: time.Second}, nil
 	}
 	gar := &v1alpha1.GithubActionRunner{}
-	// The spec is only ever read, so the cache's copy will do.
-	err := r.GetClient().Get(ctx, req.NamespacedName, gar, client.UnsafeDisableDeepCopy)
-	if apierrors.IsNotFound(err) || err == nil && letGo(gar) {
-		return ctrl.Result{}, r.forget(ctx, req.NamespacedName, gar)
+	// The pool is only read, so the cache's copy is enough.
+	err := r.kube.Get(ctx, req.NamespacedName, gar, client.UnsafeDisableDeepCopy)
+	if apierrors.IsNotFound(err) || err == nil && unmanaged(gar) {
+		r.forget(req.NamespacedName, gar)
+		return ctrl.Result{}, nil
 	}
 	if err != nil {
 		return ctrl.Result{}, fmt.Errorf("reading the pool: %w", err)
 	}
-	state, err := r.stateOf(ctx, gar)
-	if state == nil {
+	p, err := r.stateOf(ctx, gar)
+	if p == nil {
 		return ctrl.Result{}, err
 	}
-	state.mu.Lock()
-	defer state.mu.Unlock()
-	if state.closed {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if p.closed {
 		return ctrl.Result{}, nil
 	}
-	now := time.Now()
-	return (&round{Reconciler: r, poolState: state, gar: gar, now: now, next: now.Add(time.Hour)}).sync(ctx)
+	return r.sync(ctx, p, gar)
 }
 
-func (r *round) sync(ctx context.Context) (ctrl.Result, error) {
-	facts, err := r.observe(ctx)
+func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (ctrl.Result, error) {
+	seen, err := r.observe(ctx, p, gar)
 	if err != nil {
 		return ctrl.Result{}, fmt.Errorf("observing the pool: %w", err)
 	}
-	plan := pool.Decide(r.memory.Observe(facts, r.now), r.now)
-	r.act(plan, facts)
-	if plan.Release {
-		if released, err := r.release(ctx, plan, facts); released || err != nil {
-			return ctrl.Result{}, err
-		}
-	}
-	return r.report(ctx, plan.Summary, facts)
+	plan := p.decide(seen)
+	r.act(p, seen, plan)
+	return r.report(ctx, p, seen, plan)
 }
 
-// again asks for a reconcile no later than t.
-func (r *round) again(t time.Time) {
-	if t.Before(r.next) {
-		r.next = t
+// decide updates the model of the pool's runners with what was observed, and returns the plan. It makes no calls.
+func (p *poolState) decide(seen *observation) pool.Plan {
+	for _, done := range seen.finished {
+		p.model.Finish(done.action, done.outcome, done.endedAt)
+	}
+	return pool.Decide(p.model.Observe(seen.Facts, seen.now), seen.now)
+}
+
+// stateOf returns the pool's state, and creates it on the first reconcile. It returns nil during shutdown.
+func (r *Reconciler) stateOf(ctx context.Context, gar *v1alpha1.GithubActionRunner) (*poolState, error) {
+	key := client.ObjectKeyFromObject(gar)
+	if p := r.pools.get(key); p != nil && p.uid == gar.UID {
+		return p, nil
+	}
+	r.drop(key)
+	existing, err := r.initialList.take(ctx, r.kube, gar)
+	if err != nil {
+		return nil, err
+	}
+	return r.pools.add(gar, existing), nil
+}
+
+// drop stops all work for a pool, and ends its metrics.
+func (r *Reconciler) drop(key client.ObjectKey) {
+	if r.pools.remove(key) {
+		r.Metrics.Forget(key)
 	}
 }

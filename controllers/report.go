@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	ctrl "sigs.k8s.io/controller-runtime"
 
@@ -16,144 +17,133 @@ import (
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// remarks is what a round has found wrong, from the gravest down.
-type remarks struct {
-	// fault keeps the pool from serving jobs.
-	fault *problem.Problem
-	// advice may come to delay them.
-	advice *problem.Problem
-	// degraded names a safeguard or feature that the pool does without.
-	degraded *problem.Problem
-}
-
-// report writes how the pool stands to its status, events and metrics.
-func (r *round) report(ctx context.Context, sum pool.Summary, facts pool.Facts) (ctrl.Result, error) {
-	r.gatherRemarks(ctx, sum, facts)
-	r.tellNews()
-	limit := cmp.Or(r.fault, sum.Limit, r.advice)
-	if facts.DeletedAt.IsZero() {
-		r.warnOnce(&r.status.warnedFault, cmp.Or(r.fault, r.advice))
-	} else if sum.DrainTimedOut {
-		r.warnOnce(&r.status.warnedFault, problem.New(v1alpha1.ReasonDrainTimedOut,
-			"spec.drainTimeout (%s) has run out, so the pool's pods are deleted whether or not they have a job.", facts.Settings.DrainTimeout))
-	}
-	r.warnOnce(&r.status.warnedDegraded, r.degraded)
-
-	standing := metrics.Standing{Summary: sum, Source: r.link.source}
-	if limit != nil {
-		standing.Limited = limit.Reason
-	}
-	if r.link.client != nil {
-		standing.Budget = r.link.client.RateLimit()
-	}
-	r.Metrics.Set(r.key, standing)
+// report publishes the state of a pool in its metrics, events and status. It does not call GitHub.
+func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation, plan pool.Plan) (ctrl.Result, error) {
+	sum := plan.Summary
+	v := p.findings(seen, sum).rank()
+	r.reportMetrics(p, seen, sum, v)
+	r.reportEvents(p, seen, sum, v)
 
 	// The cached pool is shared, so ReconcilerBase gets a copy that holds only the new status.
-	reported := &v1alpha1.GithubActionRunner{ObjectMeta: r.gar.ObjectMeta, Status: r.statusOf(sum, facts, limit)}
-	var issue error
-	if r.fault != nil && r.fault.Reason != v1alpha1.ReasonDeleting && r.fault.Reason != v1alpha1.ReasonUnschedulable {
-		issue = r.fault
-	}
-	result, err := r.ManageOutcomeWithRequeue(withRound(ctx, r), reported, issue, time.Until(r.next))
-	// The status writer may want to come back sooner. A fault has a pace of its own, which an error would replace
-	// with the queue's.
-	result.RequeueAfter = max(min(result.RequeueAfter, time.Until(r.next)), time.Millisecond)
+	reported := &v1alpha1.GithubActionRunner{ObjectMeta: seen.gar.ObjectMeta, Status: p.statusOf(seen, sum, v)}
+	p.status.observe(seen.gar)
+	issue := v.reconcileError()
+	requeueAfter := max(plan.Next.Sub(r.Clock.Now()), time.Millisecond)
+	result, err := r.ManageOutcomeWithRequeue(ctx, reported, issue, requeueAfter)
 	if errors.Is(err, issue) {
-		err = nil
+		// A fault has its own retries. Returning it would replace RequeueAfter with the work queue's backoff.
+		return result, nil
 	}
 	return result, err
 }
 
-func (r *round) gatherRemarks(ctx context.Context, sum pool.Summary, facts pool.Facts) {
-	if !facts.DeletedAt.IsZero() {
-		r.fault = cmp.Or(r.fault, sum.Fault)
-		return
+// findings collects what the plan, the tasks and the source of demand have found wrong.
+func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
+	if seen.deleting() {
+		var cleanUp *problem.Problem
+		if failing := p.deletion.waitingFor; failing != nil {
+			cleanUp = problem.New(v1alpha1.ReasonDeleting, "The pool is being deleted, and has not finished cleaning up. %s", failing.Message).
+				WithFix("%s", failing.Fix)
+		}
+		return findings{problems: []*problem.Problem{cleanUp, sum.Fault}}
 	}
-	r.checkJobRole()
-	r.fault = cmp.Or(sum.Fault, r.fault)
-	if r.gar.Spec.KubernetesJobs != nil && r.fault != nil && r.fault.Reason == v1alpha1.ReasonPodRefused {
-		r.fault = cmp.Or(r.chores.jobRole.problem, r.fault)
-	}
-	if sum.SlowPod && r.fault == nil {
-		r.fault = r.missingVolume(ctx)
-		r.again(r.now.Add(recheck))
-	}
-	r.checkVersion(sum.Version)
 
-	notice := facts.Demand.Notice
-	if notice != nil && notice.Reason == v1alpha1.ReasonRateBudgetLow {
-		r.advice, notice = notice, nil
-	} else if r.link.client != nil && r.link.client.RateLimit().Low() {
-		reset := r.link.client.RateLimit().Reset
-		r.advice = problem.New(v1alpha1.ReasonRateBudgetLow,
-			"The credential's hourly budget of GitHub requests is low, so GitHub is read less often and jobs are noticed later. "+
-				"Runners still start and stop. Give the pool a credential of its own, or use a GitHub App.")
-		r.again(reset.Add(time.Second))
+	t := &p.tasks
+	found := findings{
+		problems: []*problem.Problem{
+			sum.Fault, seen.Settings.BadSchedule,
+			t.jobPods.Problem(), t.budget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
+		},
+		limits: []*problem.Problem{sum.Limit, seen.Demand.Notice},
 	}
-	r.degraded = cmp.Or(r.outdatedCRD(ctx), notice, r.degraded)
+	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
+		found.problems = append(found.problems, t.jobRole.Problem(template))
+	}
+	if sum.SlowPod {
+		found.problems = append(found.problems, t.volumes.Problem(seen.spec.template))
+	}
+	if seen.client != nil && seen.client.RateLimit().Low() {
+		found.limits = append(found.limits, rateLimitLow)
+		p.scheduler.EnqueueAt(seen.client.RateLimit().Reset.Add(time.Second))
+	}
+	return found
 }
 
-func (r *round) statusOf(sum pool.Summary, facts pool.Facts, limit *problem.Problem) v1alpha1.GithubActionRunnerStatus {
-	status := v1alpha1.GithubActionRunnerStatus{
-		CurrentSize: sum.Current, Desired: sum.Desired, Ready: sum.Ready, Busy: sum.Busy, UpToDate: sum.UpToDate,
-		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: r.gar.Generation,
+var rateLimitLow = problem.New(v1alpha1.ReasonRateBudgetLow,
+	"Little is left of the credential's hourly rate limit, so GitHub is read less often and jobs are noticed later. Runners still start and stop.").
+	WithFix("Give the pool a credential of its own, or use a GitHub App.")
+
+func (r *Reconciler) reportMetrics(p *poolState, seen *observation, sum pool.Summary, v verdict) {
+	state := metrics.PoolState{Summary: sum, Source: p.source.open}
+	if limited := cmp.Or(v.fault, v.limit); limited != nil {
+		state.Limited = limited.Reason
 	}
-	set := func(kind string, holds bool, reason v1alpha1.Reason, message string) {
+	if seen.client != nil {
+		state.RateLimit = seen.client.RateLimit()
+	}
+	r.Metrics.Set(p.key, state)
+}
+
+func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poolStatus {
+	status := poolStatus{
+		CurrentSize: sum.Current, Desired: sum.Desired, Ready: sum.Ready, Busy: sum.Busy, UpToDate: sum.UpToDate,
+		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: seen.gar.Generation,
+	}
+	set := func(conditionType string, isTrue bool, reason v1alpha1.Reason, message string) {
 		condition := metav1.Condition{
-			Type: kind, Status: metav1.ConditionFalse, Reason: string(reason), Message: message, ObservedGeneration: r.gar.Generation,
+			Type: conditionType, Status: metav1.ConditionFalse, Reason: string(reason), Message: message, ObservedGeneration: seen.gar.Generation,
 		}
-		if holds {
+		if isTrue {
 			condition.Status = metav1.ConditionTrue
 		}
-		status.Conditions = append(status.Conditions, condition)
+		meta.SetStatusCondition(&status.Conditions, condition)
 	}
 
-	unheard := facts.Listing.At.IsZero() || facts.Settings.HasSource && r.link.lastDemand.At.IsZero()
-	// A one-job pool dips under its minimum after each job, which is no reason to wake anyone.
-	if sum.Ready >= sum.Size.Min || r.fault != nil {
-		r.status.reachedSize = min(sum.Ready, sum.Size.Min)
+	// A one-job pool dips under its minimum after each job, which must not make it unready.
+	if sum.Ready >= sum.Size.Min || v.fault != nil {
+		p.reachedSize = min(sum.Ready, sum.Size.Min)
 	}
+	demandAt := p.source.last.At
 	switch {
-	case r.fault != nil:
-		set(v1alpha1.ConditionReady, false, r.fault.Reason, r.fault.Error())
-	case facts.Settings.Suspend:
+	case v.fault != nil:
+		set(v1alpha1.ConditionReady, false, v.fault.Reason, v.fault.Error())
+	case seen.Settings.Suspend:
 		set(v1alpha1.ConditionReady, true, v1alpha1.ReasonSuspended, "The pool is suspended, as its spec asks.")
-	case unheard:
+	case seen.Listing.At.IsZero() || seen.Settings.HasSource && demandAt.IsZero():
 		set(v1alpha1.ConditionReady, false, v1alpha1.ReasonStarting, "The pool waits for GitHub's first answer.")
-	case r.status.reachedSize < sum.Size.Min:
+	case p.reachedSize < sum.Size.Min:
 		set(v1alpha1.ConditionReady, false, v1alpha1.ReasonStarting, fmt.Sprintf("The pool waits until %d of its runners are online.", sum.Size.Min))
 	default:
 		set(v1alpha1.ConditionReady, true, v1alpha1.ReasonAvailable, "The pool serves jobs.")
 	}
-	set(v1alpha1.ConditionProgressing, sum.Progress != v1alpha1.ReasonSettled, sum.Progress, progressWords[sum.Progress])
+	set(v1alpha1.ConditionProgressing, sum.Progress != v1alpha1.ReasonSettled, sum.Progress, progressMessages[sum.Progress])
 
-	if limit == nil {
+	switch limited := cmp.Or(v.fault, v.limit); {
+	case limited == nil:
 		set(v1alpha1.ConditionScalingLimited, false, v1alpha1.ReasonNotLimited, "Nothing holds the pool back.")
-	} else {
-		message := limit.Error()
-		if asOf := r.link.lastDemand.At; facts.Demand.Problem != nil && !asOf.IsZero() {
-			status.DemandAsOf = &metav1.Time{Time: asOf.Truncate(time.Second)}
-			message += " " + r.demandAge(asOf)
-		}
-		set(v1alpha1.ConditionScalingLimited, true, limit.Reason, message)
+	case seen.Demand.Problem != nil && !demandAt.IsZero():
+		status.DemandAsOf = &metav1.Time{Time: demandAt.Truncate(time.Second)}
+		set(v1alpha1.ConditionScalingLimited, true, limited.Reason, limited.Error()+" "+p.demandAge(demandAt, seen.now))
+	default:
+		set(v1alpha1.ConditionScalingLimited, true, limited.Reason, limited.Error())
 	}
-	if r.degraded != nil {
-		set(v1alpha1.ConditionDegraded, true, r.degraded.Reason, r.degraded.Error())
+	if v.degradation != nil {
+		set(v1alpha1.ConditionDegraded, true, v.degradation.Reason, v.degradation.Error())
 	}
 	return status
 }
 
-// demandAge counts in minutes, so that it costs one write in each.
-func (r *round) demandAge(asOf time.Time) string {
-	age := r.now.Sub(asOf).Truncate(time.Minute)
-	r.again(asOf.Add(age + time.Minute))
+// demandAge counts in whole minutes, so that it costs one status write a minute.
+func (p *poolState) demandAge(demandAt, now time.Time) string {
+	age := now.Sub(demandAt).Truncate(time.Minute)
+	p.scheduler.EnqueueAt(demandAt.Add(age + time.Minute))
 	if age == 0 {
 		return "The count of jobs is under a minute old."
 	}
 	return fmt.Sprintf("The count of jobs is %d min old.", int(age.Minutes()))
 }
 
-var progressWords = map[v1alpha1.Reason]string{
+var progressMessages = map[v1alpha1.Reason]string{
 	v1alpha1.ReasonStarting:    "Runners are starting.",
 	v1alpha1.ReasonScalingDown: "The pool has more pods than it needs. They go once idle, after scaleDownDelay and minTtl.",
 	v1alpha1.ReasonRollingOut:  "Runners of an earlier spec are being replaced. Busy ones finish first.",

@@ -10,9 +10,9 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/selection"
-	"k8s.io/apimachinery/pkg/types"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/util/workqueue"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/cache"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -25,11 +25,12 @@ import (
 	"github.com/runneroperator/runner-operator/internal/credentials"
 	"github.com/runneroperator/runner-operator/internal/demand/queue"
 	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
 
-// workers is how many pools are reconciled at once. A reconcile never waits for GitHub, so few are enough.
+// workers is how many pools are reconciled at once. A reconcile never waits for GitHub or for a write, so few are enough.
 const workers = 16
 
 // Options is what the reconciler works with.
@@ -44,6 +45,8 @@ type Options struct {
 	Namespaces []string
 	// Leading reports whether this replica may act.
 	Leading func() bool
+	// Clock is the real one if it is nil.
+	Clock clock.WithTicker
 }
 
 type requestQueue = workqueue.TypedRateLimitingInterface[reconcile.Request]
@@ -85,31 +88,40 @@ func Register(mgr ctrl.Manager, opts Options) error {
 	if err != nil {
 		return fmt.Errorf("making the events client: %w", err)
 	}
+	if opts.Clock == nil {
+		opts.Clock = clock.RealClock{}
+	}
 	r := &Reconciler{
 		Options: opts,
-		live:    mgr.GetAPIReader(),
-		store:   newStore(mgr.GetAPIReader()),
-		pods:    newPodIndex(),
-		pools:   map[types.NamespacedName]*poolState{},
-		events:  newRecorder(mgr.GetScheme(), core),
+		kube:    kube.Client{Client: mgr.GetClient(), APIReader: mgr.GetAPIReader()},
+		// The TTL is shorter than recheckInterval, so that each recheck reads the object again.
+		objects:  kube.NewObjectCache(mgr.GetAPIReader(), recheckInterval-time.Second, opts.Clock),
+		recorder: newRecorder(mgr.GetScheme(), core),
+		pools:    &poolRegistry{clock: opts.Clock, byKey: map[client.ObjectKey]*poolState{}},
+		pods:     newPodIndex(),
 	}
-	r.ReconcilerBase = util.NewReconcilerBase(statusClient{mgr.GetClient()}, mgr.GetScheme(), mgr.GetConfig(),
-		noEvents{r.events}, mgr.GetAPIReader())
+	r.ReconcilerBase = util.NewReconcilerBase(statusClient{mgr.GetClient(), r.pools}, mgr.GetScheme(), mgr.GetConfig(),
+		noEvents{r.recorder}, mgr.GetAPIReader())
 
-	if err := mgr.Add(manager.RunnableFunc(r.closeOnShutdown)); err != nil {
+	if err := mgr.GetFieldIndexer().IndexField(context.Background(), &v1alpha1.GithubActionRunner{}, scaleSetIndex, r.scaleSetID); err != nil {
+		return fmt.Errorf("indexing pools by scale set: %w", err)
+	}
+	if err := mgr.Add(manager.RunnableFunc(r.pools.closeOnShutdown)); err != nil {
 		return fmt.Errorf("adding the shutdown hook: %w", err)
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.GithubActionRunner{}).
 		WatchesRawSource(source.Kind(mgr.GetCache(), &corev1.Pod{}, r.podEvents())).
-		WatchesRawSource(source.Func(func(_ context.Context, queue requestQueue) error {
-			r.queue = queue
-			return nil
-		})).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, recheck),
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](100*time.Millisecond, recheckInterval),
 			ReconciliationTimeout:   kubeTimeout,
+			// Background work enqueues pools too, and requeues follow the injected clock.
+			NewQueue: func(name string, limiter workqueue.TypedRateLimiter[reconcile.Request]) requestQueue {
+				r.pools.queue = workqueue.NewTypedRateLimitingQueueWithConfig(limiter,
+					workqueue.TypedRateLimitingQueueConfig[reconcile.Request]{Name: name, Clock: opts.Clock})
+				return r.pools.queue
+			},
 		}).
 		Complete(r)
 }

@@ -11,167 +11,168 @@ import (
 
 	"github.com/go-logr/logr"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
 const (
-	// restPerPod spaces a pool's reconciles by its size, so that the work per event does not grow with it.
-	restPerPod = 50 * time.Microsecond
-	// shutdownWait is how long calls under way may take to end, so that the next leader sees their effect.
-	shutdownWait = 5 * time.Second
+	// debouncePerPod spaces a pool's reconciles by its size, so that the work per event does not grow with the pool.
+	debouncePerPod = 50 * time.Microsecond
+	// shutdownTimeout is how long calls in flight may take to end, so that the next leader sees their effect.
+	shutdownTimeout = 5 * time.Second
 )
 
-// poolState is what the operator holds for one pool between reconciles.
+// poolState is what the operator holds for one pool between reconciles. A restart loses it, which breaks no promise.
 type poolState struct {
-	key   types.NamespacedName
-	uid   types.UID
-	names pool.Names
-	log   logr.Logger
-	// life ends with the pool, and with it all that runs in the background.
-	life context.Context
-	end  context.CancelFunc
+	key       client.ObjectKey
+	uid       types.UID
+	names     pool.Names
+	createdAt time.Time
+	log       logr.Logger
+	scheduler *tasks.Scheduler
+	cancel    context.CancelFunc
 
-	// restUntil, in Unix nanoseconds, is the time before which events do not wake the pool.
-	restUntil atomic.Int64
+	// These fields are shared with other goroutines.
+	debounceUntil atomic.Pointer[time.Time]
+	fitness       atomic.Int32
+	finished      finishedActions
 
-	inboxMu sync.Mutex
-	// inbox holds what background work has to say to the next reconcile.
-	inbox []func()
-
-	// mu guards the rest. Only shutdown contends with a reconcile for it.
+	// mu guards the rest. Only shutdown competes with a reconcile for it.
 	mu     sync.Mutex
 	closed bool
-	memory *pool.Memory
+	model  *pool.Memory
 	spec   parsedSpec
-	// cachedPods is kept for its capacity.
-	cachedPods []pool.Pod
-	// finalizedAt is the revision at which we added the finalizer, which the cache may not show yet.
-	finalizedAt uint64
-	// wantsPods is what the last plan said.
-	wantsPods bool
+	// podBuffer is reused by each reconcile.
+	podBuffer []pool.Pod
 
-	link   link
-	chores chores
-	status statusMemo
+	github   connection
+	source   demandSource
+	tasks    poolTasks
+	deletion deletion
+	status   statusWriter
+	warnings warnings
+	// reachedSize is the minimum size that the pool last had online.
+	reachedSize int
 }
 
-// stateOf returns the pool's state, which it makes at first sight. It returns nil once the operator is stopping.
-func (r *Reconciler) stateOf(ctx context.Context, gar *v1alpha1.GithubActionRunner) (*poolState, error) {
+type poolTasks struct {
+	finalizer tasks.Finalizer
+	token     tasks.RegistrationToken
+	budget    tasks.DisruptionBudget
+	jobPods   tasks.JobPods
+	scaleSet  tasks.ScaleSetDeletion
+	group     tasks.GroupCheck
+	version   tasks.VersionCheck
+	jobRole   tasks.JobRoleCheck
+	volumes   tasks.VolumeCheck
+	crd       tasks.CRDCheck
+}
+
+// poolRegistry holds the state of every pool, and the work queue.
+type poolRegistry struct {
+	clock clock.Clock
+	queue requestQueue
+	// running counts the goroutines that shutdown waits for.
+	running sync.WaitGroup
+
+	mu      sync.Mutex
+	byKey   map[client.ObjectKey]*poolState
+	stopped bool
+}
+
+func (g *poolRegistry) get(key client.ObjectKey) *poolState {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return g.byKey[key]
+}
+
+func (g *poolRegistry) all() []*poolState {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	return slices.Collect(maps.Values(g.byKey))
+}
+
+// add creates the state of a pool that has the named pods. It returns nil during shutdown.
+func (g *poolRegistry) add(gar *v1alpha1.GithubActionRunner, existing []string) *poolState {
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	if g.stopped {
+		return nil
+	}
 	key := client.ObjectKeyFromObject(gar)
-	if state := r.lookUp(key); state != nil && state.uid == gar.UID {
-		return state, nil
+	log := ctrl.Log.WithValues("pool", key.String())
+	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), log))
+	p := &poolState{key: key, uid: gar.UID, names: pool.NewNames(gar.Name, gar.UID), createdAt: g.clock.Now(), log: log, cancel: cancel}
+	p.model = pool.NewMemory(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
+	p.debounceUntil.Store(&p.createdAt)
+	p.scheduler = &tasks.Scheduler{
+		PassiveClock: g.clock, Context: ctx, Running: &g.running,
+		Enqueue:   func() { g.enqueue(key) },
+		EnqueueAt: func(t time.Time) { g.enqueueAt(key, t) },
 	}
-	r.drop(key)
-	existing, err := r.inheritance.claim(ctx, r, gar.UID)
-	if err != nil {
-		return nil, err
-	}
-
-	state := &poolState{key: key, uid: gar.UID, names: pool.NewNames(gar.Name, gar.UID)}
-	state.log = ctrl.Log.WithValues("pool", key.String())
-	state.memory = pool.NewMemory(state.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, time.Now())
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if r.stopped {
-		return nil, nil
-	}
-	state.life, state.end = context.WithCancel(context.Background())
-	r.pools[key] = state
-	return state, nil
+	p.status.scheduler = p.scheduler
+	g.byKey[key] = p
+	return p
 }
 
-func (r *Reconciler) lookUp(key types.NamespacedName) *poolState {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.pools[key]
+// remove stops all work for a pool, and reports whether it had a state.
+func (g *poolRegistry) remove(key client.ObjectKey) bool {
+	g.mu.Lock()
+	p := g.byKey[key]
+	delete(g.byKey, key)
+	g.mu.Unlock()
+	if p != nil {
+		p.close()
+		p.cancel()
+	}
+	return p != nil
 }
 
-// drop ends all that the operator does for a pool.
-func (r *Reconciler) drop(key types.NamespacedName) {
-	r.mu.Lock()
-	state := r.pools[key]
-	delete(r.pools, key)
-	r.mu.Unlock()
-	if state != nil {
-		r.close(state)
-		state.end()
-		r.Metrics.Forget(key)
+// enqueue has a pool reconciled as soon as its debounce allows.
+func (g *poolRegistry) enqueue(key client.ObjectKey) {
+	if p := g.get(key); p != nil {
+		g.enqueueAt(key, *p.debounceUntil.Load())
+	} else {
+		g.queue.Add(ctrl.Request{NamespacedName: key})
 	}
 }
 
-func (r *Reconciler) close(state *poolState) {
-	state.mu.Lock()
-	defer state.mu.Unlock()
-	if !state.closed {
-		state.closed = true
-		released := state.link.close()
-		r.background.Go(func() { <-released })
-	}
+func (g *poolRegistry) enqueueAt(key client.ObjectKey, t time.Time) {
+	g.queue.AddAfter(ctrl.Request{NamespacedName: key}, t.Sub(g.clock.Now()))
 }
 
-// closeOnShutdown closes every session before the lease is given up, so that the next leader starts at once.
-func (r *Reconciler) closeOnShutdown(ctx context.Context) error {
+// closeOnShutdown closes every session before the lease is released, so that the next leader can start at once.
+func (g *poolRegistry) closeOnShutdown(ctx context.Context) error {
 	<-ctx.Done()
-	r.mu.Lock()
-	r.stopped = true
-	states := slices.Collect(maps.Values(r.pools))
-	r.mu.Unlock()
-	for _, state := range states {
-		r.close(state)
+	g.mu.Lock()
+	g.stopped = true
+	g.mu.Unlock()
+	for _, p := range g.all() {
+		p.close()
+		defer p.cancel()
 	}
 
 	done := make(chan struct{})
 	go func() {
-		r.background.Wait()
+		g.running.Wait()
 		close(done)
 	}()
 	select {
 	case <-done:
-	case <-time.After(shutdownWait):
-	}
-	for _, state := range states {
-		state.end()
+	case <-g.clock.After(shutdownTimeout):
 	}
 	return nil
 }
 
-// wake has the pool reconciled soon.
-func (r *Reconciler) wake(queue requestQueue, key types.NamespacedName) {
-	var rest time.Duration
-	if state := r.lookUp(key); state != nil {
-		rest = time.Until(time.Unix(0, state.restUntil.Load()))
-	}
-	queue.AddAfter(ctrl.Request{NamespacedName: key}, max(rest, 0))
-}
-
-// waker returns a function that wakes the pool, and holds on to nothing else of the round.
-func (r *round) waker() func() {
-	reconciler, key := r.Reconciler, r.key
-	return func() { reconciler.wake(reconciler.queue, key) }
-}
-
-// inBackground runs work off the reconcile. The function that it returns is called by the next one.
-func (r *round) inBackground(work func(context.Context) (then func())) {
-	state, wake := r.poolState, r.waker()
-	r.background.Go(func() {
-		then := work(state.life)
-		state.inboxMu.Lock()
-		state.inbox = append(state.inbox, then)
-		state.inboxMu.Unlock()
-		wake()
-	})
-}
-
-func (s *poolState) readInbox() {
-	s.inboxMu.Lock()
-	inbox := s.inbox
-	s.inbox = nil
-	s.inboxMu.Unlock()
-	for _, then := range inbox {
-		then()
-	}
+func (p *poolState) close() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.closed = true
+	p.source.close(p.scheduler)
+	p.github.close()
 }

@@ -26,7 +26,6 @@ const (
 
 	ReasonDeleting             Reason = "Deleting"
 	ReasonInvalidSpec          Reason = "InvalidSpec"
-	ReasonInvalidSchedule      Reason = "InvalidSchedule"
 	ReasonHostNotAllowed       Reason = "HostNotAllowed"
 	ReasonCredentialsMissing   Reason = "CredentialsMissing"
 	ReasonCredentialsRejected  Reason = "CredentialsRejected"
@@ -63,6 +62,7 @@ const (
 const (
 	ReasonCRDOutdated        Reason = "CRDOutdated"
 	ReasonNoDisruptionBudget Reason = "NoDisruptionBudget"
+	ReasonInvalidSchedule    Reason = "InvalidSchedule"
 	ReasonLabelsDropped      Reason = "LabelsDropped"
 	ReasonRepositorySkipped  Reason = "RepositorySkipped"
 )

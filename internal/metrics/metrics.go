@@ -28,8 +28,8 @@ type Metrics struct {
 	failedStarts, lostJobs         *prometheus.CounterVec
 	requests                       *prometheus.CounterVec
 
-	mu        sync.Mutex
-	standings map[types.NamespacedName]Standing
+	mu    sync.Mutex
+	pools map[types.NamespacedName]PoolState
 }
 
 // New returns a collector that is not yet registered.
@@ -51,7 +51,7 @@ func New() *Metrics {
 		lostJobs:     counter("lost_jobs_total", "Jobs whose runner died under them.", poolLabels("cause")),
 		requests: counter("github_requests_total", "Requests to GitHub. Code 0 means that no answer came.",
 			[]string{"operation", "code"}),
-		standings: map[types.NamespacedName]Standing{},
+		pools: map[types.NamespacedName]PoolState{},
 	}
 }
 
@@ -60,10 +60,10 @@ func (m *Metrics) Request(_, operation string, status int) {
 	m.requests.WithLabelValues(operation, strconv.Itoa(status)).Inc()
 }
 
-// Tell records something that happened in a pool.
-func (m *Metrics) Tell(key types.NamespacedName, news pool.News) {
-	seconds := max(0, news.Took.Seconds())
-	switch news.What {
+// Record records something that happened in a pool.
+func (m *Metrics) Record(key types.NamespacedName, event pool.News) {
+	seconds := max(0, event.Took.Seconds())
+	switch event.What {
 	case pool.CameOnline:
 		m.podStart.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
 	case pool.JobStarted:
@@ -71,26 +71,26 @@ func (m *Metrics) Tell(key types.NamespacedName, news pool.News) {
 	case pool.JobFinished:
 		m.jobDuration.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
 	case pool.StartFailed:
-		m.failedStarts.WithLabelValues(key.Namespace, key.Name, string(news.Problem.Reason)).Inc()
+		m.failedStarts.WithLabelValues(key.Namespace, key.Name, string(event.Problem.Reason)).Inc()
 	case pool.JobLost:
-		m.lostJobs.WithLabelValues(key.Namespace, key.Name, string(news.Cause)).Inc()
+		m.lostJobs.WithLabelValues(key.Namespace, key.Name, string(event.Cause)).Inc()
 	}
 }
 
-// Set records how a pool stands.
-func (m *Metrics) Set(key types.NamespacedName, standing Standing) {
+// Set records the state of a pool.
+func (m *Metrics) Set(key types.NamespacedName, state PoolState) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	// A series that first appears at 1 shows no increase, so the first lost job would raise no alert.
-	before, known := m.standings[key]
+	before, known := m.pools[key]
 	if !known {
 		m.beginRunnerSeries(key)
 	}
-	if before.Source == nil && standing.Source != nil {
+	if before.Source == nil && state.Source != nil {
 		m.jobWait.WithLabelValues(key.Namespace, key.Name)
 		m.jobDuration.WithLabelValues(key.Namespace, key.Name)
 	}
-	m.standings[key] = standing
+	m.pools[key] = state
 }
 
 // startFailures are the reasons for which a start fails.
@@ -113,7 +113,7 @@ func (m *Metrics) beginRunnerSeries(key types.NamespacedName) {
 func (m *Metrics) Forget(key types.NamespacedName) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	delete(m.standings, key)
+	delete(m.pools, key)
 	for _, vec := range m.perPool() {
 		vec.DeletePartialMatch(prometheus.Labels{"pool_namespace": key.Namespace, "pool": key.Name})
 	}
@@ -146,9 +146,9 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	out <- prometheus.MustNewConstMetric(buildInfo, prometheus.GaugeValue, 1, version.Version)
 
 	m.mu.Lock()
-	standings := maps.Clone(m.standings)
+	pools := maps.Clone(m.pools)
 	m.mu.Unlock()
-	for key, standing := range standings {
-		standing.collect(key, out)
+	for key, state := range pools {
+		state.collect(key, out)
 	}
 }

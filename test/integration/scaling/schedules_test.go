@@ -55,7 +55,7 @@ func TestABadScheduleIsNamedAndThePoolServesOn(t *testing.T) {
 		"Europe/Osloo": `{name: office, start: "0 8 * * *", duration: 1h, timeZone: Europe/Osloo}`,
 	} {
 		e.Apply(scheduled(schedule))
-		limited := e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonInvalidSchedule)
+		limited := e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonInvalidSchedule)
 		assertMentions(t, limited.Message, "office", fault)
 		waitForSuccess(e, queueJobs(e, 1, "ci")...)
 

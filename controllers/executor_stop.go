@@ -15,34 +15,34 @@ import (
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-func (a *actor) deregister(ctx context.Context, action pool.Action) pool.Outcome {
-	defer a.awaitGitHub()()
-	answer, err := a.removeRunner(ctx, action)
+func (e *executor) deregister(ctx context.Context, action pool.Action) pool.Outcome {
+	defer e.callingGitHub()()
+	answer, err := e.removeRunner(ctx, action)
 	if err != nil {
-		return pool.Outcome{Problem: anonymous(problem.From(err, v1alpha1.ReasonGitHubUnreachable), action.Runner)}
+		return pool.Outcome{Problem: withoutRunnerName(problem.From(err, v1alpha1.ReasonGitHubUnreachable), action.Runner)}
 	}
 	return pool.Outcome{Deregistration: answer}
 }
 
-func (a *actor) removeRunner(ctx context.Context, action pool.Action) (github.Deregistration, error) {
+func (e *executor) removeRunner(ctx context.Context, action pool.Action) (github.Deregistration, error) {
 	if action.RunnerID != 0 {
-		remove := a.github.RemoveRunner
-		if a.scaleSet != nil && action.Pod.Hash == a.spec.hash {
-			remove = a.scaleSet.RemoveRunner
+		registrar := e.rest
+		if action.Pod.Hash == e.spec.hash {
+			registrar = e.registrar
 		}
-		answer, err := remove(ctx, action.RunnerID)
+		answer, err := registrar.RemoveRunner(ctx, action.RunnerID)
 		if err != nil || answer != github.AlreadyGone || !action.CheckName {
 			return answer, err
 		}
 	}
-	runner, found, err := a.github.FindRunner(ctx, action.Runner)
+	runner, found, err := e.rest.FindRunner(ctx, action.Runner)
 	if err != nil || !found {
 		return github.AlreadyGone, err
 	}
-	return a.github.RemoveRunner(ctx, runner.ID)
+	return e.rest.RemoveRunner(ctx, runner.ID)
 }
 
-func (a *actor) delete(ctx context.Context, action pool.Action) pool.Outcome {
+func (e *executor) delete(ctx context.Context, action pool.Action) pool.Outcome {
 	only := client.Preconditions{UID: &action.Pod.UID}
 	if action.IfUnchanged {
 		only.ResourceVersion = new(strconv.FormatUint(action.Pod.Revision, 10))
@@ -51,17 +51,17 @@ func (a *actor) delete(ctx context.Context, action pool.Action) pool.Outcome {
 	if action.Hurry {
 		options = append(options, client.GracePeriodSeconds(pool.ShortGrace.Seconds()))
 	}
-	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: a.gar.Namespace, Name: action.Runner}}
-	err := a.GetClient().Delete(ctx, pod, options...)
+	pod := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: e.gar.Namespace, Name: action.Runner}}
+	err := e.kube.Delete(ctx, pod, options...)
 	switch {
 	case err == nil || apierrors.IsNotFound(err):
 		// The cache will show the pod gone.
 		return pool.Outcome{}
 	case apierrors.IsConflict(err) && action.IfUnchanged:
-		latest := a.confirm(ctx, action.Runner)
+		latest := e.confirm(ctx, action.Runner)
 		if latest.Changed = true; latest.Pod == nil || latest.Pod.Revision != action.Pod.Revision {
 			return latest
 		}
 	}
-	return a.outcome(nil, err, "delete a runner's pod")
+	return e.outcome(nil, err, "delete a runner's pod")
 }

@@ -21,10 +21,10 @@ var keepOff = map[string]string{
 }
 
 // mark says on the pod, in one write, whether it has a job and whose.
-func (a *actor) mark(ctx context.Context, action pool.Action) pool.Outcome {
-	template := ptr.Deref(a.gar.Spec.PodTemplateSpec, v1alpha1.PodTemplate{}).Metadata
-	pod, err := a.patchPod(ctx, a.gar.Namespace, action.Pod, busyPatch(action.Busy, action.Job, template.Annotations))
-	return a.outcome(pod, err, "set the busy label of a runner's pod")
+func (e *executor) mark(ctx context.Context, action pool.Action) pool.Outcome {
+	template := ptr.Deref(e.gar.Spec.PodTemplateSpec, v1alpha1.PodTemplate{}).Metadata
+	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, action.Pod, busyPatch(action.Busy, action.Job, template.Annotations))
+	return e.outcome(pod, err, "set the busy label of a runner's pod")
 }
 
 func busyPatch(busy bool, job demand.Job, fromTemplate map[string]string) podPatch {

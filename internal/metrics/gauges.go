@@ -12,13 +12,13 @@ import (
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
-// Standing is a pool as of its latest reconcile. Gauges are made from it when they are scraped.
-type Standing struct {
+// PoolState is a pool as of its latest reconcile. Gauges are made from it when they are scraped.
+type PoolState struct {
 	Summary pool.Summary
 	// Limited is why jobs may wait, or empty.
-	Limited v1alpha1.Reason
-	Budget  github.RateLimit
-	// Source is asked at each scrape, since a poll that brings no news causes no reconcile. It may be nil.
+	Limited   v1alpha1.Reason
+	RateLimit github.RateLimit
+	// Source is asked at each scrape, since a poll that changes nothing causes no reconcile. It may be nil.
 	Source demand.Source
 }
 
@@ -27,19 +27,19 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 }
 
 var (
-	runners       = gauge("runners", "Runner pods that count against the cap, by state.", "state")
+	runners       = gauge("runners", "Runner pods that count against maxRunners, by state.", "state")
 	desired       = gauge("desired_runners", "Runners that the pool should have.")
-	ceiling       = gauge("max_runners", "The cap in force.")
+	maxRunners    = gauge("max_runners", "The maxRunners in force.")
 	queued        = gauge("queued_jobs", "Jobs that wait for the pool.")
 	limited       = gauge("scaling_limited", "1 for the reason why jobs may wait. Absent while there is none.", "reason")
 	demandAge     = gauge("demand_age_seconds", "Time since the pool's source of demand last answered.")
 	rateLimit     = gauge("github_rate_limit", "Hourly request limit of the pool's credential.")
 	rateRemaining = gauge("github_rate_remaining", "Requests that the pool's credential has left this hour.")
 
-	gauges = []*prometheus.Desc{runners, desired, ceiling, queued, limited, demandAge, rateLimit, rateRemaining}
+	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, demandAge, rateLimit, rateRemaining}
 )
 
-func (s Standing) collect(key types.NamespacedName, out chan<- prometheus.Metric) {
+func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metric) {
 	emit := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{key.Namespace, key.Name}, labels...)...)
 	}
@@ -47,13 +47,13 @@ func (s Standing) collect(key types.NamespacedName, out chan<- prometheus.Metric
 		emit(runners, float64(s.Summary.States[state]), string(state))
 	}
 	emit(desired, float64(s.Summary.Desired))
-	emit(ceiling, float64(s.Summary.Size.Max))
+	emit(maxRunners, float64(s.Summary.Size.Max))
 	if s.Limited != "" {
 		emit(limited, 1, string(s.Limited))
 	}
-	if s.Budget.Known {
-		emit(rateLimit, float64(s.Budget.Limit))
-		emit(rateRemaining, float64(s.Budget.Remaining))
+	if s.RateLimit.Known {
+		emit(rateLimit, float64(s.RateLimit.Limit))
+		emit(rateRemaining, float64(s.RateLimit.Remaining))
 	}
 	if s.Source != nil {
 		emit(queued, float64(s.Summary.Queued))

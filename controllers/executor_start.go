@@ -1,0 +1,105 @@
+package controllers
+
+import (
+	"context"
+	"strconv"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/problem"
+)
+
+func (e *executor) create(ctx context.Context, name string) pool.Outcome {
+	pod := podspec.Rename(e.spec.template, name)
+	err := e.kube.Create(ctx, pod)
+	switch {
+	case err == nil:
+		return e.outcome(pod, nil, "")
+	case apierrors.IsAlreadyExists(err):
+		// An earlier try got no answer, but was applied.
+		found := e.confirm(ctx, name)
+		found.Unsure = true
+		return found
+	default:
+		return pool.Outcome{Problem: withoutRunnerName(e.podRefused(err), name), Unsure: kube.OutcomeUnknown(err)}
+	}
+}
+
+func (e *executor) podRefused(err error) *problem.Problem {
+	general := kube.CallFailed("create a runner's pod", err)
+	refused := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) ||
+		strings.Contains(err.Error(), "admission webhook")
+	if !refused || general.Reason == v1alpha1.ReasonQuotaExceeded || kube.LacksPermission(err) {
+		return general
+	}
+	fix := "Correct spec.podTemplateSpec."
+	switch {
+	case strings.Contains(err.Error(), "cannot find RESTMapping"):
+		fix = "The API server learns of a new CRD within 30 seconds, so this passes by itself."
+	case e.gar.Spec.Docker != nil && strings.Contains(strings.ToLower(err.Error()), "privileged"):
+		fix = "spec.docker adds a privileged sidecar: allow that in this namespace, or use spec.kubernetesJobs, which needs no privilege."
+	}
+	return problem.New(v1alpha1.ReasonPodRefused, "Could not create a runner's pod (%s).", kube.Clip(err.Error())).WithFix("%s", fix)
+}
+
+// withoutRunnerName takes a runner's name out of a message, which would otherwise change with every try.
+func withoutRunnerName(p *problem.Problem, name string) *problem.Problem {
+	plain := *p
+	plain.Message = strings.ReplaceAll(p.Message, name, name[:strings.LastIndex(name, "-")+1]+"*")
+	return &plain
+}
+
+// register gives a gated pod its JIT config. The pod came first, so a refused one costs no registration, and a crash
+// at any point here leaves a gated pod that is simply registered again.
+func (e *executor) register(ctx context.Context, pod pool.Pod) pool.Outcome {
+	jit, err := e.generateJIT(ctx, pod.Name)
+	if err != nil {
+		return pool.Outcome{Problem: withoutRunnerName(problem.From(err, v1alpha1.ReasonGitHubUnreachable), pod.Name)}
+	}
+	if failed := e.storeJIT(ctx, pod, jit); failed != nil {
+		return pool.Outcome{RunnerID: jit.RunnerID, Problem: withoutRunnerName(failed, pod.Name)}
+	}
+
+	var patch podPatch
+	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationRunnerID: new(strconv.FormatInt(jit.RunnerID, 10))}
+	patch.Spec.Gates = []gatePatch{{Directive: "delete", Name: v1alpha1.SchedulingGate}}
+	patched, err := patchPod(ctx, e.kube, e.gar.Namespace, pod, patch)
+	outcome := e.outcome(patched, err, "lift the scheduling gate of a runner's pod")
+	outcome.RunnerID = jit.RunnerID
+	return outcome
+}
+
+func (e *executor) generateJIT(ctx context.Context, name string) (github.JIT, error) {
+	defer e.callingGitHub()()
+	return e.registrar.GenerateJIT(ctx, name)
+}
+
+// storeJIT puts the config in a Secret that the pod owns, so that it goes with the pod whatever becomes of us.
+func (e *executor) storeJIT(ctx context.Context, pod pool.Pod, jit github.JIT) *problem.Problem {
+	secret := &corev1.Secret{ObjectMeta: kube.ChildMeta(e.gar, pod.Name), Data: map[string][]byte{v1alpha1.KeyJITConfig: []byte(jit.Config)}}
+	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}}
+	err := e.kube.Create(ctx, secret)
+	if apierrors.IsAlreadyExists(err) {
+		found := &corev1.Secret{}
+		if err = e.kube.APIReader.Get(ctx, client.ObjectKeyFromObject(secret), found); err == nil {
+			if !metav1.IsControlledBy(found, &metav1.ObjectMeta{UID: pod.UID}) {
+				return kube.NameTaken(kube.Secret, secret.Name)
+			}
+			found.Data = secret.Data
+			err = e.kube.Update(ctx, found)
+		}
+	}
+	if err != nil {
+		return kube.SecretNotStored("store a runner's JIT config in a Secret", err, jit.Config)
+	}
+	return nil
+}

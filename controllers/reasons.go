@@ -1,0 +1,144 @@
+package controllers
+
+import (
+	"slices"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/problem"
+)
+
+// effect is what a finding does to a pool's conditions.
+type effect int
+
+const (
+	// fault makes Ready false and ScalingLimited true.
+	fault effect = iota
+	// limit makes ScalingLimited true, unless there is a fault.
+	limit
+	// degradation makes Degraded true.
+	degradation
+)
+
+type reasonRow struct {
+	reason v1alpha1.Reason
+	effect effect
+	// normal reasons are part of normal operation, and cause no warning event.
+	normal bool
+	// notAnError faults leave GARO's condition at ReconcileSuccess.
+	notAnError bool
+}
+
+// reasons ranks every reason that a finding can have. Each condition shows the first one that was found, so a cause
+// stands above its symptoms.
+var reasons = []reasonRow{
+	{reason: v1alpha1.ReasonDeleting, effect: fault, normal: true, notAnError: true},
+
+	{reason: v1alpha1.ReasonInvalidSpec, effect: fault},
+	{reason: v1alpha1.ReasonHostNotAllowed, effect: fault},
+	{reason: v1alpha1.ReasonCredentialsMissing, effect: fault},
+	{reason: v1alpha1.ReasonCredentialsRejected, effect: fault},
+	{reason: v1alpha1.ReasonPermissionMissing, effect: fault},
+	{reason: v1alpha1.ReasonScopeNotFound, effect: fault},
+	{reason: v1alpha1.ReasonRunnerGroupNotFound, effect: fault},
+	{reason: v1alpha1.ReasonConfigMissing, effect: fault},
+	{reason: v1alpha1.ReasonNameTaken, effect: fault},
+
+	{reason: v1alpha1.ReasonRateLimited, effect: fault},
+	{reason: v1alpha1.ReasonGitHubUnreachable, effect: fault},
+	{reason: v1alpha1.ReasonSessionHeldElsewhere, effect: fault},
+	{reason: v1alpha1.ReasonGitHubRefused, effect: fault},
+
+	{reason: v1alpha1.ReasonJobRoleMissing, effect: fault},
+	{reason: v1alpha1.ReasonPodRefused, effect: fault},
+	{reason: v1alpha1.ReasonQuotaExceeded, effect: fault},
+	{reason: v1alpha1.ReasonImagePullFailed, effect: fault},
+	{reason: v1alpha1.ReasonRunnerVersionRefused, effect: fault},
+	{reason: v1alpha1.ReasonWriteFailed, effect: fault},
+	{reason: v1alpha1.ReasonRunnerNameMismatch, effect: fault},
+	{reason: v1alpha1.ReasonUnschedulable, effect: fault, notAnError: true},
+	{reason: v1alpha1.ReasonStartsFailing, effect: fault},
+
+	{reason: v1alpha1.ReasonSuspended, effect: limit, normal: true},
+	{reason: v1alpha1.ReasonLimitedBySchedule, effect: limit, normal: true},
+	{reason: v1alpha1.ReasonAtMaxRunners, effect: limit, normal: true},
+	{reason: v1alpha1.ReasonRateBudgetLow, effect: limit},
+	{reason: v1alpha1.ReasonRunnerVersionAging, effect: limit},
+
+	{reason: v1alpha1.ReasonCRDOutdated, effect: degradation},
+	{reason: v1alpha1.ReasonInvalidSchedule, effect: degradation},
+	{reason: v1alpha1.ReasonLabelsDropped, effect: degradation},
+	{reason: v1alpha1.ReasonRepositorySkipped, effect: degradation},
+	{reason: v1alpha1.ReasonNoDisruptionBudget, effect: degradation},
+}
+
+// findings is everything that a reconcile has found wrong, in any order. Entries may be nil.
+type findings struct {
+	// problems have the effect that the table gives their reason.
+	problems []*problem.Problem
+	// limits are never a fault, whatever their reason: an unschedulable pod is one while a node may still come.
+	limits []*problem.Problem
+}
+
+// verdict holds the highest-ranking finding of each kind, or nil.
+type verdict struct {
+	fault, limit, degradation *problem.Problem
+	// warning is the fault or limit that deserves an event.
+	warning *problem.Problem
+}
+
+// rowOf returns a reason's rank and row. A reason that the table lacks is a fault of the lowest rank.
+func rowOf(reason v1alpha1.Reason) (int, reasonRow) {
+	if rank := slices.IndexFunc(reasons, func(row reasonRow) bool { return row.reason == reason }); rank >= 0 {
+		return rank, reasons[rank]
+	}
+	return len(reasons), reasonRow{reason: reason, effect: fault}
+}
+
+// rank picks the findings to report. Of two with the same reason, the earlier wins.
+func (f findings) rank() verdict {
+	var v verdict
+	var warningLimit *problem.Problem
+	for i, found := range slices.Concat(f.problems, f.limits) {
+		if found == nil {
+			continue
+		}
+		switch _, row := rowOf(found.Reason); {
+		case row.effect == degradation:
+			v.degradation = higher(v.degradation, found)
+		case row.effect == fault && i < len(f.problems):
+			v.fault = higher(v.fault, found)
+		default:
+			if v.limit = higher(v.limit, found); !row.normal {
+				warningLimit = higher(warningLimit, found)
+			}
+		}
+	}
+	if v.fault == nil {
+		v.warning = warningLimit
+	} else if _, row := rowOf(v.fault.Reason); !row.normal {
+		v.warning = v.fault
+	}
+	return v
+}
+
+func higher(best, other *problem.Problem) *problem.Problem {
+	if best == nil {
+		return other
+	}
+	bestRank, _ := rowOf(best.Reason)
+	if otherRank, _ := rowOf(other.Reason); otherRank < bestRank {
+		return other
+	}
+	return best
+}
+
+// reconcileError returns the fault as the error for GARO's condition ReconcileError, or nil.
+func (v verdict) reconcileError() error {
+	if v.fault == nil {
+		return nil
+	}
+	if _, row := rowOf(v.fault.Reason); row.notAnError {
+		return nil
+	}
+	return v.fault
+}

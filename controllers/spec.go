@@ -1,0 +1,82 @@
+package controllers
+
+import (
+	"context"
+	"maps"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/problem"
+)
+
+// parsedSpec is what follows from one generation of a pool's spec.
+type parsedSpec struct {
+	generation int64
+	settings   pool.Settings
+	invalid    *problem.Problem
+	hash       string
+	labels     []string
+	ephemeral  bool
+	needsToken bool
+	envFrom    []kube.Reference
+
+	// template is the pod that new runners are copies of, or nil. It was built with the variables in provided.
+	template              *corev1.Pod
+	provided              map[string]bool
+	failsUnlessRegistered bool
+}
+
+func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
+	if s.generation == gar.Generation {
+		return
+	}
+	settings, err := pool.ParseSettings(gar)
+	*s = parsedSpec{
+		generation: gar.Generation,
+		settings:   settings,
+		invalid:    problem.From(err, v1alpha1.ReasonInvalidSpec),
+		hash:       podspec.Hash(gar),
+		labels:     podspec.Labels(gar),
+		ephemeral:  gar.Spec.Ephemeral,
+		needsToken: podspec.NeedsRegistrationToken(gar),
+		envFrom:    kube.EnvFromReferences(podspec.EnvSources(gar)),
+	}
+}
+
+// complete adds what a pod alone does not show.
+func (s *parsedSpec) complete(pod *pool.Pod) {
+	pod.OneJob = pod.OneJob || s.ephemeral && pod.Hash == s.hash
+	pod.FailsUnlessRegistered = s.failsUnlessRegistered && pod.Hash == s.hash
+}
+
+// readTemplate builds the pod for new runners, or says why there can be none. The pod depends on the names, never the
+// values, of the variables that the template's envFrom provides.
+func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReader, p *poolState, gar *v1alpha1.GithubActionRunner) *problem.Problem {
+	spec, provided := &p.spec, map[string]bool{}
+	for _, ref := range spec.envFrom {
+		keys, missing := objects.Keys(ctx, gar, ref)
+		if missing != nil {
+			return missing
+		}
+		for _, key := range keys {
+			provided[ref.Prefix+key] = true
+		}
+	}
+	if spec.template != nil && maps.Equal(provided, spec.provided) {
+		return nil
+	}
+	host, err := r.Policy.HostOf(gar)
+	if err != nil {
+		return problem.From(err, v1alpha1.ReasonHostNotAllowed)
+	}
+	inputs := r.Images
+	inputs.WebURL, inputs.Provided = host.Web, provided
+	spec.provided = provided
+	spec.template, err = podspec.Build(gar, inputs, p.names.New())
+	spec.failsUnlessRegistered = err == nil && podspec.FailsUnlessRegistered(spec.template)
+	return problem.From(err, v1alpha1.ReasonInvalidSpec)
+}
