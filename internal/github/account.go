@@ -2,27 +2,27 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
-	"net/url"
 	"sync/atomic"
 	"time"
 
+	"github.com/golang-jwt/jwt/v4"
+	gogithub "github.com/google/go-github/v33/github"
 	"github.com/palantir/go-githubapp/githubapp"
 )
 
-// staleGrantAge is how old a denied installation token must be for another to be tried. A token keeps the
+// deniedTokenAge is how old a denied installation token must be for another to be tried. A token keeps the
 // permissions that it was made with, so without this a grant would take up to an hour to show.
-const staleGrantAge = 20 * time.Second
+const deniedTokenAge = 20 * time.Second
 
 // account is one token, or one installation of an App: what GitHub keeps a rate limit for.
 type account struct {
 	credentials Credentials
 	limits      *limits
-	slots       chan struct{}
+	inFlight    chan struct{}
 	secrets     *secrets
 
-	installationToken memo[string]
+	installationToken ttlCache[string]
 	foundInstallation atomic.Int64
 }
 
@@ -30,33 +30,33 @@ func newAccount(credentials Credentials) *account {
 	return &account{
 		credentials: credentials,
 		limits:      newLimits(),
-		slots:       make(chan struct{}, maxInFlight),
+		inFlight:    make(chan struct{}, maxInFlight),
 		secrets:     &secrets{own: credentials},
 	}
 }
 
 // authenticated sends a REST request with the account's token.
 func (s *sharedScope) authenticated(req *http.Request) (*http.Response, error) {
-	ctx, account := req.Context(), s.account
+	ctx, cancel := context.WithTimeout(req.Context(), s.transport.options.Timeout)
+	defer cancel() // The transport has read the whole reply by then.
+	req, account := req.WithContext(ctx), s.account
 	if !account.credentials.IsApp() {
-		return s.wire.RoundTrip(withAuthorization(req, "Bearer "+account.credentials.Token))
+		return s.transport.RoundTrip(withAuthorization(req, "Bearer "+account.credentials.Token))
 	}
 	for renewed := false; ; renewed = true {
-		token, failure := account.installationToken.get(ctx, call{op: opInstallationToken}, func() (string, time.Time, *fault) {
-			return s.newInstallationToken(ctx)
-		})
+		token, failure := account.installationToken.get(ctx, call{op: opInstallationToken}, s.newInstallationToken)
 		if failure != nil {
 			return nil, failure
 		}
 		sent := time.Now()
-		resp, err := s.wire.RoundTrip(withAuthorization(req, "Bearer "+token))
+		resp, err := s.transport.RoundTrip(withAuthorization(req, "Bearer "+token))
 		c := callIn(ctx)
-		switch failure := faultIn(c, err); {
+		switch failure := errorIn(c, err); {
 		case failure.is(c.op, http.StatusUnauthorized) && !renewed:
-			account.installationToken.forgetBefore(sent)
+			account.installationToken.expireBefore(sent)
 			continue
 		case failure.is(c.op, http.StatusForbidden):
-			account.installationToken.forgetBefore(sent.Add(-staleGrantAge))
+			account.installationToken.expireBefore(sent.Add(-deniedTokenAge))
 		}
 		return resp, err
 	}
@@ -68,78 +68,115 @@ func withAuthorization(req *http.Request, authorization string) *http.Request {
 	return signed
 }
 
-// newInstallationToken uses go-githubapp to sign as the App, but keeps the token itself. The library's own
-// installation client would not renew after a 401, and reads the expiry on the wrong clock.
-func (s *sharedScope) newInstallationToken(ctx context.Context) (string, time.Time, *fault) {
+// asApp returns a transport that signs requests as the App.
+func (s *sharedScope) asApp() (http.RoundTripper, error) {
 	credentials := s.account.credentials
-	app, err := githubapp.NewClientCreator(s.wire.host.API, "", credentials.AppID, []byte(credentials.PrivateKey),
-		githubapp.WithTransport(s.wire)).NewAppClient()
-	if err != nil {
-		return "", time.Time{}, &fault{call: call{op: opInstallationToken}, status: http.StatusUnauthorized, detail: "its private key cannot be read"}
-	}
-	asApp := s.restVia(app.Client().Transport)
-	exchange := func(installation int64) (string, time.Time, *fault) {
-		token, expires, failure := s.issueToken(ctx, asApp, opInstallationToken, fmt.Sprintf("app/installations/%d/access_tokens", installation))
-		if failure != nil {
-			return "", time.Time{}, failure
+	if credentials.ClientID == "" {
+		app, err := githubapp.NewClientCreator(s.transport.host.API, "", credentials.AppID, []byte(credentials.PrivateKey),
+			githubapp.WithTransport(s.transport)).NewAppClient()
+		if err != nil {
+			return nil, err
 		}
-		return token, renewalTime(expires), nil
+		return app.Client().Transport, nil
+	}
+	// go-githubapp can name an App only by its number.
+	key, err := jwt.ParseRSAPrivateKeyFromPEM([]byte(credentials.PrivateKey))
+	if err != nil {
+		return nil, err
+	}
+	issued := time.Now().Add(-time.Minute) // GitHub's clock may be behind ours.
+	signed, err := jwt.NewWithClaims(jwt.SigningMethodRS256, jwt.RegisteredClaims{
+		Issuer: credentials.ClientID, IssuedAt: jwt.NewNumericDate(issued), ExpiresAt: jwt.NewNumericDate(issued.Add(5 * time.Minute)),
+	}).SignedString(key)
+	return s.authorizedBy("Bearer " + signed), err
+}
+
+func (s *sharedScope) authorizedBy(authorization string) http.RoundTripper {
+	return roundTripper(func(req *http.Request) (*http.Response, error) {
+		return s.transport.RoundTrip(withAuthorization(req, authorization))
+	})
+}
+
+// newInstallationToken replaces go-githubapp's installation client, which does not renew its token after
+// a 401, and compares GitHub's expiry with our clock.
+func (s *sharedScope) newInstallationToken(ctx context.Context) cached[string] {
+	signer, err := s.asApp()
+	if err != nil {
+		return cached[string]{err: &callError{call: call{op: opInstallationToken}, status: http.StatusUnauthorized, detail: "its private key cannot be read"}}
+	}
+	app := s.restVia(signer)
+	exchange := func(installation int64) cached[string] {
+		token, expires, failure := s.issueToken(ctx, opInstallationToken, func(ctx context.Context) (string, time.Time, *gogithub.Response, error) {
+			issued, resp, err := app.Apps.CreateInstallationToken(ctx, installation, &gogithub.InstallationTokenOptions{})
+			return issued.GetToken(), issued.GetExpiresAt(), resp, err
+		})
+		if failure != nil {
+			return cached[string]{err: failure}
+		}
+		s.log.Info("Renewed the App's installation token", "installation", installation, "expires", expires)
+		return cached[string]{value: token, expires: renewalTime(expires)}
 	}
 
-	if credentials.InstallationID != 0 {
-		return exchange(credentials.InstallationID)
+	if id := s.account.credentials.InstallationID; id != 0 {
+		return exchange(id)
 	}
 	if known := s.account.foundInstallation.Load(); known != 0 {
 		// An App that was installed again has a new installation.
-		if token, renew, failure := exchange(known); !failure.is(opInstallationToken, http.StatusNotFound) {
-			return token, renew, failure
+		if token := exchange(known); !token.err.is(opInstallationToken, http.StatusNotFound) {
+			return token
 		}
 	}
-	found, failure := s.findInstallation(ctx, asApp)
+	found, failure := s.findInstallation(ctx, app.Apps)
 	s.account.foundInstallation.Store(found)
 	if failure != nil {
-		return "", time.Time{}, failure
+		return cached[string]{err: failure}
 	}
 	return exchange(found)
 }
 
 // findInstallation finds the App's installation on the scope's owner, who may be an organization or a user.
-func (s *sharedScope) findInstallation(ctx context.Context, asApp rest) (int64, *fault) {
-	owner := url.PathEscape(s.scope.Owner)
-	places := []string{"orgs/" + owner, "users/" + owner}
-	if s.scope.Repository != "" {
-		places = append([]string{s.scope.path()}, places...)
+func (s *sharedScope) findInstallation(ctx context.Context, apps *gogithub.AppsService) (id int64, failure *callError) {
+	lookups := []func(context.Context, string) (*gogithub.Installation, *gogithub.Response, error){
+		func(ctx context.Context, owner string) (*gogithub.Installation, *gogithub.Response, error) {
+			return apps.FindRepositoryInstallation(ctx, owner, s.scope.Repository)
+		},
+		apps.FindOrganizationInstallation, apps.FindUserInstallation,
+	}
+	if s.scope.Repository == "" {
+		lookups = lookups[1:]
 	}
 	c := call{op: opFindInstallation}
-	var failure *fault
-	for _, place := range places {
-		var installation struct{ ID int64 }
-		_, failure = asApp.do(ctx, request{call: c, method: http.MethodGet, path: place + "/installation"}, &installation)
-		switch {
-		case failure.is(c.op, http.StatusNotFound), failure.is(c.op, http.StatusMovedPermanently):
-			continue
-		case failure == nil && installation.ID == 0:
-			return 0, unexpectedReply(c)
-		default:
-			return installation.ID, failure
+	for _, lookup := range lookups {
+		installation, _, err := lookup(c.in(ctx), s.scope.Owner)
+		if err == nil && installation.GetID() == 0 {
+			err = errIncomplete
+		}
+		id, failure = installation.GetID(), errorIn(c, err)
+		if !failure.is(c.op, http.StatusNotFound) && !failure.is(c.op, http.StatusMovedPermanently) {
+			break
 		}
 	}
-	return 0, failure
+	return id, failure
 }
 
-// issueToken asks for an installation or registration token, and returns its expiry on our clock.
-func (s *sharedScope) issueToken(ctx context.Context, api rest, op *operation, path string) (string, time.Time, *fault) {
-	var issued struct {
-		Token     string    `json:"token"`
-		ExpiresAt time.Time `json:"expires_at"`
+// issueToken checks the reply to a request for an installation or registration token, and returns the token with
+// its expiry on our clock.
+func (s *sharedScope) issueToken(
+	ctx context.Context, op *operation, issue func(context.Context) (string, time.Time, *gogithub.Response, error),
+) (string, time.Time, *callError) {
+	c := call{op: op}
+	token, expires, resp, err := issue(c.in(ctx))
+	if err != nil {
+		return "", time.Time{}, errorIn(c, err)
 	}
-	resp, failure := api.do(ctx, request{call: call{op: op}, method: http.MethodPost, path: path}, &issued)
-	if failure != nil {
-		return "", time.Time{}, failure
+	if _, err := ParseToken(token); err != nil || expires.IsZero() {
+		return "", time.Time{}, unexpectedReply(c)
 	}
-	if _, err := ParseToken(issued.Token); err != nil || issued.ExpiresAt.IsZero() {
-		return "", time.Time{}, unexpectedReply(call{op: op})
-	}
-	s.account.secrets.note(issued.Token)
-	return issued.Token, onOurClock(issued.ExpiresAt, resp.Header, time.Now()), nil
+	s.account.secrets.record(token)
+	return token, onOurClock(expires, resp.Header, time.Now()), nil
+}
+
+// renewalTime returns when to replace a token: five minutes before it expires, or half way through a short life.
+func renewalTime(expires time.Time) time.Time {
+	return expires.Add(-min(5*time.Minute, time.Until(expires)/2))
 }

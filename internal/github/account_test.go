@@ -1,9 +1,14 @@
 package github
 
 import (
+	"context"
+	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
+
+	"github.com/go-logr/logr/funcr"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
@@ -65,7 +70,7 @@ func TestADeniedAppTriesANewTokenAfterAWhile(t *testing.T) {
 	for range 2 {
 		wantProblem(t, listError(t, c), v1alpha1.ReasonPermissionMissing, `"Self-hosted runners: write"`)
 	}
-	c.shared.account.installationToken.fetched = time.Now().Add(-2 * staleGrantAge)
+	c.shared.account.installationToken.entry.fetched = time.Now().Add(-2 * deniedTokenAge)
 	wantProblem(t, listError(t, c), v1alpha1.ReasonPermissionMissing)
 	f.Install(fakegithub.InstallationSpec{AppID: app.ID, Owner: "acme"})
 	check(t, listError(t, c))
@@ -78,4 +83,41 @@ func TestAnAppWithAnothersKeyIsRejected(t *testing.T) {
 	f := newFixture(t)
 	mixed := Credentials{AppID: f.AddApp("acme").ID, PrivateKey: f.AddApp().PrivateKey}
 	wantProblem(t, listError(t, f.openAs(acme, mixed)), v1alpha1.ReasonCredentialsRejected, "belong together")
+}
+
+func TestAnAppMayBeNamedByItsClientID(t *testing.T) {
+	f := newFixture(t)
+	app := f.AddApp("acme")
+	check(t, listError(t, f.openAs(acme, Credentials{ClientID: app.ClientID, PrivateKey: app.PrivateKey})))
+}
+
+func TestRenewalsAreLoggedOnceAndWithoutSecrets(t *testing.T) {
+	f := newFixture(t)
+	var logged strings.Builder
+	f.clients = NewClients(Options{Logger: funcr.New(func(_, line string) { logged.WriteString(line + "\n") }, funcr.Options{})})
+	c := f.openAs(acme, asApp(f.AddApp("acme")))
+	for range 2 {
+		_, err := c.ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
+		check(t, err)
+	}
+	got := logged.String()
+	if strings.Count(got, "\n") != 2 || !strings.Contains(got, "installation token") || !strings.Contains(got, f.BrokerAddr) ||
+		slices.ContainsFunc(f.Secrets(), func(secret string) bool { return strings.Contains(got, secret) }) {
+		t.Errorf("the log is:\n%s", got)
+	}
+}
+
+func TestACallerThatGivesUpDoesNotFailASharedRenewal(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, f *fixture) {
+		f.Set(func(s *fakegithub.Settings) { s.Latency = time.Second })
+		c := f.openAs(acme, asApp(f.AddApp("acme")))
+		impatient, cancel := context.WithTimeout(t.Context(), 1500*time.Millisecond)
+		defer cancel()
+		_, err := c.ListRunners(impatient)
+		wantProblem(t, err, v1alpha1.ReasonGitHubUnreachable)
+		check(t, listError(t, c))
+		if tokens := f.sent(fakegithub.OpInstallationToken); tokens != 1 {
+			t.Errorf("asked for %d tokens", tokens)
+		}
+	})
 }

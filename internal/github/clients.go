@@ -12,6 +12,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-logr/logr"
 	"k8s.io/utils/lru"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -21,10 +22,12 @@ import (
 // Options hold for every client.
 type Options struct {
 	UserAgent string
-	// OnRequest is told of each request that was sent. The status is 0 if no reply came. Operations are a fixed set.
+	// OnRequest is called for each request that was sent. The status is 0 if no reply came. Operations are a fixed set.
 	OnRequest func(host, operation string, status int)
 	// Timeout bounds each request, long polls aside. The default is 20 seconds.
 	Timeout time.Duration
+	// Logger records the renewal of credentials. The zero value discards it.
+	Logger logr.Logger
 	// Dial opens connections. The default dials TCP.
 	Dial func(ctx context.Context, network, addr string) (net.Conn, error)
 }
@@ -33,31 +36,31 @@ type Options struct {
 type Clients struct {
 	options Options
 
-	mu       sync.Mutex
-	accounts counted[accountKey, *account]
-	wires    counted[wireKey, *wire]
-	scopes   counted[scopeKey, *sharedScope]
+	mu         sync.Mutex
+	accounts   counted[accountKey, *account]
+	transports counted[transportKey, *transport]
+	scopes     counted[scopeKey, *sharedScope]
 }
 
 type accountKey struct {
 	host        Host
 	credentials Credentials
-	// owner tells an App's installations apart, each of which has a budget of its own.
+	// owner tells an App's installations apart, each of which has a rate limit of its own.
 	owner string
 }
 
-type wireKey struct {
+type transportKey struct {
 	accountKey
 	caBundle string
 }
 
 type scopeKey struct {
-	wireKey
+	transportKey
 	scope Scope
 }
 
 func keyOf(t Target) scopeKey {
-	key := scopeKey{wireKey{accountKey{host: t.Host, credentials: t.Credentials}, t.CABundle}, t.Scope.folded()}
+	key := scopeKey{transportKey{accountKey{host: t.Host, credentials: t.Credentials}, t.CABundle}, t.Scope.folded()}
 	if t.Credentials.IsApp() && t.Credentials.InstallationID == 0 {
 		key.owner = key.scope.Owner
 	}
@@ -66,15 +69,16 @@ func keyOf(t Target) scopeKey {
 
 // sharedScope is what the clients of one host, scope and credential have in common.
 type sharedScope struct {
-	id      string
-	scope   Scope
-	account *account
-	wire    *wire
-	api     rest
+	id        string
+	scope     Scope
+	account   *account
+	transport *transport
+	api       rest
+	log       logr.Logger
 
 	lister       *lister
-	groups       memo[[]Group]
-	signIn       memo[serviceAccess]
+	groups       ttlCache[[]Group]
+	signIn       ttlCache[serviceAccess]
 	deprecations *lru.Cache
 
 	runnerPages     *pageCache[Runner]
@@ -84,9 +88,10 @@ type sharedScope struct {
 	repositoryPages *pageCache[string]
 }
 
-func newSharedScope(scope Scope, wire *wire) *sharedScope {
+func newSharedScope(scope Scope, transport *transport) *sharedScope {
 	s := &sharedScope{
-		id: rand.Text(), scope: scope, account: wire.account, wire: wire,
+		id: rand.Text(), scope: scope, account: transport.account, transport: transport,
+		log:             transport.options.Logger.WithValues("host", transport.host.name(), "scope", scope.webPath()),
 		deprecations:    lru.New(maxVersions),
 		runnerPages:     newPageCache[Runner](maxRunnerPages * (pageSize + pageOverhead)),
 		groupPages:      newPageCache[Group](maxGroupPages * (pageSize + pageOverhead)),
@@ -112,13 +117,13 @@ func NewClients(options Options) *Clients {
 	return &Clients{options: options}
 }
 
-// Open returns a client for t, without calling GitHub. Wake, which may be nil and must not block, is called as
+// Open returns a client for t, without calling GitHub. Notify, which may be nil and must not block, is called as
 // Refresh describes.
-func (cs *Clients) Open(t Target, wake func()) (*Client, error) {
+func (cs *Clients) Open(t Target, notify func()) (*Client, error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
-	return cs.open(t, wake), nil
+	return cs.open(t, notify), nil
 }
 
 // Validate returns why no client can be opened for the target, or nil.
@@ -129,30 +134,30 @@ func (t Target) Validate() error {
 	if _, _, err := parseAddress(t.Host.API); err != nil {
 		return problem.New(v1alpha1.ReasonHostNotAllowed, "GitHub's address cannot be used: %v.", err)
 	}
-	if t.Credentials.IsApp() && (t.Credentials.AppID == 0 || t.Credentials.PrivateKey == "") {
-		return problem.New(v1alpha1.ReasonCredentialsMissing, "The pool has no credentials. Set spec.tokenRef or spec.credentialsRef.")
+	if t.Credentials.IsApp() && (t.Credentials.AppID == 0 && t.Credentials.ClientID == "" || t.Credentials.PrivateKey == "") {
+		return problem.New(v1alpha1.ReasonCredentialsMissing, "The pool has no credentials.").WithFix("Set spec.tokenRef or spec.credentialsRef.")
 	}
 	if t.CABundle != "" && !x509.NewCertPool().AppendCertsFromPEM([]byte(t.CABundle)) {
-		return problem.New(v1alpha1.ReasonConfigMissing, "spec.caBundleRef names no certificate. Put the authority's certificates there, as PEM.")
+		return problem.New(v1alpha1.ReasonConfigMissing, "spec.caBundleRef names no certificate.").WithFix("Put the authority's certificates there, as PEM.")
 	}
 	if t.Scope.Enterprise != "" && t.Credentials.IsApp() {
-		return problem.New(v1alpha1.ReasonCredentialsMissing, "An App cannot manage an enterprise's runners, and this pool uses %s. "+
-			"Set spec.tokenRef to a classic token with the scope manage_runners:enterprise.", t.Origin)
+		return problem.New(v1alpha1.ReasonCredentialsMissing, "An App cannot manage an enterprise's runners, and this pool uses %s.", t.Origin).
+			WithFix("Set spec.tokenRef to a classic token with the scope manage_runners:enterprise.")
 	}
 	return nil
 }
 
-func (cs *Clients) open(t Target, wake func()) *Client {
+func (cs *Clients) open(t Target, notify func()) *Client {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	key := keyOf(t)
 	account := cs.accounts.hold(key.accountKey, func() *account { return newAccount(t.Credentials) })
-	wire := cs.wires.hold(key.wireKey, func() *wire { return newWire(t, account, cs.options) })
-	shared := cs.scopes.hold(key, func() *sharedScope { return newSharedScope(t.Scope, wire) })
-	if wake == nil {
-		wake = func() {}
+	transport := cs.transports.hold(key.transportKey, func() *transport { return newTransport(t, account, cs.options) })
+	shared := cs.scopes.hold(key, func() *sharedScope { return newSharedScope(t.Scope, transport) })
+	if notify == nil {
+		notify = func() {}
 	}
-	client := &Client{clients: cs, shared: shared, target: t, wake: wake}
+	client := &Client{clients: cs, shared: shared, target: t, notify: notify}
 	shared.lister.join(client)
 	return client
 }
@@ -165,40 +170,40 @@ func (cs *Clients) release(c *Client) {
 	if cs.scopes.drop(key) {
 		c.shared.lister.stop()
 	}
-	if cs.wires.drop(key.wireKey) {
-		c.shared.wire.close()
+	if cs.transports.drop(key.transportKey) {
+		c.shared.transport.close()
 	}
 	cs.accounts.drop(key.accountKey)
 }
 
-// Client is one user's view of a scope. It is safe for concurrent use. Its errors are *problem.Problem, except that
+// Client is one caller's access to a scope. It is safe for concurrent use. Its errors are *problem.Problem, except that
 // a cancelled call returns context.Canceled.
 type Client struct {
 	clients *Clients
 	shared  *sharedScope
 	target  Target
-	wake    func()
+	notify  func()
 
 	closeOnce sync.Once
-	// listProblem is the runner list's latest fault, in this view's words.
-	listProblem atomic.Pointer[wordedFault]
+	// listProblem is the runner list's latest error, with the message for this client's pool.
+	listProblem atomic.Pointer[explainedError]
 }
 
-// Close gives up the view. The last one on a scope frees its goroutine and connections. Calls that wait for their
-// answer still work afterwards, so that clean-up under way can finish.
+// Close releases the client. The last one on a scope frees its goroutine and connections. Calls that wait for their
+// answer still work afterwards, so that a clean-up in flight can finish.
 func (c *Client) Close() { c.closeOnce.Do(func() { c.clients.release(c) }) }
 
-// Clone returns another view, which is closed on its own.
-func (c *Client) Clone(wake func()) *Client { return c.clients.open(c.target, wake) }
+// Clone returns another client, which is closed on its own.
+func (c *Client) Clone(notify func()) *Client { return c.clients.open(c.target, notify) }
 
 // Target returns what the client was opened with.
 func (c *Client) Target() Target { return c.target }
 
-// SharingKey is equal for open views on one host, scope and credential. It is random, so it reveals nothing.
+// SharingKey is equal for open clients on one host, scope and credential. It is random, so it reveals nothing.
 func (c *Client) SharingKey() string { return c.shared.id }
 
 // RateLimit returns what is left of the credential's primary rate limit.
-func (c *Client) RateLimit() RateLimit { return c.shared.account.limits.budget(time.Now()) }
+func (c *Client) RateLimit() RateLimit { return c.shared.account.limits.core(time.Now()) }
 
 // apiURL is the base of REST paths. Open has seen that it parses.
 func (h Host) apiURL() *url.URL {

@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	maxVersions     = 64
-	deprecationLife = 6 * time.Hour
-	// deprecationRetry keeps a failing look-up, which is only advice, from being repeated at each reconcile.
-	deprecationRetry = time.Minute
+	maxVersions    = 64
+	deprecationTTL = 6 * time.Hour
+	// deprecationErrorTTL keeps a failing look-up, which is only advice, from being repeated at each reconcile.
+	deprecationErrorTTL = time.Minute
 )
 
 var runnerVersion = regexp.MustCompile(`^\d{1,6}(\.\d{1,6}){1,3}$`)
@@ -22,28 +22,28 @@ type Deprecation struct {
 	JobsEnd          time.Time `json:"runtime_deprecates_at"`
 }
 
-// Deprecation returns the end of a runner version's support. The answer is remembered.
+// Deprecation returns the end of a runner version's support. The answer is cached.
 func (c *Client) Deprecation(ctx context.Context, version string) (Deprecation, error) {
 	if !runnerVersion.MatchString(version) {
 		return Deprecation{}, nil
 	}
 	what := request{call: call{op: opDeprecation}, method: http.MethodGet, path: c.shared.runnersPath() + "/deprecations/" + version}
-	answer, failure := c.shared.deprecationMemo(version).get(ctx, what.call, func() (Deprecation, time.Time, *fault) {
+	answer, failure := c.shared.deprecationCache(version).get(ctx, what.call, func(ctx context.Context) cached[Deprecation] {
 		var dates Deprecation
 		_, failure := c.shared.api.do(ctx, what, &dates)
 		if failure == nil || failure.is(opDeprecation, http.StatusNotFound) || failure.is(opDeprecation, http.StatusUnprocessableEntity) {
-			return dates, time.Now().Add(deprecationLife), nil
+			return cached[Deprecation]{value: dates, expires: time.Now().Add(deprecationTTL)}
 		}
-		return Deprecation{}, time.Now().Add(deprecationRetry), failure
+		return cached[Deprecation]{err: failure, expires: time.Now().Add(deprecationErrorTTL)}
 	})
 	return answer, c.errorOf(failure)
 }
 
-func (s *sharedScope) deprecationMemo(version string) *memo[Deprecation] {
+func (s *sharedScope) deprecationCache(version string) *ttlCache[Deprecation] {
 	if known, ok := s.deprecations.Get(version); ok {
-		return known.(*memo[Deprecation])
+		return known.(*ttlCache[Deprecation])
 	}
-	fresh := &memo[Deprecation]{}
+	fresh := &ttlCache[Deprecation]{}
 	s.deprecations.Add(version, fresh)
 	return fresh
 }

@@ -5,12 +5,14 @@ import (
 	"runtime"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/speccheck"
+	"github.com/runneroperator/runner-operator/test/support/memnet"
 )
 
 var (
@@ -20,7 +22,7 @@ var (
 	ciLabels = []string{"ci"}
 )
 
-// fixture is a stand-in with the organization acme, and a token that may do everything there.
+// fixture is a fake GitHub with the organization acme, and a token that may do everything there.
 type fixture struct {
 	*fakegithub.Server
 	t       *testing.T
@@ -38,6 +40,17 @@ func newFixture(t *testing.T, options ...fakegithub.Options) *fixture {
 	gh.AddOrg("acme", "web", "api")
 	gh.AddEnterprise("acme-corp", "acme")
 	return &fixture{Server: gh, t: t, clients: NewClients(Options{}), token: gh.AddToken(fakegithub.TokenSpec{})}
+}
+
+// onFakeClock runs a test on the clock of synctest, with GitHub on a network in memory.
+func onFakeClock(t *testing.T, test func(*testing.T, *fixture)) {
+	t.Helper()
+	synctest.Test(t, func(t *testing.T) {
+		var network memnet.Network
+		f := newFixture(t, fakegithub.Options{Listener: network.Listen("127.0.0.1:8080")})
+		f.clients = NewClients(Options{Dial: network.Dial})
+		test(t, f)
+	})
 }
 
 // newFixtureAnswering lets answer reply in GitHub's place to requests whose path ends in suffix.
@@ -58,9 +71,9 @@ func (f *fixture) target(scope Scope, credentials Credentials) Target {
 	return Target{Host: Host{Web: f.URL, API: f.APIURL}, Scope: scope, Credentials: credentials, Origin: "the test's credentials"}
 }
 
-func (f *fixture) openTarget(target Target, wake func()) *Client {
+func (f *fixture) openTarget(target Target, notify func()) *Client {
 	f.t.Helper()
-	c, err := f.clients.Open(target, wake)
+	c, err := f.clients.Open(target, notify)
 	check(f.t, err)
 	f.t.Cleanup(c.Close)
 	return c
@@ -112,8 +125,8 @@ func wantProblem(t *testing.T, err error, reason v1alpha1.Reason, words ...strin
 		t.Fatalf("got %#v, want the reason %s", got, reason)
 	}
 	for _, word := range words {
-		if !strings.Contains(got.Message, word) {
-			t.Errorf("%q does not say %q", got.Message, word)
+		if !strings.Contains(got.Error(), word) {
+			t.Errorf("%q does not say %q", got.Error(), word)
 		}
 	}
 	return *got

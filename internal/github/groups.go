@@ -12,9 +12,9 @@ const (
 	DefaultGroupID = 1
 
 	maxGroupPages = 100
-	groupsLife    = 10 * time.Minute
-	// missingGroupLife is how long a group is taken to be missing before GitHub is asked again.
-	missingGroupLife = time.Second
+	groupsTTL     = 10 * time.Minute
+	// missingGroupTTL is how long a group is taken to be missing before GitHub is asked again.
+	missingGroupTTL = time.Second
 )
 
 // Group is a runner group, with the policy that decides which jobs reach its runners.
@@ -38,7 +38,7 @@ type groupsBody struct {
 
 func (b groupsBody) Items() ([]Group, bool) { return b.Groups, b.Groups != nil }
 
-// CheckGroup returns nil if runners can join the group. The answer is remembered.
+// CheckGroup returns nil if runners can join the group. The answer is cached.
 func (c *Client) CheckGroup(ctx context.Context, group string) error {
 	_, err := c.groupID(ctx, group)
 	return err
@@ -66,7 +66,7 @@ func (c *Client) Group(ctx context.Context, name string) (*Group, error) {
 				return new(groups[i]), nil
 			}
 		}
-		c.shared.groups.forgetBefore(time.Now().Add(-missingGroupLife))
+		c.shared.groups.expireBefore(time.Now().Add(-missingGroupTTL))
 	}
 	return nil, c.target.groupNotFound(name)
 }
@@ -86,15 +86,29 @@ func (s Scope) meansDefaultGroup(group string) bool {
 	return group == "" || s.Repository != "" && strings.EqualFold(group, "default")
 }
 
-func (s *sharedScope) listGroups(ctx context.Context) ([]Group, *fault) {
+func (s *sharedScope) listGroups(ctx context.Context) ([]Group, *callError) {
 	c := call{op: opListGroups}
-	return s.groups.get(ctx, c, func() ([]Group, time.Time, *fault) {
+	return s.groups.get(ctx, c, func(ctx context.Context) cached[[]Group] {
 		groups, failure := readItems[groupsBody](ctx, s.api, list[Group]{
 			call: c, path: s.scope.path() + "/actions/runner-groups", maxPages: maxGroupPages, cache: s.groupPages,
 		})
 		if failure != nil {
-			return nil, time.Time{}, failure
+			return cached[[]Group]{err: failure}
 		}
-		return groups, time.Now().Add(groupsLife), nil
+		return cached[[]Group]{value: groups, expires: time.Now().Add(groupsTTL)}
 	})
+}
+
+// IsPublic reports whether the repository owner/name is public. Runner groups exclude such a repository by default.
+func (c *Client) IsPublic(ctx context.Context, repository string) (bool, error) {
+	scope, err := repositoryScope(repository)
+	if err != nil {
+		return false, err
+	}
+	what := call{op: opGetRepository, about: scope}
+	found, _, err := c.shared.api.Repositories.Get(what.in(ctx), scope.Owner, scope.Repository)
+	if err == nil && found.Private == nil {
+		err = errIncomplete
+	}
+	return err == nil && !found.GetPrivate(), c.errorOf(errorIn(what, err))
 }

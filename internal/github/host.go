@@ -17,7 +17,7 @@ var (
 	publicGitHub = Host{Web: "https://github.com", API: PublicAPI}
 
 	dataResidencyWeb = regexp.MustCompile(`^https://[a-z0-9][a-z0-9-]*\.ghe\.com$`)
-	// Only ASCII passes, so that no letter of another script can stand in for one of an allowed name.
+	// Only ASCII passes, so that no letter of another script can imitate one of an allowed name.
 	hostAndPort = regexp.MustCompile(`^([A-Za-z0-9_-]+(\.[A-Za-z0-9_-]+)*|\[[0-9A-Fa-f:.]+\])(:[0-9]{1,5})?$`)
 	defaultPort = map[string]string{"http": ":80", "https": ":443"}
 )
@@ -79,15 +79,15 @@ func HostOfAPI(address string) (Host, error) {
 	return Host{Web: origin, API: origin + path}, nil
 }
 
-// name is the host as messages and metrics show it.
+// name is the host as logs and metrics show it.
 func (h Host) name() string {
 	_, name, _ := strings.Cut(h.Web, "://")
 	return name
 }
 
-// mayReferTo reports whether a token that this host issued may go to an address that it named. The Actions service
+// maySendTokenTo reports whether a token that this host issued may go to an address that it named. The Actions service
 // lives on hosts of its own, so only the loss of encryption is refused.
-func (h Host) mayReferTo(address *url.URL) bool {
+func (h Host) maySendTokenTo(address *url.URL) bool {
 	return address.Host != "" && address.User == nil &&
 		(address.Scheme == "https" || address.Scheme == "http" && strings.HasPrefix(h.API, "http://"))
 }

@@ -2,7 +2,6 @@ package github
 
 import (
 	"context"
-	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -71,7 +70,7 @@ func (b labelsBody) labels() Labels {
 func (c *Client) RemoveCustomLabels(ctx context.Context, id int64) ([]string, error) {
 	// The reply to the removal lists only the labels that remain.
 	var runner struct{ Labels labelsBody }
-	path := fmt.Sprintf("%s/%d", c.shared.runnersPath(), id)
+	path := c.shared.runnerPath(id)
 	_, failure := c.shared.api.do(ctx, request{call: call{op: opFindRunner}, method: http.MethodGet, path: path}, &runner)
 	custom := runner.Labels.labels().Custom()
 	if failure != nil || len(custom) == 0 {
@@ -87,7 +86,7 @@ func (c *Client) AddLabels(ctx context.Context, id int64, labels []string) error
 		return nil
 	}
 	_, failure := c.shared.api.do(ctx, request{
-		call: call{op: opAddLabels}, method: http.MethodPost, path: fmt.Sprintf("%s/%d/labels", c.shared.runnersPath(), id),
+		call: call{op: opAddLabels}, method: http.MethodPost, path: c.shared.runnerPath(id) + "/labels",
 		body: map[string][]string{"labels": labels},
 	}, nil)
 	return c.errorOf(c.shared.unlessAbsent(ctx, opAddLabels, failure))

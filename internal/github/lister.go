@@ -8,46 +8,46 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 const (
 	// gapPerPage keeps one list to a third of the 900 points a minute that GitHub allows an endpoint.
 	gapPerPage = 200 * time.Millisecond
-	// On a low budget the list may spend a quarter of what is left, but is never slower than maxGapPerPage.
-	lowBudgetShare = 4
-	maxGapPerPage  = time.Minute
-
-	minListBackoff = time.Second
-	maxListBackoff = 8 * time.Second
+	// On a low rate limit the list may spend a quarter of what is left, but is never slower than maxGapPerPage.
+	lowLimitShare = 4
+	maxGapPerPage = time.Minute
 )
+
+var listBackoff = backoff.Backoff{Base: time.Second, Max: 8 * time.Second}
 
 // Listing returns the latest runner list. It never waits, and never copies.
 func (c *Client) Listing() Listing {
 	latest := c.shared.lister.latest.Load()
 	listing := Listing{At: latest.at, Runners: latest.runners}
-	if latest.fault != nil {
-		worded := c.listProblem.Load()
-		if worded == nil || !worded.fault.same(latest.fault) {
-			worded = &wordedFault{latest.fault, c.target.explain(latest.fault)}
-			c.listProblem.Store(worded)
+	if latest.err != nil {
+		explained := c.listProblem.Load()
+		if explained == nil || !explained.err.same(latest.err) {
+			explained = &explainedError{latest.err, c.target.explain(latest.err)}
+			c.listProblem.Store(explained)
 		}
-		listing.Problem = worded.problem
+		listing.Problem = explained.problem
 	}
 	return listing
 }
 
-type wordedFault struct {
-	fault   *fault
+type explainedError struct {
+	err     *callError
 	problem *problem.Problem
 }
 
 // Refresh asks for a list that was begun at or after notBefore, and never waits. Unless there is one, a read follows
-// in the background as soon as its pace allows. It wakes the views that asked, whether it succeeds or fails, and the
+// in the background as soon as the interval between reads allows. It notifies the clients that asked, whether it succeeds or fails, and the
 // others if the list or its problem changed.
 func (c *Client) Refresh(notBefore time.Time) { c.shared.lister.ask(c, notBefore) }
 
-// lister reads a scope's runners for all its views. It has a goroutine only while a request is open.
+// lister reads a scope's runners for all its clients. It has a goroutine only while a request is open.
 type lister struct {
 	shared *sharedScope
 	ctx    context.Context
@@ -55,61 +55,61 @@ type lister struct {
 	latest atomic.Pointer[snapshot]
 
 	mu      sync.Mutex
-	views   map[*Client]struct{}
+	clients map[*Client]struct{}
 	asked   map[*Client]wanted
 	running bool
 
 	// Only the goroutine uses these.
 	pages    []*page[Runner]
 	finished time.Time
-	backoff  time.Duration
+	failures int
 }
 
-// wanted spans a view's open requests. It is woken for the earliest, and the latest keeps the reads going.
+// wanted spans a client's open requests. It is notified for the earliest, and the latest keeps the reads going.
 type wanted struct{ earliest, latest time.Time }
 
 type snapshot struct {
 	at      time.Time
 	runners map[string]Runner
-	fault   *fault
+	err     *callError
 }
 
 func newLister(shared *sharedScope) *lister {
-	l := &lister{shared: shared, views: map[*Client]struct{}{}, asked: map[*Client]wanted{}}
+	l := &lister{shared: shared, clients: map[*Client]struct{}{}, asked: map[*Client]wanted{}}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	l.latest.Store(&snapshot{})
 	return l
 }
 
-func (l *lister) join(view *Client) {
+func (l *lister) join(client *Client) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.views[view] = struct{}{}
+	l.clients[client] = struct{}{}
 }
 
-func (l *lister) leave(view *Client) {
+func (l *lister) leave(client *Client) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	delete(l.views, view)
-	delete(l.asked, view)
+	delete(l.clients, client)
+	delete(l.asked, client)
 }
 
-func (l *lister) ask(view *Client, notBefore time.Time) {
+func (l *lister) ask(client *Client, notBefore time.Time) {
 	if now := time.Now(); notBefore.After(now) {
 		notBefore = now
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	latest := l.latest.Load()
-	if _, open := l.views[view]; !open || latest.fault == nil && !latest.at.IsZero() && !latest.at.Before(notBefore) {
+	if _, open := l.clients[client]; !open || latest.err == nil && !latest.at.IsZero() && !latest.at.Before(notBefore) {
 		return
 	}
-	want, pending := l.asked[view]
+	want, pending := l.asked[client]
 	if !pending || notBefore.Before(want.earliest) {
 		want.earliest = notBefore
 	}
 	want.latest = later(want.latest, notBefore)
-	l.asked[view] = want
+	l.asked[client] = want
 	if !l.running {
 		l.running = true
 		go l.run()
@@ -119,16 +119,13 @@ func (l *lister) ask(view *Client, notBefore time.Time) {
 func (l *lister) run() {
 	for l.stillWanted() {
 		if wait := time.Until(l.nextRead()); wait > 0 {
-			select {
-			case <-time.After(wait):
-			case <-l.ctx.Done():
-			}
+			Sleep(l.ctx, wait)
 			continue
 		}
 		began := time.Now()
 		next, changed := l.read(began)
-		for _, view := range l.publish(next, began, changed) {
-			view.wake()
+		for _, client := range l.publish(next, began, changed) {
+			client.notify()
 		}
 	}
 }
@@ -142,35 +139,44 @@ func (l *lister) stillWanted() bool {
 
 func (l *lister) nextRead() time.Time {
 	gap := gapPerPage
-	if budget := l.shared.account.limits.budget(time.Now()); budget.Low() {
-		left := budget.Reset.Sub(l.finished)
-		gap = max(gap, min(left*lowBudgetShare/time.Duration(max(budget.Remaining, 1)), left, maxGapPerPage))
+	if limit := l.shared.account.limits.core(time.Now()); limit.Low() {
+		left := limit.Reset.Sub(l.finished)
+		gap = max(gap, min(left*lowLimitShare/time.Duration(max(limit.Remaining, 1)), left, maxGapPerPage))
 	}
-	next := l.finished.Add(max(gap*time.Duration(len(l.pages)), l.backoff))
-	if failure := l.latest.Load().fault; failure != nil {
+	next := l.finished.Add(max(gap*time.Duration(len(l.pages)), listBackoff.Delay(l.shared.id, l.failures)))
+	if failure := l.latest.Load().err; failure != nil {
 		return later(next, failure.retryAt)
 	}
 	return next
 }
 
-// read lists the runners, and reports whether they or the fault differ from the last time.
+// read lists the runners, and reports whether they or the error differ from the last time.
 func (l *lister) read(began time.Time) (*snapshot, bool) {
 	previous := l.latest.Load()
-	pages, failure := readPages[runnersBody](l.ctx, l.shared.api, l.shared.runnerList())
+	// Pools stop calling GitHub while the list is denied, so a first denial is checked before they see it.
+	retries := 1
+	if previous.err.denied() {
+		retries = 0
+	}
+	var pages []*page[Runner]
+	failure := l.shared.retryDenied(l.ctx, retries, func() (failure *callError) {
+		pages, failure = readPages[runnersBody](l.ctx, l.shared.api, l.shared.runnerList())
+		return failure
+	})
 	l.finished = time.Now()
 	if failure != nil {
-		l.backoff = min(max(2*l.backoff, minListBackoff), maxListBackoff)
-		return &snapshot{at: previous.at, runners: previous.runners, fault: failure}, !failure.same(previous.fault)
+		l.failures++
+		return &snapshot{at: previous.at, runners: previous.runners, err: failure}, !failure.same(previous.err)
 	}
 	next := &snapshot{at: began, runners: previous.runners}
-	changed := previous.fault != nil
+	changed := previous.err != nil
 	if !slices.Equal(pages, l.pages) {
 		// A new token changes every ETag, so new pages may still hold the same runners.
 		if runners := byName(pages); previous.runners == nil || !maps.Equal(runners, previous.runners) {
 			next.runners, changed = runners, true
 		}
 	}
-	l.pages, l.backoff = pages, 0
+	l.pages, l.failures = pages, 0
 	return next, changed
 }
 
@@ -184,24 +190,24 @@ func byName(pages []*page[Runner]) map[string]Runner {
 	return runners
 }
 
-// publish returns the views to wake.
+// publish returns the clients to notify.
 func (l *lister) publish(next *snapshot, began time.Time, changed bool) []*Client {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.latest.Store(next)
-	var woken []*Client
-	for view := range l.views {
-		want, pending := l.asked[view]
+	var notified []*Client
+	for client := range l.clients {
+		want, pending := l.asked[client]
 		served := pending && !began.Before(want.earliest)
 		if served || changed {
-			woken = append(woken, view)
+			notified = append(notified, client)
 		}
 		switch {
 		case served && began.Before(want.latest):
-			l.asked[view] = wanted{want.latest, want.latest}
+			l.asked[client] = wanted{want.latest, want.latest}
 		case served:
-			delete(l.asked, view)
+			delete(l.asked, client)
 		}
 	}
-	return woken
+	return notified
 }

@@ -10,8 +10,10 @@ type operation struct {
 	doing  string
 	family family
 	needs  permission
-	// deferrable requests are the first to stop when the budget is low.
+	// deferrable requests are the first to stop when the rate limit is low.
 	deferrable bool
+	// registers is set for requests that count toward the limit on registrations in a scope.
+	registers bool
 }
 
 // family groups the requests that GitHub limits together, which follows from what signs them.
@@ -38,7 +40,7 @@ var (
 	opFindRunner        = &operation{name: "find_runner", doing: "looking up a runner"}
 	opRemoveRunner      = &operation{name: "remove_runner", doing: "removing a runner"}
 	opRegistrationToken = &operation{name: "registration_token", doing: "getting a registration token"}
-	opGenerateJIT       = &operation{name: "generate_jit", doing: "registering a runner"}
+	opGenerateJIT       = &operation{name: "generate_jit", doing: "registering a runner", registers: true}
 	opRemoveLabels      = &operation{name: "remove_labels", doing: "removing a runner's labels"}
 	opAddLabels         = &operation{name: "add_labels", doing: "restoring a runner's labels"}
 	opListGroups        = &operation{name: "list_runner_groups", doing: "listing runner groups"}
@@ -47,6 +49,7 @@ var (
 	opListRuns         = &operation{name: "list_runs", doing: "listing workflow runs", needs: readActions, deferrable: true}
 	opListJobs         = &operation{name: "list_jobs", doing: "listing a run's jobs", needs: readActions, deferrable: true}
 	opListRepositories = &operation{name: "list_repositories", doing: "listing repositories", needs: readMetadata, deferrable: true}
+	opGetRepository    = &operation{name: "get_repository", doing: "reading a repository", needs: readMetadata}
 
 	opFindInstallation  = &operation{name: "find_installation", doing: "looking up the App's installation", family: familyApp}
 	opInstallationToken = &operation{name: "installation_token", doing: "getting an installation token", family: familyApp}
@@ -64,7 +67,7 @@ var (
 	opSetPoll         = serviceOperation("poll", "waiting for jobs")
 	opSetAcknowledge  = serviceOperation("acknowledge", "acknowledging a message")
 	opSetAcquire      = serviceOperation("acquire", "acquiring jobs")
-	opSetGenerateJIT  = serviceOperation("generate_jit", "registering a runner")
+	opSetGenerateJIT  = &operation{name: "scale_set_generate_jit", doing: "registering a runner", family: familyService, registers: true}
 	opSetFindRunner   = serviceOperation("find_runner", "looking up a runner")
 	opSetRemoveRunner = serviceOperation("remove_runner", "removing a runner")
 )
@@ -73,10 +76,10 @@ func serviceOperation(name, doing string) *operation {
 	return &operation{name: "scale_set_" + name, doing: doing, family: familyService}
 }
 
-// call is what a request is for. It travels in the context, since libraries stand between its maker and the wire.
+// call is what a request is for. It travels in the context, since libraries stand between its maker and the transport.
 type call struct {
 	op *operation
-	// about is the repository that is read, where that need not be the pool's scope.
+	// about is the repository that is read, or the scope in which a runner registers.
 	about Scope
 	// runner is the runner's name. It is kept out of messages, which would otherwise differ for each pod.
 	runner string

@@ -26,7 +26,7 @@ type page[T any] struct {
 
 // pageBody is a page as GitHub sends it.
 type pageBody[T any] interface {
-	// Items returns false if the list is absent, so that a stray reply cannot pass for an empty list.
+	// Items returns false if the list is absent, so that a proxy's reply cannot pass for an empty list.
 	Items() ([]T, bool)
 }
 
@@ -35,7 +35,7 @@ type list[T any] struct {
 	call
 	path  string
 	query url.Values
-	// maxPages bounds the read. A longer list is a fault, unless firstPagesSuffice.
+	// maxPages bounds the read. A longer list is an error, unless firstPagesSuffice.
 	maxPages          int
 	firstPagesSuffice bool
 	// cache is nil for a list that is read once.
@@ -44,7 +44,7 @@ type list[T any] struct {
 
 // readPages reads a list, asking for each page only if it has changed. A Link header only tells that there is
 // another page: its address is never used.
-func readPages[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]) ([]*page[T], *fault) {
+func readPages[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]) ([]*page[T], *callError) {
 	query := url.Values{"per_page": {strconv.Itoa(pageSize)}}
 	for key, values := range l.query {
 		query[key] = values
@@ -64,10 +64,10 @@ func readPages[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]
 	if l.firstPagesSuffice {
 		return pages, nil
 	}
-	return nil, &fault{call: l.call, kind: garbled, detail: fmt.Sprintf("its list has more than %d pages", l.maxPages)}
+	return nil, &callError{call: l.call, kind: malformed, detail: fmt.Sprintf("its list has more than %d pages", l.maxPages)}
 }
 
-func readPage[Body pageBody[T], T any](ctx context.Context, api rest, l list[T], path string) (*page[T], *fault) {
+func readPage[Body pageBody[T], T any](ctx context.Context, api rest, l list[T], path string) (*page[T], *callError) {
 	what := request{call: l.call, method: http.MethodGet, path: path}
 	cached := l.cache.get(path)
 	if cached != nil {
@@ -91,7 +91,7 @@ func readPage[Body pageBody[T], T any](ctx context.Context, api rest, l list[T],
 }
 
 // readItems reads a whole list into a new slice.
-func readItems[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]) ([]T, *fault) {
+func readItems[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]) ([]T, *callError) {
 	pages, failure := readPages[Body](ctx, api, l)
 	var items []T
 	for _, page := range pages {

@@ -31,9 +31,10 @@ type Listing struct {
 type Deregistration int
 
 const (
-	// Removed means that the runner was registered, and now is not.
+	// Removed means that the id is not registered. GitHub does not say whether it was, or whether the runner has
+	// registered again under another id.
 	Removed Deregistration = iota + 1
-	// AlreadyGone means that GitHub knows no such runner.
+	// AlreadyGone is never returned.
 	AlreadyGone
 	// StillBusy means that GitHub refused, because the runner has a job.
 	StillBusy

@@ -3,16 +3,13 @@ package github
 import (
 	"context"
 	"net/http"
-	"time"
 
 	gogithub "github.com/google/go-github/v33/github"
 )
 
-// rest makes REST calls through go-github, with types of our own, since v33's lack most of what runners need.
-type rest struct {
-	client  *gogithub.Client
-	timeout time.Duration
-}
+// rest is go-github's client. Its typed calls are used where v33 has them, except for lists, which need conditional
+// requests and fields that v33 lacks. The other calls go through do.
+type rest struct{ *gogithub.Client }
 
 type request struct {
 	call
@@ -25,24 +22,22 @@ type request struct {
 
 func (s *sharedScope) restVia(transport http.RoundTripper) rest {
 	client := gogithub.NewClient(&http.Client{Transport: transport})
-	client.BaseURL = s.wire.host.apiURL()
-	return rest{client: client, timeout: s.wire.options.Timeout}
+	client.BaseURL = s.transport.host.apiURL()
+	return rest{client}
 }
 
 // do decodes the reply into result, which may be nil. A 304 is a success that leaves result alone.
-func (r rest) do(ctx context.Context, what request, result any) (*gogithub.Response, *fault) {
-	req, err := r.client.NewRequest(what.method, what.path, what.body)
+func (r rest) do(ctx context.Context, what request, result any) (*gogithub.Response, *callError) {
+	req, err := r.NewRequest(what.method, what.path, what.body)
 	if err != nil {
-		return nil, faultIn(what.call, err)
+		return nil, errorIn(what.call, err)
 	}
 	if what.etag != "" {
 		req.Header.Set("If-None-Match", what.etag)
 	}
-	ctx, cancel := context.WithTimeout(what.in(ctx), r.timeout)
-	defer cancel()
-	resp, err := r.client.Do(ctx, req, result)
+	resp, err := r.Do(what.in(ctx), req, result)
 	if what.etag != "" && resp != nil && resp.StatusCode == http.StatusNotModified {
 		return resp, nil
 	}
-	return resp, faultIn(what.call, err)
+	return resp, errorIn(what.call, err)
 }

@@ -7,6 +7,8 @@ import (
 	"net/url"
 	"time"
 
+	gogithub "github.com/google/go-github/v33/github"
+
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -40,6 +42,8 @@ func (b runnersBody) Items() ([]Runner, bool) {
 
 func (s *sharedScope) runnersPath() string { return s.scope.path() + "/actions/runners" }
 
+func (s *sharedScope) runnerPath(id int64) string { return fmt.Sprintf("%s/%d", s.runnersPath(), id) }
+
 func (s *sharedScope) runnerList() list[Runner] {
 	return list[Runner]{call: call{op: opListRunners}, path: s.runnersPath(), maxPages: maxRunnerPages, cache: s.runnerPages}
 }
@@ -50,36 +54,45 @@ func (c *Client) ListRunners(ctx context.Context) ([]Runner, error) {
 	return runners, c.errorOf(failure)
 }
 
-// FindRunner asks GitHub for the runner of that name.
+// FindRunner asks GitHub for the runner of that name. It costs one request, and does not use the shared list.
 func (c *Client) FindRunner(ctx context.Context, name string) (Runner, bool, error) {
-	runners, failure := readItems[runnersBody](ctx, c.shared.api, list[Runner]{
-		call: call{op: opFindRunner, runner: name}, path: c.shared.runnersPath(), query: url.Values{"name": {name}}, maxPages: maxRunnerPages,
-	})
-	// An older server ignores the filter.
-	for _, runner := range runners {
-		if runner.Name == name {
-			return runner, true, nil
+	named := list[Runner]{call: call{op: opFindRunner, runner: name}, path: c.shared.runnersPath(), query: url.Values{"name": {name}}, maxPages: maxRunnerPages}
+	for reread := false; ; reread = true {
+		pages, failure := readPages[runnersBody](ctx, c.shared.api, named)
+		if failure != nil {
+			return Runner{}, false, c.errorOf(failure)
+		}
+		// An older server ignores the filter, and a runner can move to an earlier page while the list is read.
+		if runner, found := byName(pages)[name]; found || len(pages) == 1 || reread {
+			return runner, found, nil
 		}
 	}
-	return Runner{}, false, c.errorOf(failure)
 }
 
 // RemoveRunner deregisters a runner, unless it has a job.
 func (c *Client) RemoveRunner(ctx context.Context, id int64) (Deregistration, error) {
-	what := request{call: call{op: opRemoveRunner}, method: http.MethodDelete, path: fmt.Sprintf("%s/%d", c.shared.runnersPath(), id)}
-	resp, failure := c.shared.api.do(ctx, what, nil)
+	what, api, scope := call{op: opRemoveRunner}, c.shared.api, c.shared.scope
+	var resp *gogithub.Response
+	var err error
 	switch {
-	case failure == nil && resp.StatusCode == http.StatusNoContent:
-		return Removed, nil
-	case failure == nil:
-		return 0, c.errorOf(unexpectedReply(what.call))
-	case failure.is(opRemoveRunner, http.StatusUnprocessableEntity):
-		return StillBusy, nil
-	case failure.is(opRemoveRunner, http.StatusNotFound):
-		if failure = c.shared.unlessAbsent(ctx, opRemoveRunner, failure); failure != nil {
-			return 0, c.errorOf(failure)
+	case scope.Enterprise != "":
+		var failure *callError
+		if resp, failure = api.do(ctx, request{call: what, method: http.MethodDelete, path: c.shared.runnerPath(id)}, nil); failure != nil {
+			err = failure
 		}
-		return AlreadyGone, nil
+	case scope.Repository != "":
+		resp, err = api.Actions.RemoveRunner(what.in(ctx), scope.Owner, scope.Repository, id)
+	default:
+		resp, err = api.Actions.RemoveOrganizationRunner(what.in(ctx), scope.Owner, id)
+	}
+	if err == nil && resp.StatusCode != http.StatusNoContent {
+		err = errIncomplete
+	}
+	switch failure := c.shared.unlessAbsent(ctx, what.op, errorIn(what, err)); {
+	case failure == nil:
+		return Removed, nil
+	case failure.is(what.op, http.StatusUnprocessableEntity):
+		return StillBusy, nil
 	default:
 		return 0, c.errorOf(failure)
 	}
@@ -87,7 +100,7 @@ func (c *Client) RemoveRunner(ctx context.Context, id int64) (Deregistration, er
 
 // unlessAbsent returns failure, unless that is a 404 for op which proves that the runner does not exist. A proxy may
 // send a 404 too, and so does GitHub to credentials that have lost access to the scope, while the runner has a job.
-func (s *sharedScope) unlessAbsent(ctx context.Context, op *operation, failure *fault) *fault {
+func (s *sharedScope) unlessAbsent(ctx context.Context, op *operation, failure *callError) *callError {
 	switch {
 	case !failure.is(op, http.StatusNotFound):
 		return failure
@@ -107,8 +120,19 @@ func (c *Client) RegistrationToken(ctx context.Context) (token string, expires t
 	return token, expires, c.errorOf(failure)
 }
 
-func (s *sharedScope) registrationToken(ctx context.Context) (string, time.Time, *fault) {
-	return s.issueToken(ctx, s.api, opRegistrationToken, s.runnersPath()+"/registration-token")
+func (s *sharedScope) registrationToken(ctx context.Context) (string, time.Time, *callError) {
+	return s.issueToken(ctx, opRegistrationToken, func(ctx context.Context) (_ string, _ time.Time, resp *gogithub.Response, err error) {
+		var issued *gogithub.RegistrationToken
+		switch {
+		case s.scope.Enterprise != "":
+			issued, resp, err = s.api.Enterprise.CreateRegistrationToken(ctx, s.scope.Enterprise)
+		case s.scope.Repository != "":
+			issued, resp, err = s.api.Actions.CreateRegistrationToken(ctx, s.scope.Owner, s.scope.Repository)
+		default:
+			issued, resp, err = s.api.Actions.CreateOrganizationRegistrationToken(ctx, s.scope.Owner)
+		}
+		return issued.GetToken(), issued.GetExpiresAt().Time, resp, err
+	})
 }
 
 // GenerateJIT registers a runner for one job, in the default group if group is empty. An idle registration of the
@@ -125,7 +149,7 @@ func (c *Client) GenerateJIT(ctx context.Context, name string, labels []string, 
 		err = freeName(ctx, c, name)
 	case failure.is(opGenerateJIT, http.StatusNotFound) && group != "":
 		// The group may have been deleted, or made again under a new id.
-		c.shared.groups.forgetBefore(began)
+		c.shared.groups.expireBefore(began)
 		groupID, err = c.groupID(ctx, group)
 	default:
 		return jit, c.errorOf(failure)
@@ -137,8 +161,8 @@ func (c *Client) GenerateJIT(ctx context.Context, name string, labels []string, 
 	return jit, c.errorOf(failure)
 }
 
-func (s *sharedScope) generateJIT(ctx context.Context, name string, labels []string, groupID int64) (JIT, *fault) {
-	what := request{call: call{op: opGenerateJIT, runner: name}, method: http.MethodPost, path: s.runnersPath() + "/generate-jitconfig"}
+func (s *sharedScope) generateJIT(ctx context.Context, name string, labels []string, groupID int64) (JIT, *callError) {
+	what := request{call: call{op: opGenerateJIT, about: s.scope, runner: name}, method: http.MethodPost, path: s.runnersPath() + "/generate-jitconfig"}
 	what.body = struct {
 		Name       string   `json:"name"`
 		GroupID    int64    `json:"runner_group_id"`

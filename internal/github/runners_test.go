@@ -28,14 +28,14 @@ func TestARunnersLifeInEveryScope(t *testing.T) {
 				t.Errorf("FindRunner() = %+v, %v, %v", got, found, err)
 			}
 			f.ResetRequests()
-			for _, want := range []Deregistration{StillBusy, Removed, AlreadyGone} {
+			for _, want := range []Deregistration{StillBusy, Removed, Removed} {
 				if got, err := c.RemoveRunner(t.Context(), jit.RunnerID); got != want {
 					t.Errorf("RemoveRunner() = %v, %v; want %v", got, err, want)
 				}
 				f.SetBusy(jit.RunnerID, false)
 			}
-			if sent := f.Counts().Total; sent > 4 {
-				t.Errorf("three removals, and the check of a 404, took %d requests", sent)
+			if sent := f.Counts().Total; sent != 3 {
+				t.Errorf("three removals took %d requests", sent)
 			}
 			_, _, err = c.RegistrationToken(t.Context())
 			check(t, err)
@@ -168,4 +168,107 @@ func TestThePageCacheIsBounded(t *testing.T) {
 			t.Errorf("page %s kept: %v", path, kept)
 		}
 	}
+}
+
+func TestAnAbsentRunnerCountsAsRemovedWhateverGitHubAnswers(t *testing.T) {
+	for _, notFound := range []bool{false, true} {
+		f := newFixture(t)
+		f.Set(func(s *fakegithub.Settings) { s.UnknownRunner404 = notFound })
+		c := f.open(acme)
+		for _, runners := range []registry{c, c.ScaleSets(), c} {
+			f.ResetRequests()
+			if got, err := runners.RemoveRunner(t.Context(), 999); got != Removed {
+				t.Errorf("with 404 %v, %T gives %v, %v", notFound, runners, got, err)
+			}
+		}
+		if spent := f.Counts().QuotaSpent; spent != 1 {
+			t.Errorf("with 404 %v, a later removal spent %d requests", notFound, spent)
+		}
+	}
+}
+
+func TestFindRunnerCostsOneRequest(t *testing.T) {
+	f := newFixture(t)
+	for i := range 250 {
+		f.addRunner(fmt.Sprint("ci-", i))
+	}
+	c := f.open(acme)
+	for name, want := range map[string]bool{"ci-249": true, "ci-250": false} {
+		f.ResetRequests()
+		if _, found, err := c.FindRunner(t.Context(), name); found != want || err != nil || f.Counts().Total != 1 {
+			t.Errorf("FindRunner(%q) = %v, %v in %d requests", name, found, err, f.Counts().Total)
+		}
+	}
+}
+
+func TestFindRunnerFindsARunnerThatMovesBetweenPages(t *testing.T) {
+	var f *fixture
+	var first int64
+	f = newFixtureAnswering(t, "/runners", func(w http.ResponseWriter, r *http.Request, github http.Handler) {
+		query := r.URL.Query()
+		query.Del("name") // An older server has no filter.
+		r.URL.RawQuery = query.Encode()
+		github.ServeHTTP(w, r)
+		f.RemoveRunner(first)
+	})
+	first = f.addRunner("first")
+	for i := range 150 {
+		f.addRunner(fmt.Sprint("ci-", i))
+	}
+	if _, found, err := f.open(acme).FindRunner(t.Context(), "ci-99"); !found {
+		t.Errorf("the runner was not found: %v", err)
+	}
+}
+
+func TestCustomLabelsAreRemovedAndRestored(t *testing.T) {
+	f := newFixture(t)
+	c := f.open(acme)
+	id := f.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: "ci-1", Labels: []string{"self-hosted", "gpu", "ci"}})
+	before := refreshed(t, c).Runners["ci-1"].Labels
+	removed, err := c.RemoveCustomLabels(t.Context(), id)
+	check(t, err)
+	left := refreshed(t, c).Runners["ci-1"].Labels
+	if !cmp.Equal(removed, []string{"ci", "gpu"}) || !cmp.Equal(before.Custom(), removed) || !cmp.Equal(left.All(), []string{"self-hosted"}) {
+		t.Errorf("removed %v of %v, which left %v", removed, before.All(), left.All())
+	}
+	check(t, c.AddLabels(t.Context(), id, removed))
+	if after := refreshed(t, c).Runners["ci-1"].Labels; after != before {
+		t.Errorf("restored %v, want %v", after.All(), before.All())
+	}
+	f.RemoveRunner(id)
+	check(t, c.AddLabels(t.Context(), id, removed))
+	_, err = c.RemoveCustomLabels(t.Context(), id)
+	check(t, err)
+}
+
+func TestAnOrganizationsOwnGroupWinsOverAnInheritedOne(t *testing.T) {
+	for _, inheritedFirst := range []bool{false, true} {
+		f := newFixture(t)
+		f.Set(func(s *fakegithub.Settings) { s.InheritedGroupsFirst = inheritedFirst })
+		f.SetGroup(fakegithub.Org("acme"), fakegithub.GroupSpec{AllowsPublic: true, Repositories: []string{"acme/web"}, Workflows: []string{"ci"}})
+		c := f.open(acme)
+		_, err := c.GenerateJIT(t.Context(), "ci-1", ciLabels, "Default")
+		check(t, err)
+		got, err := c.Group(t.Context(), "")
+		check(t, err)
+		if diff := cmp.Diff(&Group{
+			ID: DefaultGroupID, Name: "Default", Default: true, Visibility: "selected",
+			AllowsPublicRepositories: true, RestrictedToWorkflows: true, SelectedWorkflows: []string{"ci"},
+		}, got); diff != "" {
+			t.Error(diff)
+		}
+	}
+}
+
+func TestAPublicRepositoryIsToldFromAPrivateOne(t *testing.T) {
+	f := newFixture(t)
+	f.SetPublic("acme/web", true)
+	c := f.open(acme)
+	for repository, want := range map[string]bool{"acme/web": true, "acme/api": false} {
+		if got, err := c.IsPublic(t.Context(), repository); got != want || err != nil {
+			t.Errorf("IsPublic(%q) = %v, %v", repository, got, err)
+		}
+	}
+	_, err := c.IsPublic(t.Context(), "acme/gone")
+	wantProblem(t, err, v1alpha1.ReasonScopeNotFound, `"acme/gone"`)
 }

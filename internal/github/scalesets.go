@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/http"
 	"net/url"
 	"strings"
@@ -18,6 +19,8 @@ var (
 	ErrSessionHeld = errors.New("the scale set already has a session")
 	// ErrSessionBroken means that a session is of no more use, though GitHub may still count it as open.
 	ErrSessionBroken = errors.New("the session is broken")
+	// ErrNoMessage means that a poll got no answer in time, or one that is not a message.
+	ErrNoMessage = errors.New("the poll got no message")
 )
 
 // ScaleSets is the scale set service of a client's scope. Its calls run side by side, and share one sign-in.
@@ -31,21 +34,24 @@ func (s ScaleSets) GroupID(ctx context.Context, group string) (int, error) {
 	if s.client.target.Scope.meansDefaultGroup(group) {
 		return DefaultGroupID, nil
 	}
-	var id int
+	var found *scaleset.RunnerGroup
+	var lookupErr error
 	failure := s.use(ctx, call{op: opSetFindGroup}, func(ctx context.Context, library *scaleset.Client) error {
-		found, err := library.GetRunnerGroupByName(ctx, url.QueryEscape(group))
-		switch {
-		case err == nil:
-			id = found.ID
-		case strings.Contains(err.Error(), "no runner group found"): // The library has no error value for this.
-			return nil
-		}
-		return err
+		found, lookupErr = library.GetRunnerGroupByName(ctx, url.QueryEscape(group))
+		return lookupErr
 	})
-	if failure == nil && id == 0 {
+	// The library has no error values for these two.
+	switch text := fmt.Sprint(lookupErr); {
+	case failure == nil:
+		return found.ID, nil
+	case strings.Contains(text, "no runner group found"):
 		return 0, s.client.target.groupNotFound(group)
+	case strings.Contains(text, "multiple runner group found"):
+		id, err := s.client.groupID(ctx, group) // The REST API says which one is inherited.
+		return int(id), err
+	default:
+		return 0, s.client.errorOf(failure)
 	}
-	return id, s.client.errorOf(failure)
 }
 
 // Find returns the scale set of that name in a group, or nil.
@@ -71,7 +77,7 @@ func (s ScaleSets) Create(ctx context.Context, set *scaleset.RunnerScaleSet) (*s
 	})
 }
 
-// Update changes a scale set, and returns it as GitHub stored it.
+// Update changes a scale set. The reply may show labels that GitHub ignored, so read the set again to know.
 func (s ScaleSets) Update(ctx context.Context, id int, set *scaleset.RunnerScaleSet) (*scaleset.RunnerScaleSet, error) {
 	return s.oneSet(ctx, opSetUpdate, func(ctx context.Context, library *scaleset.Client) (*scaleset.RunnerScaleSet, error) {
 		return library.UpdateRunnerScaleSet(ctx, id, set)
@@ -101,9 +107,9 @@ func (s ScaleSets) GenerateJIT(ctx context.Context, setID int, name string) (JIT
 	return jit, s.errorOf(failure)
 }
 
-func (s ScaleSets) generateJIT(ctx context.Context, setID int, name string) (JIT, *fault) {
+func (s ScaleSets) generateJIT(ctx context.Context, setID int, name string) (JIT, *callError) {
 	var jit JIT
-	failure := s.use(ctx, call{op: opSetGenerateJIT, runner: name}, func(ctx context.Context, library *scaleset.Client) error {
+	failure := s.use(ctx, call{op: opSetGenerateJIT, about: s.client.shared.scope, runner: name}, func(ctx context.Context, library *scaleset.Client) error {
 		made, err := library.GenerateJitRunnerConfig(ctx, &scaleset.RunnerScaleSetJitRunnerSetting{Name: name, WorkFolder: workFolder}, setID)
 		if err != nil {
 			return err
@@ -136,18 +142,14 @@ func (s ScaleSets) RemoveRunner(ctx context.Context, id int64) (Deregistration, 
 		return library.RemoveRunner(ctx, id)
 	})
 	switch {
-	case failure == nil:
+	case failure == nil, failure.threw("AgentNotFoundException"):
 		return Removed, nil
 	case failure.threw("JobStillRunningException"):
 		return StillBusy, nil
-	case failure.threw("AgentNotFoundException"):
-		return AlreadyGone, nil
 	default:
 		return 0, s.client.errorOf(failure)
 	}
 }
-
-var errIncomplete = errors.New("the reply lacks a part")
 
 func (s ScaleSets) oneSet(
 	ctx context.Context, op *operation, do func(context.Context, *scaleset.Client) (*scaleset.RunnerScaleSet, error),
@@ -162,7 +164,7 @@ func (s ScaleSets) oneSet(
 }
 
 // use makes one call with a library client of its own.
-func (s ScaleSets) use(ctx context.Context, c call, do func(context.Context, *scaleset.Client) error) *fault {
+func (s ScaleSets) use(ctx context.Context, c call, do func(context.Context, *scaleset.Client) error) *callError {
 	return s.guard(ctx, c, func(ctx context.Context) error {
 		library, err := s.client.shared.newLibraryClient()
 		if err != nil {
@@ -173,7 +175,7 @@ func (s ScaleSets) use(ctx context.Context, c call, do func(context.Context, *sc
 }
 
 // guard runs a call of the library, which panics on a list that is shorter than its count.
-func (s ScaleSets) guard(ctx context.Context, c call, do func(context.Context) error) (failure *fault) {
+func (s ScaleSets) guard(ctx context.Context, c call, do func(context.Context) error) (failure *callError) {
 	defer func() {
 		if recover() != nil {
 			failure = unexpectedReply(c)
@@ -181,17 +183,17 @@ func (s ScaleSets) guard(ctx context.Context, c call, do func(context.Context) e
 	}()
 	if c.op != opSetPoll {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, s.client.shared.wire.options.Timeout)
+		ctx, cancel = context.WithTimeout(ctx, s.client.shared.transport.options.Timeout)
 		defer cancel()
 	}
-	err := do(c.in(ctx))
+	err := do(context.WithValue(context.WithoutCancel(ctx), libraryCallKey{}, &libraryCall{ctx: c.in(ctx)}))
 	if errors.Is(err, scaleset.MessageQueueTokenExpiredError) {
-		return &fault{call: c, status: http.StatusUnauthorized, detail: "it rejects the session's token, even when renewed"}
+		return &callError{call: c, status: http.StatusUnauthorized, detail: "it rejects the session's token, even when renewed"}
 	}
-	return faultIn(c, err)
+	return errorIn(c, err)
 }
 
-func (s ScaleSets) errorOf(f *fault) error {
+func (s ScaleSets) errorOf(f *callError) error {
 	err := s.client.errorOf(f)
 	switch {
 	case f == nil || f.call.op.family != familyService:

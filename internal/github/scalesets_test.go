@@ -1,11 +1,14 @@
 package github
 
 import (
+	"context"
 	"encoding/json"
 	"io"
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -45,7 +48,7 @@ func TestAnAdminTokenWithNoExpiryIsUsed(t *testing.T) {
 	}
 }
 
-func TestRepliesThatWouldPanicTheLibraryAreFaults(t *testing.T) {
+func TestRepliesThatWouldPanicTheLibraryAreErrors(t *testing.T) {
 	f := newFixtureAnswering(t, "/runnerscalesets", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
 		_, _ = io.WriteString(w, `{"count":1,"value":[]}`)
 	})
@@ -64,7 +67,7 @@ func TestTheLibraryNeverRetries(t *testing.T) {
 	}
 }
 
-func TestAUsedUpRESTBudgetLeavesTheServiceWorking(t *testing.T) {
+func TestAUsedUpRESTRateLimitLeavesTheServiceWorking(t *testing.T) {
 	f := newFixture(t)
 	c := f.open(acme)
 	_, err := c.ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
@@ -73,4 +76,46 @@ func TestAUsedUpRESTBudgetLeavesTheServiceWorking(t *testing.T) {
 	wantProblem(t, listError(t, c), v1alpha1.ReasonRateLimited)
 	_, err = c.ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
 	check(t, err)
+}
+
+func TestSignInWaitsForANewRegistrationTokenAndOutlastsOneDenial(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, f *fixture) {
+		f.Set(func(s *fakegithub.Settings) { s.RegistrationTokenDelay = 3 * time.Second })
+		_, err := f.open(acme).ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
+		check(t, err)
+		if tokens := f.sent(fakegithub.OpRegistrationToken); tokens != 1 {
+			t.Errorf("asked for %d tokens", tokens)
+		}
+		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpRegistrationToken, Status: http.StatusUnauthorized, Count: 1})
+		_, err = f.open(acmeWeb).ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
+		check(t, err)
+	})
+}
+
+func TestTheHostThatAFirewallBlocksIsNamed(t *testing.T) {
+	for _, blocking := range []fakegithub.Fault{
+		{Kind: fakegithub.DropConnection}, {Kind: fakegithub.Hang}, {Kind: fakegithub.NotJSON, Status: http.StatusForbidden}, {Status: http.StatusBadGateway},
+	} {
+		f := newFixture(t)
+		c := f.open(acme)
+		_, err := c.ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
+		check(t, err)
+		blocking.Host = f.BrokerAddr
+		f.AddFault(blocking)
+		ctx, cancel := context.WithTimeout(t.Context(), time.Second)
+		_, err = c.ScaleSets().Find(ctx, DefaultGroupID, "ci")
+		cancel()
+		if got := wantProblem(t, err, v1alpha1.ReasonGitHubUnreachable, f.BrokerAddr); strings.Contains(got.Error(), f.Addr) {
+			t.Errorf("%q blames GitHub's own address", got.Error())
+		}
+	}
+}
+
+func TestTheServicesTwoGroupsOfOneNameAreToldApart(t *testing.T) {
+	f := newFixtureAnswering(t, "/runnergroups/", func(w http.ResponseWriter, _ *http.Request, _ http.Handler) {
+		_, _ = io.WriteString(w, `{"count":2,"value":[{"id":2,"name":"Default"},{"id":1,"name":"Default"}]}`)
+	})
+	if id, err := f.open(acme).ScaleSets().GroupID(t.Context(), "Default"); id != DefaultGroupID {
+		t.Errorf("GroupID() = %d, %v", id, err)
+	}
 }

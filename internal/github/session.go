@@ -2,13 +2,14 @@ package github
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"net/http"
-	"time"
 
 	"github.com/actions/scaleset"
 )
 
-// Session is the right to a scale set's messages, which one owner has at a time. Its calls run one after another,
+// Session gives access to a scale set's messages, which one owner has at a time. Its calls run one after another,
 // so cancel a poll before Close.
 type Session struct {
 	service ScaleSets
@@ -17,33 +18,64 @@ type Session struct {
 
 // OpenSession takes a scale set's session. It fails with ErrSessionHeld while another is open.
 func (s ScaleSets) OpenSession(ctx context.Context, setID int, owner string) (*Session, error) {
-	session := &Session{service: s}
-	failure := s.use(ctx, call{op: opSetOpenSession}, func(ctx context.Context, library *scaleset.Client) (err error) {
-		if session.library, err = library.MessageSessionClient(ctx, setID, owner); err == nil && session.library.Session().MessageQueueURL == "" {
-			return errIncomplete
-		}
+	session, c := &Session{service: s}, call{op: opSetOpenSession}
+	failure := s.use(ctx, c, func(ctx context.Context, library *scaleset.Client) (err error) {
+		session.library, err = library.MessageSessionClient(ctx, setID, owner)
 		return err
 	})
+	if failure == nil && session.library.Session().MessageQueueURL == "" {
+		// GitHub counts the session as open, and would refuse the next. If this fails too, the session expires.
+		_ = session.Close(ctx)
+		failure = unexpectedReply(c)
+	}
 	if failure != nil {
 		return nil, s.errorOf(failure)
 	}
 	return session, nil
 }
 
-// Statistics returns the figures that came with the session, or nil.
+// Refresh proves that the session is still held, and renews its Statistics.
+func (s *Session) Refresh(ctx context.Context) error {
+	return s.errorOf(s.service.guard(ctx, call{op: opSetRenewSession}, func(ctx context.Context) error {
+		// The adapter answers this with 401 before and after the refresh, and acquires nothing.
+		if _, err := s.library.AcquireJobs(ctx, nil); !errors.Is(err, scaleset.MessageQueueTokenExpiredError) {
+			return err
+		}
+		return nil
+	}))
+}
+
+// Statistics returns the statistics that came with the session or its latest refresh, or nil.
 func (s *Session) Statistics() *scaleset.RunnerScaleSetStatistic {
 	return s.library.Session().Statistics
 }
 
-// Poll advertises capacity and waits for the message after lastID. It returns nil when the service says that there
-// is none, and ErrSessionBroken when it says nothing within patience.
-func (s *Session) Poll(ctx context.Context, lastID, capacity int, patience time.Duration) (message *scaleset.RunnerScaleSetMessage, err error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
-	defer cancel()
-	failure := s.service.guard(ctx, call{op: opSetPoll}, func(ctx context.Context) (err error) {
-		message, err = s.library.GetMessage(ctx, lastID, capacity)
+// Message is one message of a scale set's queue.
+type Message struct {
+	scaleset.RunnerScaleSetMessage
+	// Unreadable is set if the message's type or events could not be decoded. It still has to be acknowledged.
+	Unreadable bool
+}
+
+// Poll advertises capacity and waits for the message after lastID, until ctx ends. It returns nil when the service
+// says that there is none.
+func (s *Session) Poll(ctx context.Context, lastID, capacity int) (message *Message, err error) {
+	failure := s.service.guard(ctx, call{op: opSetPoll}, func(ctx context.Context) error {
+		decoded, err := s.library.GetMessage(ctx, lastID, capacity)
+		if decoded != nil {
+			message = &Message{RunnerScaleSetMessage: *decoded}
+		}
+		// The library drops the id of a message that it cannot decode, which would then come back for ever.
+		var envelope scaleset.RunnerScaleSetMessage
+		if err != nil && json.Unmarshal(libraryCallIn(ctx).reply, &envelope) == nil && envelope.MessageID > 0 {
+			message = &Message{envelope, true}
+			return nil
+		}
 		return err
 	})
+	if failure != nil && failure.call.op == opSetPoll && (failure.kind == timedOut || failure.kind == malformed) {
+		return nil, marked{s.errorOf(failure), ErrNoMessage}
+	}
 	return message, s.errorOf(failure)
 }
 
@@ -76,15 +108,14 @@ func (s *Session) Close(ctx context.Context) error {
 	return s.service.errorOf(failure)
 }
 
-func (s *Session) errorOf(f *fault) error {
+func (s *Session) errorOf(f *callError) error {
 	err := s.service.errorOf(f)
-	// A message that cannot be read cannot be acknowledged either, and would come back for ever.
-	if f != nil && (f.refusedByService() || f.call.op == opSetPoll && (f.kind == timedOut || f.kind == garbled)) {
+	if f != nil && f.refusedByService() {
 		return marked{err, ErrSessionBroken}
 	}
 	return err
 }
 
-func (f *fault) refusedByService() bool {
+func (f *callError) refusedByService() bool {
 	return f.call.op.family == familyService && f.status/100 == 4
 }

@@ -1,8 +1,8 @@
-// Package github talks to GitHub on behalf of pools. It shares
-// runner lists and rate limits between pools, and turns every failure into a *problem.Problem.
+// Package github calls GitHub on behalf of pools. It shares runner lists and rate limits between pools with the same
+// credentials, and turns every failure into a *problem.Problem.
 //
-// A call passes through three layers. A Client words failures for its own pool, an account signs the request and
-// keeps the rate budget, and a wire sends it and bounds the reply.
+// A call passes through three layers. A Client explains errors for its own pool, an account signs the request and
+// tracks the rate limits, and a transport sends it and bounds the reply.
 package github
 
 import (
@@ -31,7 +31,9 @@ type Target struct {
 // Credentials are a token, or an App's id and key. They print redacted.
 type Credentials struct {
 	Token string
-	AppID int64
+	// An App is named by either AppID or ClientID.
+	AppID    int64
+	ClientID string
 	// InstallationID is looked up when it is zero.
 	InstallationID int64
 	PrivateKey     string
@@ -91,22 +93,20 @@ var (
 
 // Validate repeats the CRD's rules, because an older CRD has none and these names become part of a path.
 func (s Scope) Validate() error {
-	invalid := func(format string, args ...any) error {
-		return problem.New(v1alpha1.ReasonInvalidSpec, format, args...)
-	}
+	const invalid = v1alpha1.ReasonInvalidSpec
 	switch {
 	case (s.Enterprise == "") == (s.Owner == ""):
-		return invalid("Set exactly one of spec.organization and spec.enterprise.")
+		return problem.New(invalid, "The pool has no scope, or two.").WithFix("Set exactly one of spec.organization and spec.enterprise.")
 	case s.Enterprise != "" && s.Repository != "":
-		return invalid("spec.repository needs spec.organization, not spec.enterprise. Name its owner in spec.organization.")
-	case s.Enterprise != "" && !ownerName.MatchString(s.Enterprise):
-		return invalid("spec.enterprise %.100q is not a slug. Give a bare one, such as acme-corp.", s.Enterprise)
-	case s.Owner != "" && !ownerName.MatchString(s.Owner):
-		return invalid("spec.organization %.100q is not a bare name such as acme. "+
-			"Put a repository's name in spec.repository and a host in spec.githubURL.", s.Owner)
+		return problem.New(invalid, "spec.repository needs spec.organization, not spec.enterprise.").WithFix("Name its owner in spec.organization.")
+	case s.Enterprise != "" && !IsOwnerName(s.Enterprise):
+		return problem.New(invalid, "spec.enterprise %.100q is not a slug.", s.Enterprise).WithFix("Give a bare one, such as acme-corp.")
+	case s.Owner != "" && !IsOwnerName(s.Owner):
+		return problem.New(invalid, "spec.organization %.100q is not a bare name such as acme.", s.Owner).
+			WithFix("Put a repository's name in spec.repository and a host in spec.githubURL.")
 	case s.Repository != "" && !isRepositoryName(s.Repository):
-		return invalid("spec.repository %.100q is not a bare name such as website. "+
-			"Put the owner in spec.organization.", s.Repository)
+		return problem.New(invalid, "spec.repository %.100q is not a bare name such as website.", s.Repository).
+			WithFix("Put the owner in spec.organization.")
 	default:
 		return nil
 	}

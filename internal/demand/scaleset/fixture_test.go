@@ -7,42 +7,47 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/speccheck"
+	"github.com/runneroperator/runner-operator/test/support/memnet"
 )
 
-// fixture is a stand-in with the organization acme, and the means to follow its scale set "ci".
+// awaitTimeout is shorter than a poll, so that nothing passes because a poll happened to end.
+const awaitTimeout = 20 * time.Second
+
+// fixture is a fake GitHub with the organization acme, and the means to follow its scale set "ci".
 type fixture struct {
 	*fakegithub.Server
-	t      *testing.T
-	client *github.Client
-	timing timing
-	wakes  atomic.Int32
+	t        *testing.T
+	client   *github.Client
+	notified atomic.Int32
 	// withoutStatistics holds a part of the paths whose replies lose their statistics.
 	withoutStatistics atomic.Pointer[string]
 }
 
-func newFixture(t *testing.T) *fixture {
+// withFixture runs a test on the clock of synctest, so that GitHub and the source keep their real intervals.
+func withFixture(t *testing.T, test func(*testing.T, *fixture)) {
 	t.Helper()
-	f := &fixture{t: t, timing: defaultTiming}
-	f.timing.minRetry, f.timing.maxRetry, f.timing.conflictRetry = 10*time.Millisecond, 50*time.Millisecond, 50*time.Millisecond
-	// Nothing may pass because a poll happened to end.
-	f.timing.silence, f.timing.farewell = time.Hour, time.Minute
-	f.Server = fakegithub.Start(t, fakegithub.Options{Middleware: f.middleware})
-	f.Set(func(s *fakegithub.Settings) { s.PollTimeout, s.SessionTimeout = time.Hour, time.Hour })
-	f.AddOrg("acme", "web")
-	var err error
-	f.client, err = github.NewClients(github.Options{}).Open(github.Target{
-		Host: github.Host{Web: f.URL, API: f.APIURL}, Scope: github.Scope{Owner: "acme"},
-		Credentials: github.Credentials{Token: f.AddToken(fakegithub.TokenSpec{})}, Origin: "the test's token",
-	}, nil)
-	f.check(err)
-	t.Cleanup(f.client.Close)
-	return f
+	synctest.Test(t, func(t *testing.T) {
+		var network memnet.Network
+		f := &fixture{t: t}
+		f.Server = fakegithub.Start(t, fakegithub.Options{Middleware: f.middleware, Listener: network.Listen("127.0.0.1:8080")})
+		f.AddOrg("acme", "web")
+		var err error
+		f.client, err = github.NewClients(github.Options{Dial: network.Dial}).Open(github.Target{
+			Host: github.Host{Web: f.URL, API: f.APIURL}, Scope: github.Scope{Owner: "acme"},
+			Credentials: github.Credentials{Token: f.AddToken(fakegithub.TokenSpec{})}, Origin: "the test's token",
+		}, nil)
+		f.check(err)
+		t.Cleanup(f.client.Close)
+		test(t, f)
+	})
 }
 
 func (f *fixture) middleware(next http.Handler) http.Handler {
@@ -62,8 +67,8 @@ func (f *fixture) middleware(next http.Handler) http.Handler {
 }
 
 func (f *fixture) start(options Options) *Source {
-	options.Name, options.Wake = "ci", func() { f.wakes.Add(1) }
-	s := open(f.client, options, f.timing)
+	options.Name, options.Wake = "ci", func() { f.notified.Add(1) }
+	s := Open(f.client, options)
 	f.t.Cleanup(func() {
 		f.ClearFaults()
 		<-s.Close()
@@ -71,7 +76,7 @@ func (f *fixture) start(options Options) *Source {
 	return s
 }
 
-// listen returns a source whose first poll is under way.
+// listen returns a source whose first poll is in flight.
 func (f *fixture) listen(capacity int, labels ...string) *Source {
 	f.t.Helper()
 	s := f.start(Options{Capacity: capacity, Labels: labels})
@@ -103,7 +108,7 @@ func (f *fixture) check(err error) {
 
 func (f *fixture) await(what string, done func() bool) {
 	f.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
+	for deadline := time.Now().Add(awaitTimeout); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			f.t.Fatalf("gave up waiting for %s; GitHub has %+v after %v", what, f.set(), f.Counts().ByOperation)
 		}
@@ -132,4 +137,25 @@ func (f *fixture) awaitProblem(s *Source, reason v1alpha1.Reason) {
 		p := s.Read().Problem
 		return p != nil && p.Reason == reason
 	})
+}
+
+// holds fails unless the demand satisfies wanted throughout a period.
+func (f *fixture) holds(s *Source, period time.Duration, wanted func(demand.Demand) bool) {
+	f.t.Helper()
+	for began := time.Now(); time.Since(began) < period; time.Sleep(50 * time.Millisecond) {
+		if d := s.Read(); !wanted(d) {
+			f.t.Fatalf("after %s the demand is %+v", time.Since(began), d)
+		}
+	}
+}
+
+// runJob has a new runner take a job, and returns the job.
+func (f *fixture) runJob(s *Source, runner string) int64 {
+	f.t.Helper()
+	id := f.queue(1)[0]
+	jit, err := s.GenerateJIT(f.t.Context(), runner)
+	f.check(err)
+	f.SetOnline(jit.RunnerID, true)
+	f.await("the job to start", func() bool { return f.Job(id).Status == fakegithub.InProgress })
+	return id
 }

@@ -11,6 +11,7 @@ import (
 	actions "github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
 )
 
 const (
@@ -35,7 +36,7 @@ type runnerJob struct {
 	expires time.Time
 }
 
-func (r *runnerJobs) record(message *actions.RunnerScaleSetMessage, now time.Time) {
+func (r *runnerJobs) record(message *github.Message, now time.Time) {
 	for _, event := range message.JobStartedMessages {
 		job := r.describe(&event.JobMessageBase)
 		// A message may come twice, and must not bring a finished job back.
@@ -45,7 +46,7 @@ func (r *runnerJobs) record(message *actions.RunnerScaleSetMessage, now time.Tim
 	}
 	for _, event := range message.JobCompletedMessages {
 		job := r.describe(&event.JobMessageBase)
-		job.FinishedAt = cmp.Or(event.FinishTime.UTC(), now)
+		job.FinishedAt, job.Succeeded = cmp.Or(event.FinishTime.UTC(), now), strings.EqualFold(event.Result, "succeeded")
 		r.put(event.RunnerName, job, now.Add(finishedJobShownFor))
 	}
 }
@@ -87,26 +88,21 @@ func (r *runnerJobs) current(now time.Time) map[string]demand.Job {
 	return r.shown
 }
 
-// slowestStart returns the longest time that a job of the message spent in the set before a runner took it.
-func slowestStart(message *actions.RunnerScaleSetMessage) (slowest time.Duration) {
-	note := func(event *actions.JobMessageBase) {
-		if !event.ScaleSetAssignTime.IsZero() {
-			slowest = max(slowest, event.RunnerAssignTime.Sub(event.ScaleSetAssignTime))
+func (r *runnerJobs) running() (count int) {
+	for _, entry := range r.entries {
+		if entry.FinishedAt.IsZero() {
+			count++
 		}
 	}
-	for _, event := range message.JobStartedMessages {
-		note(&event.JobMessageBase)
-	}
-	for _, event := range message.JobCompletedMessages {
-		note(&event.JobMessageBase)
-	}
-	return slowest
+	return count
 }
 
 func (r *runnerJobs) describe(event *actions.JobMessageBase) demand.Job {
 	job := demand.Job{
 		ID: clipText(event.JobID), Name: clipText(event.JobDisplayName), Workflow: clipText(workflowOfRef(event.JobWorkflowRef)),
-		RunID: event.WorkflowRunID, QueuedAt: event.QueueTime.UTC(), StartedAt: event.RunnerAssignTime.UTC(),
+		RunID: event.WorkflowRunID, StartedAt: event.RunnerAssignTime.UTC(),
+		// github.com leaves queueTime empty.
+		QueuedAt: cmp.Or(event.QueueTime.UTC(), event.ScaleSetAssignTime.UTC()),
 	}
 	if event.OwnerName != "" && event.RepositoryName != "" {
 		job.Repository = clipText(event.OwnerName + "/" + event.RepositoryName)

@@ -3,68 +3,87 @@ package scaleset
 import (
 	"context"
 	"errors"
+	"net/http/httptrace"
 	"slices"
 	"time"
 
 	actions "github.com/actions/scaleset"
+	"github.com/go-logr/logr"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 const (
-	// fullSetMessage is the most events that one message holds.
-	fullSetMessage = 50
-	// gatherPerJob, times the jobs in hand, is how long a busy pool lets events gather.
-	gatherPerJob = 5 * time.Millisecond
-	maxGather    = 500 * time.Millisecond
-	// From crowdedSet jobs in a minute, events also gather for a share of the time that runners take to start. The
-	// requests of a burst then grow with its jobs, not with its length.
-	crowdedSet       = 50
-	startsPerGather  = 10
-	maxCrowdedGather = 3 * time.Second
-	// minEmptyPoll keeps a service that does not hold polls from being asked in a tight loop.
-	minEmptyPoll = 250 * time.Millisecond
-	maxSetOffers = 50_000
+	// pollTimeout is how long a poll may go unanswered. The service answers within about 50 seconds.
+	pollTimeout = 70 * time.Second
+	// shortPoll is the length of a poll while jobs wait. On github.com a JobStarted does not end a poll, and comes
+	// only with the next one.
+	shortPoll = 5 * time.Second
+	// recoveredAfter is how long a poll must stay open to show that the service works again.
+	recoveredAfter = 500 * time.Millisecond
+	// minPollInterval keeps a service that does not hold polls from being asked in a tight loop.
+	minPollInterval = 250 * time.Millisecond
+	// maxBadPolls is how many polls in a row may get no message before the session is replaced.
+	maxBadPolls = 3
+	// sessionLapse is the shortest time after which GitHub has been seen to end an unused session.
+	sessionLapse = 30 * time.Second
+	// stopTimeout is how long each call may take once the source is stopping.
+	stopTimeout = 5 * time.Second
+)
+
+var (
+	errorBackoff    = backoff.Backoff{Base: 500 * time.Millisecond, Max: 8 * time.Second}
+	conflictBackoff = backoff.Backoff{Base: 500 * time.Millisecond, Max: 3 * time.Second}
 )
 
 // listener turns a scale set's messages into demand. One goroutine uses it at a time.
 type listener struct {
 	service github.ScaleSets
 	options Options
-	timing  timing
-	board   *setBoard
+	state   *sharedState
+	log     logr.Logger
 
 	set *actions.RunnerScaleSet
-	// session is nil unless GitHub may count it as open. A spent one is closed before another is asked for.
-	session       *github.Session
-	spent         bool
-	labelsChecked bool
-	lastMessage   int
-	nextPoll      time.Time
-	// failures counts the steps that have failed since the last complete one.
-	failures int
+	// createdSet is the id of the set that this listener created, if any.
+	createdSet int
+	labels     labelState
+	// nextDeletion is the earliest time at which to delete the set for the sake of its labels.
+	nextDeletion time.Time
 
-	figures actions.RunnerScaleSetStatistic
-	// counted is when the figures came, or zero if they are in doubt.
-	counted time.Time
+	// session is nil unless GitHub may count it as open.
+	session *github.Session
+	// replaceSession is set when the session must be closed and another opened.
+	replaceSession bool
+	// confirmedAt is when GitHub last showed that the session is ours.
+	confirmedAt time.Time
+	lastMessage int
+	// mayReplay is set while the next message may be an old one, with old statistics.
+	mayReplay bool
+	nextPoll  time.Time
+	// failures and badPolls count since the last complete step.
+	failures, badPolls int
+
+	counts counts
+	jobs   runnerJobs
 	// offers are the jobs that the service has offered and we have not yet asked for, oldest first.
 	offers []int64
-	jobs   runnerJobs
+	// missedOffers counts the recounts in a row that showed jobs on offer of which no message has told.
+	missedOffers int
 }
 
 func (l *listener) run(ctx context.Context) {
 	for ctx.Err() == nil {
 		if err := l.step(ctx); err != nil && ctx.Err() == nil {
-			waitUntil(ctx, l.setback(err))
+			github.Sleep(ctx, l.onError(err))
 		}
 	}
-	l.board.markStopped()
-	farewell, cancel := context.WithTimeout(context.WithoutCancel(ctx), l.timing.farewell)
+	l.state.update(func(s *sharedState) { s.closed, s.heldSet, s.demand.Standby = true, 0, true })
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
-	_ = l.closeSession(farewell) // GitHub ends an abandoned session by itself, and the next owner waits for that.
+	_ = l.closeSession(ctx) // GitHub ends an abandoned session by itself, and the next owner waits for that.
 }
 
 // step does what is needed before a poll, polls once, and handles the answer.
@@ -72,157 +91,101 @@ func (l *listener) step(ctx context.Context) error {
 	if err := l.connect(ctx); err != nil {
 		return err
 	}
+	if err := l.syncLabels(ctx); err != nil || l.session == nil {
+		return err
+	}
 	wait, interrupt := context.WithCancel(ctx)
 	defer interrupt()
-	capacity, setID := l.board.watch(interrupt)
-	if setID != l.set.ID {
-		l.spent = true
+	capacity, heldSet := l.state.watch(interrupt)
+	if heldSet != l.set.ID {
+		l.replaceSession = true
 		return nil
 	}
 	if err := l.acquire(ctx, capacity); err != nil {
 		return err
 	}
-	waitUntil(wait, l.nextPoll)
-	l.nextPoll = time.Now().Add(minEmptyPoll)
+	github.Sleep(wait, time.Until(l.nextPoll))
+	l.nextPoll = time.Now().Add(minPollInterval)
+	if l.counts.queued() > 0 {
+		defer time.AfterFunc(shortPoll, interrupt).Stop()
+	}
 	message, err := l.poll(wait, capacity)
 	switch {
 	case errors.Is(err, context.Canceled):
+		// An interrupted poll shows a recovery only if it was open for long enough to clear the Problem.
 		l.nextPoll = time.Time{}
-		return nil
+		if l.state.read().Problem == nil {
+			l.failures = 0
+		}
+		return l.recountIfDue(ctx)
 	case err != nil:
-		return err
 	case message != nil:
-		err = l.handle(ctx, message)
+		err = l.onMessage(ctx, message)
 	default:
-		err = l.handleQuiet(ctx, capacity)
+		l.publish()
+		err = l.recountIfDue(ctx)
 	}
 	if err == nil {
-		l.failures = 0
-		l.board.update(func(d *demand.Demand) { d.Problem = nil })
+		l.failures, l.badPolls = 0, 0
+		l.state.update(func(s *sharedState) { s.demand.Problem = nil })
 	}
 	return err
 }
 
-// poll waits for a message. A poll that the service holds open already shows that a fault is over.
-func (l *listener) poll(ctx context.Context, capacity int) (*actions.RunnerScaleSetMessage, error) {
-	ctx, done := context.WithCancel(ctx)
-	defer done()
+// poll waits for a message. After an error, a poll that the service holds open already clears the Problem.
+func (l *listener) poll(ctx context.Context, capacity int) (*github.Message, error) {
+	ctx, cancel := context.WithTimeout(ctx, pollTimeout)
+	defer cancel()
+	traced := ctx
 	if l.failures > 0 {
-		held := time.AfterFunc(l.timing.held, func() {
-			l.board.update(func(d *demand.Demand) {
-				if ctx.Err() == nil {
-					d.Problem, d.At = nil, time.Now()
-				}
+		traced = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{WroteRequest: func(httptrace.WroteRequestInfo) {
+			time.AfterFunc(recoveredAfter, func() {
+				l.state.update(func(s *sharedState) {
+					if ctx.Err() == nil {
+						s.demand.Problem, s.demand.At = nil, time.Now()
+					}
+				})
 			})
-		})
-		defer held.Stop()
+		}})
 	}
-	return l.session.Poll(ctx, l.lastMessage, capacity, l.timing.silence)
+	message, err := l.session.Poll(traced, l.lastMessage, capacity)
+	if err == nil {
+		l.confirmedAt = time.Now()
+	}
+	return message, err
 }
 
-// handle acknowledges last, so that a message comes again unless all that it asks for has been done.
-func (l *listener) handle(ctx context.Context, message *actions.RunnerScaleSetMessage) error {
+// onMessage acknowledges last, so that a message comes again unless all that it asks for has been done.
+func (l *listener) onMessage(ctx context.Context, message *github.Message) error {
+	if message.Unreadable {
+		l.log.Info("Skipped the events of a message that cannot be read", "message", message.MessageID)
+	}
 	l.jobs.record(message, time.Now())
-	l.noteOffers(message)
-	if message.Statistics != nil {
-		l.count(message.Statistics)
-	} else {
-		l.counted = time.Time{}
-	}
-	if err := l.acquire(ctx, l.board.currentCapacity()); err != nil {
-		return err
-	}
-	l.nextPoll = time.Now().Add(l.gatherAfter(message))
-	if err := l.session.Acknowledge(ctx, message.MessageID); err != nil {
-		return err
-	}
-	l.lastMessage = message.MessageID
-	return nil
-}
-
-// gatherAfter returns how long events may gather before the next poll. A quiet pool hears of its next job at once,
-// and so does one to which jobs are pouring in. A busy one gets a few messages rather than one for each event.
-func (l *listener) gatherAfter(message *actions.RunnerScaleSetMessage) time.Duration {
-	arrivals := len(message.JobAvailableMessages) + len(message.JobAssignedMessages)
-	progress := len(message.JobStartedMessages) + len(message.JobCompletedMessages)
-	if arrivals > 0 && progress == 0 || arrivals+progress >= fullSetMessage {
-		return 0
-	}
-	gather := min(time.Duration(l.figures.TotalAssignedJobs)*gatherPerJob, maxGather)
-	if max(l.figures.TotalAssignedJobs, len(l.jobs.entries)) >= crowdedSet {
-		gather = max(gather, min(slowestStart(message)/startsPerGather, maxCrowdedGather))
-	}
-	return gather
-}
-
-// handleQuiet takes an empty poll to confirm the figures, but not for ever: a lost message would never be made good.
-func (l *listener) handleQuiet(ctx context.Context, capacity int) error {
-	life := l.timing.idleRecount
-	if l.figures.TotalAssignedJobs+l.figures.TotalAvailableJobs > 0 {
-		life = l.timing.recount
-	}
-	if time.Since(l.counted) < life {
-		l.publish()
-		return nil
-	}
-	if err := l.recount(ctx); err != nil {
-		return err
-	}
-	// Jobs are on offer that we were never told of. A new session is the one way to be told again.
-	if l.figures.TotalAvailableJobs > len(l.offers) && l.figures.TotalAssignedJobs < capacity {
-		l.spent = true
-	}
-	return nil
-}
-
-func (l *listener) recount(ctx context.Context) error {
-	set, err := l.service.Get(ctx, l.set.ID)
-	switch {
-	case err != nil:
-		return err
-	case set.Statistics == nil:
-		l.spent = true // A new session comes with figures.
-	default:
-		l.countAfresh(set.Statistics)
-	}
-	return nil
-}
-
-// countAfresh takes figures that did not come with a message, after events may have been missed.
-func (l *listener) countAfresh(figures *actions.RunnerScaleSetStatistic) {
-	if figures.TotalRunningJobs == 0 {
-		l.jobs.finishAll(time.Now())
-	}
-	l.count(figures)
-}
-
-func (l *listener) count(figures *actions.RunnerScaleSetStatistic) {
-	l.figures, l.counted = *figures, time.Now()
-	l.publish()
-}
-
-func (l *listener) publish() {
-	now := time.Now()
-	running, jobs := max(l.figures.TotalRunningJobs, 0), l.jobs.current(now)
-	l.board.update(func(d *demand.Demand) {
-		d.Queued, d.Running, d.Jobs, d.At = max(l.figures.TotalAssignedJobs-running, 0), running, jobs, now
-	})
-}
-
-// noteOffers never strikes an offer off. Asking for a job that is gone is harmless, whereas a message does not show
-// whether a cancellation came before or after the offer.
-func (l *listener) noteOffers(message *actions.RunnerScaleSetMessage) {
+	// An offer is never withdrawn. Asking for a job that is gone is harmless, whereas a message does not show whether
+	// a cancellation came before or after the offer.
 	for _, job := range message.JobAvailableMessages {
-		if len(l.offers) < maxSetOffers && !slices.Contains(l.offers, job.RunnerRequestID) {
+		if len(l.offers) < maxTrackedJobs && !slices.Contains(l.offers, job.RunnerRequestID) {
 			l.offers = append(l.offers, job.RunnerRequestID)
 		}
 	}
+	if err := l.countMessage(ctx, message); err != nil {
+		return err
+	}
+	if err := l.acquire(ctx, l.state.currentCapacity()); err != nil {
+		return err
+	}
+	l.nextPoll = time.Now().Add(l.debounceAfter(message))
+	if err := l.session.Acknowledge(ctx, message.MessageID); err != nil {
+		return err
+	}
+	l.lastMessage, l.mayReplay = message.MessageID, false
+	return nil
 }
 
 // acquire asks for as many offered jobs as there is room for, and keeps the other offers for later.
 func (l *listener) acquire(ctx context.Context, capacity int) error {
 	for {
-		wanted := min(len(l.offers), capacity-l.figures.TotalAssignedJobs)
+		wanted := min(len(l.offers), capacity-l.counts.TotalAssignedJobs)
 		if wanted <= 0 {
 			return nil
 		}
@@ -232,34 +195,52 @@ func (l *listener) acquire(ctx context.Context, capacity int) error {
 		}
 		l.offers = l.offers[wanted:]
 		// The next statistics will include them, but their runners can start now.
-		l.figures.TotalAssignedJobs += min(len(won), wanted)
+		l.counts.TotalAssignedJobs += min(len(won), wanted)
 		l.publish()
 	}
 }
 
-// setback reports a failed step, and returns when to take the next.
-func (l *listener) setback(err error) time.Time {
-	lost := errors.Is(err, github.ErrGone) || errors.Is(err, github.ErrSessionBroken)
-	l.spent = l.spent || lost
-	l.counted = time.Time{}
-	l.failures++
-	cause := problem.From(err, v1alpha1.ReasonGitHubUnreachable)
-	if lost && l.failures == 1 && cause.Reason != v1alpha1.ReasonGitHubUnreachable {
-		return time.Time{} // Sessions do end. Only the failure to get another is news.
-	}
-	l.board.update(func(d *demand.Demand) { d.Problem = cause })
-	delay := min(l.timing.minRetry<<min(l.failures-1, 10), l.timing.maxRetry)
-	if cause.Reason == v1alpha1.ReasonSessionHeldElsewhere {
-		delay = l.timing.conflictRetry
-	}
-	return time.Now().Add(max(delay, time.Until(cause.RetryAt)))
+// publish hands the counts to the pool. GitHub has just shown that the session is ours.
+func (l *listener) publish() {
+	now := time.Now()
+	jobs := l.jobs.current(now)
+	l.state.update(func(s *sharedState) {
+		d := &s.demand
+		d.Queued, d.Running, d.Jobs, d.At, d.Standby = l.counts.queued(), l.counts.running(), jobs, now, false
+	})
 }
 
-func waitUntil(ctx context.Context, t time.Time) {
-	if delay := time.Until(t); delay > 0 {
-		select {
-		case <-time.After(delay):
-		case <-ctx.Done():
+// onError reports a failed step, and returns how long to wait before the next.
+func (l *listener) onError(err error) time.Duration {
+	cause := problem.From(err, v1alpha1.ReasonGitHubUnreachable)
+	l.failures++
+	l.mayReplay = true
+	if errors.Is(err, github.ErrNoMessage) {
+		l.badPolls++
+	}
+	lost := errors.Is(err, github.ErrGone) || errors.Is(err, github.ErrSessionBroken) || l.badPolls >= maxBadPolls
+	if lost && l.session != nil && !l.replaceSession {
+		l.log.Info("Lost the scale set's session", "reason", cause.Message)
+		l.replaceSession, l.badPolls = true, 0
+	}
+	// The session is kept through an outage, but another owner may have it by the time that the outage ends.
+	standby := l.session == nil || l.replaceSession || l.failures > 1 && time.Since(l.confirmedAt) > sessionLapse
+	// Sessions do end. Only the failure to get another is worth reporting.
+	routine := lost && l.failures == 1 && cause.Reason != v1alpha1.ReasonGitHubUnreachable
+	l.state.update(func(s *sharedState) {
+		if standby {
+			s.heldSet, s.demand.Standby = 0, true
 		}
+		if !routine {
+			s.demand.Problem = cause
+		}
+	})
+	switch key := l.options.Owner + l.options.Name; {
+	case routine:
+		return 0
+	case cause.Reason == v1alpha1.ReasonSessionHeldElsewhere:
+		return conflictBackoff.Delay(key, l.failures)
+	default:
+		return max(errorBackoff.Delay(key, l.failures), time.Until(cause.RetryAt))
 	}
 }

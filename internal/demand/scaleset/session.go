@@ -1,39 +1,35 @@
 package scaleset
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"slices"
-	"strings"
 	"time"
 
 	actions "github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// connect sees to it that there is a set with our labels, a session on it, and figures that can be trusted.
+// connect ensures that there is a set, a session on it that is known to be ours, and counts that can be trusted.
 func (l *listener) connect(ctx context.Context) error {
-	if l.session != nil && !l.spent && l.counted.IsZero() {
-		if err := l.recount(ctx); err != nil {
-			return err
-		}
-	}
-	if l.session == nil || l.spent {
-		if err := l.reconnect(ctx); err != nil {
-			return err
-		}
-	}
-	if l.labelsChecked {
+	switch {
+	case l.session == nil || l.replaceSession:
+		return l.reconnect(ctx)
+	case l.failures == 0:
 		return nil
 	}
-	return l.syncLabels(ctx)
+	err := l.recount(ctx)
+	if err == nil {
+		l.allowRegistrations()
+	}
+	return err
 }
 
 func (l *listener) reconnect(ctx context.Context) error {
+	l.state.pauseRegistrations()
 	if err := l.closeSession(ctx); err != nil {
 		return err
 	}
@@ -43,15 +39,21 @@ func (l *listener) reconnect(ctx context.Context) error {
 	if err := l.openSession(ctx, l.set.ID); err != nil {
 		return err
 	}
-	l.spent, l.labelsChecked, l.lastMessage = false, false, 0
-	for _, figures := range []*actions.RunnerScaleSetStatistic{l.session.Statistics(), l.set.Statistics} {
-		if figures != nil {
-			l.countAfresh(figures)
-			return nil
-		}
-	}
-	l.count(&l.figures) // With none given, the last ones stand until a message brings more.
+	l.replaceSession, l.lastMessage, l.mayReplay, l.confirmedAt, l.labels = false, 0, true, time.Now(), labelsUnchecked
+	clear(l.counts.waiting) // The events that ended these may have been lost with the old session.
+	l.allowRegistrations()
+	// With no statistics, the last counts stand until a message brings some.
+	l.acceptRecount(cmp.Or(l.session.Statistics(), l.set.Statistics))
 	return nil
+}
+
+func (l *listener) allowRegistrations() {
+	l.state.update(func(s *sharedState) {
+		s.heldSet = l.set.ID
+		if p := s.demand.Problem; p != nil && p.Reason == v1alpha1.ReasonSessionHeldElsewhere {
+			s.demand.Problem = nil
+		}
+	})
 }
 
 func (l *listener) ensureSet(ctx context.Context) error {
@@ -70,28 +72,35 @@ func (l *listener) ensureSet(ctx context.Context) error {
 		l.offers = nil
 	}
 	l.set = set
-	l.board.foundSet(set.ID)
 	return nil
 }
 
 func (l *listener) createSet(ctx context.Context, groupID int) (*actions.RunnerScaleSet, error) {
-	ctx, cancel := seeThrough(ctx, l.timing.farewell)
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	return l.service.Create(ctx, &actions.RunnerScaleSet{
+	set, err := l.service.Create(ctx, &actions.RunnerScaleSet{
 		Name: l.options.Name, RunnerGroupID: groupID, Labels: l.wantedLabels(),
 		// A runner that lives for one job would download the update before every job.
 		RunnerSetting: actions.RunnerSetting{DisableUpdate: true},
 	})
+	if err == nil {
+		l.createdSet = set.ID
+		l.log.Info("Created the scale set", "id", set.ID, "labels", labelsMissing(set.Labels, nil))
+	}
+	return set, err
 }
 
-func (l *listener) openSession(ctx context.Context, setID int) error {
-	ctx, cancel := seeThrough(ctx, l.timing.farewell)
+func (l *listener) openSession(ctx context.Context, setID int) (err error) {
+	ctx, cancel := withGrace(ctx)
 	defer cancel()
-	var err error
-	if l.session, err = l.service.OpenSession(ctx, setID, l.options.Owner); errors.Is(err, github.ErrSessionHeld) {
-		return problem.New(v1alpha1.ReasonSessionHeldElsewhere, "Scale set %q already has a session, so this pool hears of no jobs. "+
-			"One left by a crash expires by itself, and the operator keeps trying. If this lasts for minutes, another pool, "+
-			"cluster or ARC owns the set: remove that one, or replace this pool with one whose spec.scaling.scaleSet.name differs.", l.options.Name)
+	switch l.session, err = l.service.OpenSession(ctx, setID, l.options.Owner); {
+	case err == nil:
+		l.log.Info("Opened the scale set's session", "id", setID)
+	case errors.Is(err, github.ErrSessionHeld):
+		return problem.New(v1alpha1.ReasonSessionHeldElsewhere, "Scale set %q already has a session, so this pool gets no jobs and starts no runners. "+
+			"A session left by a crash expires by itself, and the operator keeps trying.", l.options.Name).
+			WithFix("If this lasts for minutes, another pool, cluster or ARC owns the set: remove that one, " +
+				"or replace this pool with one whose spec.scaling.scaleSet.name differs.")
 	}
 	return err
 }
@@ -104,75 +113,26 @@ func (l *listener) closeSession(ctx context.Context) error {
 		return err
 	}
 	l.session = nil
+	l.log.Info("Closed the scale set's session")
 	return nil
 }
 
-// seeThrough returns a context that outlasts ctx by grace, unless ctx has already ended. A creation that is cut off
-// may still take effect, and could then not be undone.
-func seeThrough(ctx context.Context, grace time.Duration) (context.Context, context.CancelFunc) {
+// withGrace returns a context that outlasts ctx by stopTimeout, unless ctx has already ended. A creation that is cut
+// off may still take effect, and could then not be undone.
+func withGrace(ctx context.Context) (context.Context, context.CancelFunc) {
 	if ctx.Err() != nil {
 		return ctx, func() {}
 	}
 	lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, func() {
-		waitUntil(lasting, time.Now().Add(grace))
+		github.Sleep(lasting, stopTimeout)
 		cancel()
 	})
 	return lasting, func() { stop(); cancel() }
 }
 
-func (l *listener) wantedLabels() []actions.Label {
-	var labels []actions.Label
-	for _, name := range append([]string{l.options.Name}, l.options.Labels...) {
-		if label := (actions.Label{Name: name}); !hasSetLabel(labels, label) {
-			labels = append(labels, label)
-		}
-	}
-	return labels
-}
-
-// syncLabels runs only while we hold the session, so that a set that someone else owns is left as it is.
-func (l *listener) syncLabels(ctx context.Context) error {
-	wanted := l.wantedLabels()
-	if len(setLabelsMissing(wanted, l.set.Labels))+len(setLabelsMissing(l.set.Labels, wanted)) > 0 {
-		updated, err := l.service.Update(ctx, l.set.ID, &actions.RunnerScaleSet{
-			Name: l.set.Name, RunnerGroupID: l.set.RunnerGroupID, Labels: wanted, RunnerSetting: l.set.RunnerSetting, CreatedOn: l.set.CreatedOn,
-		})
-		switch {
-		case err == nil:
-			l.set.Labels = updated.Labels
-		case errors.Is(err, github.ErrGone), problem.From(err, "").Reason != v1alpha1.ReasonGitHubRefused:
-			return err
-		} // Otherwise GitHub will not have these labels, and the set still serves jobs under those that it has.
-	}
-	var notice *problem.Problem
-	if dropped := setLabelsMissing(wanted, l.set.Labels); len(dropped) > 0 {
-		notice = problem.New(v1alpha1.ReasonLabelsDropped, "GitHub did not keep the labels %.500s on scale set %q, so jobs that ask for them "+
-			"do not reach this pool. Write runs-on: %s, use a pool with spec.scaling.queue, or upgrade GitHub Enterprise Server to 3.21.",
-			strings.Join(dropped, ", "), l.options.Name, l.options.Name)
-	}
-	l.labelsChecked = true
-	l.board.update(func(d *demand.Demand) { d.Notice = notice })
-	return nil
-}
-
-func hasSetLabel(labels []actions.Label, label actions.Label) bool {
-	return slices.ContainsFunc(labels, func(other actions.Label) bool { return strings.EqualFold(other.Name, label.Name) })
-}
-
-// setLabelsMissing names the labels that are not among others.
-func setLabelsMissing(labels, others []actions.Label) []string {
-	var names []string
-	for _, label := range labels {
-		if !hasSetLabel(others, label) {
-			names = append(names, label.Name)
-		}
-	}
-	return names
-}
-
-// deleteSet proves that nobody else holds the set by opening a new session. One that we had may have lapsed unseen.
-func (l *listener) deleteSet(ctx context.Context) error {
+// deleteOwnSet proves that nobody else holds the set by opening a new session. One that we had may have lapsed.
+func (l *listener) deleteOwnSet(ctx context.Context) error {
 	if err := l.closeSession(ctx); err != nil {
 		return err
 	}
@@ -185,13 +145,17 @@ func (l *listener) deleteSet(ctx context.Context) error {
 	} else if err != nil {
 		return err
 	}
+	return l.deleteHeldSet(ctx, set.ID, "the pool is being deleted")
+}
+
+func (l *listener) deleteHeldSet(ctx context.Context, id int, reason string) error {
 	if err := l.closeSession(ctx); err != nil {
 		return err
 	}
-	if err := l.service.Delete(ctx, set.ID); err != nil {
+	if err := l.service.Delete(ctx, id); err != nil {
 		return err
 	}
-	l.board.loseSet(set.ID)
+	l.log.Info("Deleted the scale set", "id", id, "reason", reason)
 	return nil
 }
 

@@ -1,4 +1,7 @@
 // Package scaleset follows the demand of a runner scale set, and registers its runners.
+//
+// A Source is the pool's side. A listener runs in the background: it holds the set's session, polls for messages
+// and keeps the set's labels right. The two meet only in the shared state.
 package scaleset
 
 import (
@@ -6,7 +9,8 @@ import (
 	"context"
 	"errors"
 	"sync"
-	"time"
+
+	"github.com/go-logr/logr"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
@@ -25,38 +29,17 @@ type Options struct {
 	Capacity int
 	// Wake is called when Read has something new, other than a later At. It must not block.
 	Wake func()
+	// Logger records changes to the set and its session. The zero value discards them.
+	Logger logr.Logger
 }
 
-// timing holds the source's waits, which tests shorten.
-type timing struct {
-	// silence is how long a poll may go unanswered. The service answers within about 50 seconds.
-	silence time.Duration
-	// held is how long a poll must stay open to show that the service has recovered.
-	held time.Duration
-	// recount and idleRecount are the ages at which figures, with and without jobs, are read afresh.
-	recount, idleRecount time.Duration
-	minRetry, maxRetry   time.Duration
-	conflictRetry        time.Duration
-	// farewell is how long each call may take once the source is stopping.
-	farewell time.Duration
-	// setWait bounds how long GenerateJIT waits for the set to be known.
-	setWait time.Duration
-}
-
-var defaultTiming = timing{
-	silence: 70 * time.Second, held: 500 * time.Millisecond,
-	recount: 30 * time.Second, idleRecount: 5 * time.Minute,
-	minRetry: 500 * time.Millisecond, maxRetry: 8 * time.Second, conflictRetry: 3 * time.Second,
-	farewell: 5 * time.Second, setWait: 20 * time.Second,
-}
+// ErrClosed is the error of GenerateJIT after Close or Delete.
+var ErrClosed = problem.New(v1alpha1.ReasonGitHubRefused, "No runner can be registered, because the pool has closed its scale set's session.")
 
 // Source is a demand.Source that holds the session of a runner scale set. It also registers and removes that set's runners.
 type Source struct {
 	client   *github.Client
-	service  github.ScaleSets
-	options  Options
-	timing   timing
-	board    *setBoard
+	state    *sharedState
 	listener *listener
 
 	stop context.CancelFunc
@@ -70,21 +53,15 @@ var _ demand.Source = (*Source)(nil)
 
 // Open finds or creates a scale set and follows its demand, all in the background. It clones c.
 func Open(c *github.Client, options Options) *Source {
-	return open(c, options, defaultTiming)
-}
-
-func open(c *github.Client, options Options, timing timing) *Source {
 	options.Owner = cmp.Or(options.Owner, "runner-operator")
-	client := c.Clone(nil)
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Source{
-		client: client, service: client.ScaleSets(), options: options, timing: timing,
-		board: newSetBoard(options.Capacity, options.Wake),
-		stop:  stop, turn: make(chan struct{}, 1), closed: make(chan struct{}),
+		client: c.Clone(nil), state: newSharedState(options.Capacity, options.Wake),
+		stop: stop, turn: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 	s.listener = &listener{
-		service: s.service, options: options, timing: timing, board: s.board,
-		jobs: runnerJobs{web: client.Target().Host.Web},
+		service: s.client.ScaleSets(), options: options, state: s.state, log: options.Logger.WithValues("scaleSet", options.Name),
+		jobs: runnerJobs{web: c.Target().Host.Web},
 	}
 	go func() {
 		s.listener.run(ctx)
@@ -93,11 +70,11 @@ func open(c *github.Client, options Options, timing timing) *Source {
 	return s
 }
 
-// Read returns the latest figures.
-func (s *Source) Read() demand.Demand { return s.board.read() }
+// Read returns the latest demand.
+func (s *Source) Read() demand.Demand { return s.state.read() }
 
 // SetCapacity tells GitHub, at once, how many jobs the set may be given.
-func (s *Source) SetCapacity(runners int) { s.board.setCapacity(runners) }
+func (s *Source) SetCapacity(runners int) { s.state.setCapacity(runners) }
 
 // Close ends the poll and then the session, so that the next owner can start at once. The set stays.
 func (s *Source) Close() <-chan struct{} {
@@ -113,29 +90,31 @@ func (s *Source) Close() <-chan struct{} {
 	return s.closed
 }
 
-// GenerateJIT registers a runner in the set. It waits for the set to be known, unless the source is failing.
+// GenerateJIT registers a runner in the set, but only while the source holds the session: the runner would take the
+// jobs of whoever else does. It waits for a session that is being opened, and fails if the source is failing.
 func (s *Source) GenerateJIT(ctx context.Context, name string) (github.JIT, error) {
 	for retried := false; ; retried = true {
-		id, err := s.board.awaitSet(ctx, s.timing.setWait)
+		id, err := s.state.beginRegistration(ctx)
 		if err != nil {
 			return github.JIT{}, err
 		}
-		jit, err := s.service.GenerateJIT(ctx, id, name)
-		if retried || !errors.Is(err, github.ErrGone) {
+		jit, err := s.client.ScaleSets().GenerateJIT(ctx, id, name)
+		gone := errors.Is(err, github.ErrGone)
+		s.state.endRegistration(id, gone)
+		if retried || !gone {
 			return jit, err
 		}
-		s.board.loseSet(id)
 	}
 }
 
 // FindRunner asks for the runner of that name. The service does not say whether it is online or busy.
 func (s *Source) FindRunner(ctx context.Context, name string) (github.Runner, bool, error) {
-	return s.service.FindRunner(ctx, name)
+	return s.client.ScaleSets().FindRunner(ctx, name)
 }
 
-// RemoveRunner deregisters a runner, unless it has a job.
+// RemoveRunner deregisters a runner, unless it has a job. It needs no session.
 func (s *Source) RemoveRunner(ctx context.Context, id int64) (github.Deregistration, error) {
-	return s.service.RemoveRunner(ctx, id)
+	return s.client.ScaleSets().RemoveRunner(ctx, id)
 }
 
 // Delete stops the source for good and deletes the set, if there is one. While someone else holds the set's session
@@ -146,7 +125,7 @@ func (s *Source) Delete(ctx context.Context) error {
 	select {
 	case <-s.turn:
 		defer func() { s.turn <- struct{}{} }()
-		return s.listener.deleteSet(ctx)
+		return s.listener.deleteOwnSet(ctx)
 	case <-ctx.Done():
 		return interrupted(ctx, "closing the scale set's session")
 	}
@@ -157,6 +136,6 @@ func interrupted(ctx context.Context, doing string) error {
 	if errors.Is(ctx.Err(), context.Canceled) {
 		return context.Canceled
 	}
-	return problem.New(v1alpha1.ReasonGitHubUnreachable, "GitHub did not answer in time while %s. "+
-		"The operator keeps trying. If this lasts, check its network and proxy, and GitHub's status.", doing)
+	return problem.New(v1alpha1.ReasonGitHubUnreachable, "GitHub did not answer in time while %s. The operator keeps trying.", doing).
+		WithFix("If this lasts, check its network and proxy, and GitHub's status.")
 }

@@ -1,6 +1,7 @@
 package scaleset
 
 import (
+	"encoding/json"
 	"fmt"
 	"runtime"
 	"strings"
@@ -8,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -18,197 +20,186 @@ import (
 )
 
 func TestFollowsAJobFromQueueToFinish(t *testing.T) {
-	f := newFixture(t)
-	f.AddGroup(fakegithub.Org("acme"), "gpu")
-	s := f.start(Options{Group: "gpu", Owner: "operator-0", Labels: []string{"linux", "CI"}, Capacity: 5})
-	jit, err := s.GenerateJIT(t.Context(), "ci-1")
-	f.check(err)
-	f.awaitPoll()
-	if set := f.set(); set.Group != "gpu" || !cmp.Equal(set.Labels, []string{"ci", "linux"}) || set.Capacity != 5 || set.Session.Owner != "operator-0" {
-		t.Errorf("GitHub has %+v", set)
-	}
-	id := f.queue(1)[0]
-	f.awaitDemand(s, 1, 0)
-	f.SetOnline(jit.RunnerID, true)
-	f.awaitDemand(s, 0, 1)
-	running := s.Read().Jobs
-	job, run := running["ci-1"], f.Job(id).RunID
-	want := demand.Job{
-		ID: job.ID, Repository: "acme/web", Workflow: "tests", Name: "build", RunID: run,
-		URL: fmt.Sprintf("%s/acme/web/actions/runs/%d", f.URL, run), QueuedAt: job.QueuedAt, StartedAt: job.StartedAt,
-	}
-	if diff := cmp.Diff(want, job); diff != "" || job.StartedAt.IsZero() {
-		t.Errorf("the job is %+v\n%s", job, diff)
-	}
-	if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != github.StillBusy {
-		t.Errorf("removing a busy runner gives %v, %v", got, err)
-	}
-	f.ReleaseJob(id)
-	f.awaitDemand(s, 0, 0)
-	if s.Read().Jobs["ci-1"].FinishedAt.IsZero() || !running["ci-1"].FinishedAt.IsZero() {
-		t.Error("the job's end must show in the new figures, and leave the old ones alone")
-	}
-	if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != github.AlreadyGone {
-		t.Errorf("removing a finished runner gives %v, %v", got, err)
-	}
-	<-s.Close()
-	if kept := s.listener.jobs.current(time.Now().Add(2 * finishedJobShownFor)); len(kept) > 0 {
-		t.Errorf("a finished job is kept for ever: %v", kept)
-	}
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.AddGroup(fakegithub.Org("acme"), "gpu")
+		s := f.start(Options{Group: "gpu", Owner: "operator-0", Labels: []string{"linux", "CI"}, Capacity: 5})
+		jit, err := s.GenerateJIT(t.Context(), "ci-1")
+		f.check(err)
+		f.awaitPoll()
+		if set := f.set(); set.Group != "gpu" || !cmp.Equal(set.Labels, []string{"ci", "linux"}) || set.Capacity != 5 || set.Session.Owner != "operator-0" {
+			t.Errorf("GitHub has %+v", set)
+		}
+		id := f.queue(1)[0]
+		f.awaitDemand(s, 1, 0)
+		f.SetOnline(jit.RunnerID, true)
+		f.awaitDemand(s, 0, 1)
+		running := s.Read().Jobs
+		job, run := running["ci-1"], f.Job(id).RunID
+		want := demand.Job{
+			ID: job.ID, Repository: "acme/web", Workflow: "tests", Name: "build", RunID: run,
+			URL: fmt.Sprintf("%s/acme/web/actions/runs/%d", f.URL, run), QueuedAt: job.QueuedAt, StartedAt: job.StartedAt,
+		}
+		if diff := cmp.Diff(want, job); diff != "" || job.StartedAt.IsZero() || job.QueuedAt.IsZero() {
+			t.Errorf("the job is %+v\n%s", job, diff)
+		}
+		if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != github.StillBusy {
+			t.Errorf("removing a busy runner gives %v, %v", got, err)
+		}
+		f.ReleaseJob(id)
+		f.awaitDemand(s, 0, 0)
+		if s.Read().Jobs["ci-1"].FinishedAt.IsZero() || !s.Read().Jobs["ci-1"].Succeeded || !running["ci-1"].FinishedAt.IsZero() {
+			t.Error("the job's end must show in the new counts, and leave the old ones alone")
+		}
+		if got, err := s.RemoveRunner(t.Context(), jit.RunnerID); got != github.Removed {
+			t.Errorf("removing a finished runner gives %v, %v", got, err)
+		}
+		<-s.Close()
+		if kept := s.listener.jobs.current(time.Now().Add(2 * finishedJobShownFor)); len(kept) > 0 {
+			t.Errorf("a finished job is kept for ever: %v", kept)
+		}
+	})
 }
 
 func TestHandsOverWithNoJobStranded(t *testing.T) {
 	for _, acquire := range []bool{false, true} {
-		f := newFixture(t)
-		f.Set(func(s *fakegithub.Settings) { s.RequireAcquire = acquire })
-		first := f.listen(10, "old")
-		f.queue(2)
-		f.awaitDemand(first, 2, 0)
-		<-first.Close()
-		if set := f.set(); set.ID == 0 || set.Session != nil {
-			t.Fatalf("after Close GitHub has %+v", set)
-		}
-		f.queue(3)
-		f.awaitDemand(f.listen(10, "new"), 5, 0)
-		if labels := f.set().Labels; !cmp.Equal(labels, []string{"ci", "new"}) {
-			t.Errorf("the labels are %v", labels)
-		}
+		withFixture(t, func(t *testing.T, f *fixture) {
+			f.Set(func(s *fakegithub.Settings) { s.RequireAcquire, s.PatchLabels = acquire, fakegithub.LabelsApplied })
+			first := f.listen(10, "old")
+			f.queue(2)
+			f.awaitDemand(first, 2, 0)
+			<-first.Close()
+			if set := f.set(); set.ID == 0 || set.Session != nil {
+				t.Fatalf("after Close GitHub has %+v", set)
+			}
+			f.queue(3)
+			f.awaitDemand(f.listen(10, "new"), 5, 0)
+			if labels := f.set().Labels; !cmp.Equal(labels, []string{"ci", "new"}) {
+				t.Errorf("the labels are %v", labels)
+			}
+		})
 	}
 }
 
 func TestAcquiresWithinCapacityAndRemembersTheRest(t *testing.T) {
-	f := newFixture(t)
-	f.Set(func(s *fakegithub.Settings) { s.RequireAcquire = true })
-	<-f.listen(10).Close()
-	ids := f.queue(6)
-	s := f.listen(2)
-	f.awaitDemand(s, 2, 0)
-	if figures := f.set().Statistics; figures.Assigned != 2 || figures.Available != 4 {
-		t.Fatalf("GitHub counts %+v", figures)
-	}
-	f.CancelJob(ids[0])
-	f.CancelJob(ids[2])
-	f.await("the freed place to be filled", func() bool { return f.set().Statistics.Available == 2 })
-	s.SetCapacity(10)
-	f.awaitDemand(s, 4, 0)
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.Set(func(s *fakegithub.Settings) { s.RequireAcquire = true })
+		<-f.listen(10).Close()
+		ids := f.queue(6)
+		s := f.listen(2)
+		f.awaitDemand(s, 2, 0)
+		if counts := f.set().Statistics; counts.Assigned != 2 || counts.Available != 4 {
+			t.Fatalf("GitHub counts %+v", counts)
+		}
+		f.CancelJob(ids[0])
+		f.CancelJob(ids[2])
+		f.await("the freed place to be filled", func() bool { return f.set().Statistics.Available == 2 })
+		s.SetCapacity(10)
+		f.awaitDemand(s, 4, 0)
+	})
 }
 
 func TestAdvertisesANewCapacityAtOnce(t *testing.T) {
-	f := newFixture(t)
-	s := f.listen(1)
-	f.queue(3)
-	f.awaitDemand(s, 1, 0)
-	f.awaitPoll()
-	s.SetCapacity(3)
-	f.awaitDemand(s, 3, 0)
-	f.awaitPoll()
-	s.SetCapacity(0)
-	f.await("no capacity", func() bool { return f.set().Capacity == 0 })
+	withFixture(t, func(t *testing.T, f *fixture) {
+		s := f.listen(1)
+		f.queue(3)
+		f.awaitDemand(s, 1, 0)
+		f.awaitPoll()
+		s.SetCapacity(3)
+		f.awaitDemand(s, 3, 0)
+		f.awaitPoll()
+		s.SetCapacity(0)
+		f.await("no capacity", func() bool { return f.set().Capacity == 0 })
+	})
 }
 
-func TestNamesDroppedLabels(t *testing.T) {
-	for name, spoil := range map[string]func(*fixture){
-		"ignored": func(f *fixture) { f.Set(func(s *fakegithub.Settings) { s.OldGHES = true }) },
-		"refused": func(f *fixture) {
-			f.addSet()
-			f.AddFault(fakegithub.Fault{Operation: fakegithub.OpUpdateScaleSet, Status: 400})
-		},
-	} {
-		f := newFixture(t)
-		spoil(f)
-		d := f.listen(1, "linux", "x64").Read()
-		if d.Problem != nil || d.Notice == nil || d.Notice.Reason != v1alpha1.ReasonLabelsDropped || !strings.Contains(d.Notice.Message, "linux, x64") {
-			t.Errorf("labels that are %s give %v and %v", name, d.Problem, d.Notice)
+func TestAtRestConfirmsItsCountsAndNotifiesNobody(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		s := f.start(Options{Capacity: 1})
+		f.awaitPoll()
+		at := s.Read().At
+		f.ResetRequests()
+		time.Sleep(3 * time.Minute)
+		if counts := f.Counts(); !s.Read().At.After(at) || f.notified.Load() != 1 || counts.Total != 3 || counts.ByOperation[fakegithub.OpPoll] != 3 {
+			t.Errorf("notified %d times after %v", f.notified.Load(), counts.ByOperation)
 		}
-	}
-}
-
-func TestAtRestConfirmsItsFiguresAndWakesNobody(t *testing.T) {
-	f := newFixture(t)
-	f.Set(func(s *fakegithub.Settings) { s.PollTimeout = 10 * time.Millisecond })
-	s := f.start(Options{Capacity: 1})
-	f.await("an empty poll", func() bool { return f.sent(fakegithub.OpPoll) > 0 })
-	at := s.Read().At
-	f.ResetRequests()
-	f.await("more empty polls", func() bool { return f.sent(fakegithub.OpPoll) > 2 })
-	if counts := f.Counts(); !s.Read().At.After(at) || f.wakes.Load() != 1 || counts.Total != counts.ByOperation[fakegithub.OpPoll] {
-		t.Errorf("woken %d times after %v", f.wakes.Load(), counts.ByOperation)
-	}
+	})
 }
 
 func TestReplacesARegistrationWhoseReplyWasLost(t *testing.T) {
-	f := newFixture(t)
-	s := f.listen(1)
-	f.AddFault(fakegithub.Fault{Operation: fakegithub.OpScaleSetJIT, Kind: fakegithub.LoseReply, Count: 1})
-	if _, err := s.GenerateJIT(t.Context(), "ci-1"); err == nil {
-		t.Fatal("a lost reply gave no error")
-	}
-	jit, err := s.GenerateJIT(t.Context(), "ci-1")
-	f.check(err)
-	if found, _, err := s.FindRunner(t.Context(), "ci-1"); found.ID != jit.RunnerID || len(f.Runners()) != 1 {
-		t.Errorf("found %+v, %v among %d runners", found, err, len(f.Runners()))
-	}
+	withFixture(t, func(t *testing.T, f *fixture) {
+		s := f.listen(1)
+		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpScaleSetJIT, Kind: fakegithub.LoseReply, Count: 1})
+		if _, err := s.GenerateJIT(t.Context(), "ci-1"); err == nil {
+			t.Fatal("a lost reply gave no error")
+		}
+		jit, err := s.GenerateJIT(t.Context(), "ci-1")
+		f.check(err)
+		if found, _, err := s.FindRunner(t.Context(), "ci-1"); found.ID != jit.RunnerID || len(f.Runners()) != 1 {
+			t.Errorf("found %+v, %v among %d runners", found, err, len(f.Runners()))
+		}
+	})
 }
 
 func TestBurstRunsSideBySideOnFewRequests(t *testing.T) {
 	const jobs = 200
-	f := newFixture(t)
-	f.Set(func(s *fakegithub.Settings) { s.Latency, s.RequireAcquire = 50*time.Millisecond, true })
-	s := f.listen(jobs)
-	ids := f.queue(jobs)
-	f.awaitDemand(s, jobs, 0)
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.Set(func(s *fakegithub.Settings) { s.Latency, s.RequireAcquire = 50*time.Millisecond, true })
+		s := f.listen(jobs)
+		ids := f.queue(jobs)
+		f.awaitDemand(s, jobs, 0)
 
-	release := f.AddFault(fakegithub.Fault{Operation: fakegithub.OpScaleSetJIT, Kind: fakegithub.Hang})
-	var starts sync.WaitGroup
-	for i := range 64 {
-		starts.Go(func() { _, _ = s.GenerateJIT(t.Context(), fmt.Sprint("hung-", i)) })
-	}
-	f.await("64 calls at once", func() bool { return f.Counts().InFlight == 64 })
-	release()
-	starts.Wait()
+		release := f.AddFault(fakegithub.Fault{Operation: fakegithub.OpScaleSetJIT, Kind: fakegithub.Hang})
+		var starts sync.WaitGroup
+		for i := range 64 {
+			starts.Go(func() { _, _ = s.GenerateJIT(t.Context(), fmt.Sprint("hung-", i)) })
+		}
+		f.await("64 calls at once", func() bool { return f.Counts().InFlight == 64 })
+		release()
+		starts.Wait()
 
-	for i := range jobs {
-		starts.Go(func() {
-			jit, err := s.GenerateJIT(t.Context(), fmt.Sprint("ci-", i))
-			if err != nil {
-				t.Error(err)
-			}
-			time.Sleep(time.Duration(i) * 5 * time.Millisecond) // Pods come up one by one.
-			f.SetOnline(jit.RunnerID, true)
-			time.Sleep(time.Second)
-			f.ReleaseJob(ids[i])
-		})
-	}
-	starts.Wait()
-	f.awaitDemand(s, 0, 0)
-	f.awaitPoll()
-	counts := f.Counts()
-	perJob := float64(counts.Total-64) / jobs
-	t.Logf("%.2f requests a job: %v", perJob, counts.ByOperation)
-	if perJob >= 1.3 || f.sent(fakegithub.OpSignIn) != 1 || f.JobCounts().Succeeded != jobs {
-		t.Errorf("%.2f requests a job for %+v", perJob, f.JobCounts())
-	}
+		for i := range jobs {
+			starts.Go(func() {
+				jit, err := s.GenerateJIT(t.Context(), fmt.Sprint("ci-", i))
+				if err != nil {
+					t.Error(err)
+				}
+				time.Sleep(time.Duration(i) * 5 * time.Millisecond) // Pods come up one by one.
+				f.SetOnline(jit.RunnerID, true)
+				time.Sleep(time.Second)
+				f.ReleaseJob(ids[i])
+			})
+		}
+		starts.Wait()
+		f.awaitDemand(s, 0, 0)
+		f.awaitPoll()
+		counts := f.Counts()
+		perJob := float64(counts.Total-64) / jobs
+		t.Logf("%.2f requests a job: %v", perJob, counts.ByOperation)
+		if perJob >= 1.3 || f.sent(fakegithub.OpSignIn) != 1 || f.JobCounts().Succeeded != jobs {
+			t.Errorf("%.2f requests a job for %+v", perJob, f.JobCounts())
+		}
+	})
 }
 
-func TestAtItsCapDoesNotPollForEachJob(t *testing.T) {
+func TestAtItsCapacityDoesNotPollForEachJob(t *testing.T) {
 	const jobs = 200
-	f := newFixture(t)
-	s := f.listen(50)
-	ids := f.queue(jobs)
-	for i, id := range ids {
-		f.await("the job to be assigned", func() bool { return f.Job(id).ScaleSetID != 0 })
-		jit, err := s.GenerateJIT(t.Context(), fmt.Sprint("ci-", i))
-		f.check(err)
-		f.SetOnline(jit.RunnerID, true)
-		f.ReleaseJob(id)
-		time.Sleep(5 * time.Millisecond)
-	}
-	f.awaitDemand(s, 0, 0)
-	// A slow machine makes more, smaller messages, so the bound is loose. One for each job would be 200 polls.
-	if polls := f.sent(fakegithub.OpPoll); polls > jobs/2 {
-		t.Errorf("%d jobs took %d polls", jobs, polls)
-	}
-	t.Logf("%.2f requests a job", float64(f.Counts().Total)/jobs)
+	withFixture(t, func(t *testing.T, f *fixture) {
+		s := f.listen(50)
+		ids := f.queue(jobs)
+		for i, id := range ids {
+			f.await("the job to be assigned", func() bool { return f.Job(id).ScaleSetID != 0 })
+			jit, err := s.GenerateJIT(t.Context(), fmt.Sprint("ci-", i))
+			f.check(err)
+			f.SetOnline(jit.RunnerID, true)
+			f.ReleaseJob(id)
+			time.Sleep(5 * time.Millisecond)
+		}
+		f.awaitDemand(s, 0, 0)
+		if polls := f.sent(fakegithub.OpPoll); polls > jobs/2 {
+			t.Errorf("%d jobs took %d polls", jobs, polls)
+		}
+		t.Logf("%.2f requests a job", float64(f.Counts().Total)/jobs)
+	})
 }
 
 func TestDeleteIsFinalAndRepeatable(t *testing.T) {
@@ -231,49 +222,55 @@ func TestDeleteIsFinalAndRepeatable(t *testing.T) {
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := newFixture(t)
-			s := open(f)
-			f.check(s.Delete(t.Context()))
-			f.ResetRequests()
-			f.check(s.Delete(t.Context()))
-			if _, err := s.GenerateJIT(t.Context(), "ci-1"); err == nil || len(f.ScaleSets()) > 0 || f.sent(fakegithub.OpCreateScaleSet) > 0 {
-				t.Errorf("after Delete, GenerateJIT gives %v and GitHub has %+v", err, f.ScaleSets())
-			}
+			withFixture(t, func(t *testing.T, f *fixture) {
+				s := open(f)
+				f.check(s.Delete(t.Context()))
+				f.ResetRequests()
+				f.check(s.Delete(t.Context()))
+				if _, err := s.GenerateJIT(t.Context(), "ci-1"); err == nil || len(f.ScaleSets()) > 0 || f.sent(fakegithub.OpCreateScaleSet) > 0 {
+					t.Errorf("after Delete, GenerateJIT gives %v and GitHub has %+v", err, f.ScaleSets())
+				}
+			})
 		})
 	}
 }
 
 func TestOfASecondOwnerIsReportedAndLeftAlone(t *testing.T) {
-	f := newFixture(t)
-	f.HoldSession(f.addSet("theirs"), "another cluster")
-	s := f.start(Options{Capacity: 1})
-	f.awaitProblem(s, v1alpha1.ReasonSessionHeldElsewhere)
-	f.await("more tries", func() bool { return f.sent(fakegithub.OpCreateSession) > 2 })
-	if got := problem.From(s.Delete(t.Context()), ""); got == nil || got.Reason != v1alpha1.ReasonSessionHeldElsewhere {
-		t.Errorf("Delete gives %v", got)
-	}
-	if set := f.set(); !cmp.Equal(set.Labels, []string{"theirs"}) || set.Session == nil || f.wakes.Load() != 1 {
-		t.Errorf("woken %d times, and GitHub has %+v", f.wakes.Load(), set)
-	}
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.HoldSession(f.addSet("theirs"), "another cluster")
+		s := f.start(Options{Capacity: 1})
+		f.awaitProblem(s, v1alpha1.ReasonSessionHeldElsewhere)
+		f.await("more tries", func() bool { return f.sent(fakegithub.OpCreateSession) > 2 })
+		if _, err := s.GenerateJIT(t.Context(), "ci-1"); err == nil || !s.Read().Standby || len(f.Runners()) > 0 {
+			t.Errorf("without the session, GenerateJIT gives %v and the demand is %+v", err, s.Read())
+		}
+		if got := problem.From(s.Delete(t.Context()), ""); got == nil || got.Reason != v1alpha1.ReasonSessionHeldElsewhere {
+			t.Errorf("Delete gives %v", got)
+		}
+		if set := f.set(); !cmp.Equal(set.Labels, []string{"theirs"}) || set.Session == nil || f.notified.Load() != 1 {
+			t.Errorf("notified %d times, and GitHub has %+v", f.notified.Load(), set)
+		}
+	})
 }
 
 func TestCloseLeavesNothingRunning(t *testing.T) {
-	f := newFixture(t)
-	f.addSet()
-	f.Set(func(s *fakegithub.Settings) { s.Latency = 100 * time.Millisecond })
-	early := f.start(Options{})
-	f.await("the session to be granted", func() bool { return f.set().Session != nil })
-	<-early.Close()
-	if session := f.set().Session; session != nil {
-		t.Fatalf("a session that was granted during Close stays open: %+v", session)
-	}
-	<-f.listen(1).Close()
-	f.client.Close()
-	stacks := make([]byte, 4<<20)
-	f.await("goroutines to end", func() bool {
-		running := string(stacks[:runtime.Stack(stacks, true)])
-		return !strings.Contains(running, "(*listener)") && !strings.Contains(running, "scaleset.seeThrough") &&
-			!strings.Contains(running, "fakegithub.(*Server).poll")
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.addSet()
+		f.Set(func(s *fakegithub.Settings) { s.Latency = 100 * time.Millisecond })
+		early := f.start(Options{})
+		f.await("the session to be granted", func() bool { return f.set().Session != nil })
+		<-early.Close()
+		if session := f.set().Session; session != nil {
+			t.Fatalf("a session that was granted during Close stays open: %+v", session)
+		}
+		<-f.listen(1).Close()
+		f.client.Close()
+		stacks := make([]byte, 4<<20)
+		f.await("goroutines to end", func() bool {
+			running := string(stacks[:runtime.Stack(stacks, true)])
+			return !strings.Contains(running, "scaleset.(*listener)") && !strings.Contains(running, "scaleset.withGrace") &&
+				!strings.Contains(running, "fakegithub.(*Server).poll")
+		})
 	})
 }
 
@@ -283,6 +280,28 @@ func FuzzWorkflowOfRef(f *testing.F) {
 	f.Fuzz(func(t *testing.T, ref string) {
 		if name := workflowOfRef(ref); strings.ContainsAny(name, "/@") || !strings.Contains(ref, name) {
 			t.Errorf("%q gives %q", ref, name)
+		}
+	})
+}
+
+func TestSetsAndSessionsAreLoggedAndRestIsNot(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		var messages []string
+		log := funcr.NewJSON(func(line string) {
+			var entry struct{ Msg string }
+			f.check(json.Unmarshal([]byte(line), &entry))
+			messages = append(messages, entry.Msg)
+		}, funcr.Options{})
+		s := f.start(Options{Logger: log})
+		time.Sleep(3 * time.Hour)
+		f.DropSession(f.set().ID)
+		f.awaitPoll()
+		<-s.Close()
+		const opened, closed = "Opened the scale set's session", "Closed the scale set's session"
+		f.check(s.Delete(t.Context()))
+		want := []string{"Created the scale set", opened, "Lost the scale set's session", closed, opened, closed, opened, closed, "Deleted the scale set"}
+		if diff := cmp.Diff(want, messages); diff != "" {
+			t.Error(diff)
 		}
 	})
 }

@@ -6,133 +6,132 @@ import (
 	"sync"
 	"time"
 
-	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// setBoard is where a scale set's listener and its pool leave word for each other.
-type setBoard struct {
-	wake func()
+// sessionWait bounds how long a registration waits for a session that is being opened.
+const sessionWait = 20 * time.Second
+
+// sharedState is all that a Source and its listener share.
+type sharedState struct {
+	notify func()
 
 	mu       sync.Mutex
 	demand   demand.Demand
 	capacity int
-	// setID is zero while the set is unknown.
-	setID   int
-	stopped bool
-	// news is closed and replaced when awaitSet has reason to look again.
-	news chan struct{}
+	// heldSet is the id of the set in which runners may register. It is zero while the session is not held.
+	heldSet int
+	// registering counts the registrations in flight.
+	registering int
+	closed      bool
+	// changed is closed and replaced at each update.
+	changed chan struct{}
 	// interrupt ends the listener's wait for a message.
 	interrupt context.CancelFunc
 }
 
-func newSetBoard(capacity int, wake func()) *setBoard {
-	if wake == nil {
-		wake = func() {}
+func newSharedState(capacity int, notify func()) *sharedState {
+	if notify == nil {
+		notify = func() {}
 	}
-	return &setBoard{wake: wake, capacity: max(capacity, 0), news: make(chan struct{}), interrupt: func() {}}
-}
-
-func (b *setBoard) read() demand.Demand {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.demand
-}
-
-// update edits the demand, and wakes the pool if that changed it.
-func (b *setBoard) update(edit func(*demand.Demand)) {
-	b.mu.Lock()
-	before := b.demand
-	edit(&b.demand)
-	changed := !sameSetDemand(before, b.demand)
-	if changed {
-		b.announce()
-	}
-	b.mu.Unlock()
-	if changed {
-		b.wake()
+	return &sharedState{
+		notify: notify, demand: demand.Demand{Standby: true}, capacity: max(capacity, 0), changed: make(chan struct{}), interrupt: func() {},
 	}
 }
 
-func sameSetDemand(a, b demand.Demand) bool {
+func (s *sharedState) read() demand.Demand {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.demand
+}
+
+// update runs edit under the lock, and notifies the pool if the demand changed.
+func (s *sharedState) update(edit func(*sharedState)) {
+	s.mu.Lock()
+	before := s.demand
+	edit(s)
+	same := sameDemand(before, s.demand)
+	close(s.changed)
+	s.changed = make(chan struct{})
+	s.mu.Unlock()
+	if !same {
+		s.notify()
+	}
+}
+
+func sameDemand(a, b demand.Demand) bool {
 	sameProblem := func(a, b *problem.Problem) bool { return a == b || a != nil && b != nil && *a == *b }
-	return a.Queued == b.Queued && a.Running == b.Running && a.At.IsZero() == b.At.IsZero() &&
+	return a.Queued == b.Queued && a.Running == b.Running && a.At.IsZero() == b.At.IsZero() && a.Standby == b.Standby &&
 		sameProblem(a.Problem, b.Problem) && sameProblem(a.Notice, b.Notice) && maps.Equal(a.Jobs, b.Jobs)
 }
 
-func (b *setBoard) announce() {
-	close(b.news)
-	b.news = make(chan struct{})
-}
-
-func (b *setBoard) setCapacity(runners int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if runners = max(runners, 0); runners != b.capacity {
-		b.capacity = runners
-		b.interrupt()
+func (s *sharedState) setCapacity(runners int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if runners = max(runners, 0); runners != s.capacity {
+		s.capacity = runners
+		s.interrupt()
 	}
 }
 
-// watch returns the capacity and the set's id, and has interrupt called when either changes.
-func (b *setBoard) watch(interrupt context.CancelFunc) (capacity, setID int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.interrupt = interrupt
-	return b.capacity, b.setID
+// watch returns the capacity and the held set, and has interrupt called when the Source changes either.
+func (s *sharedState) watch(interrupt context.CancelFunc) (capacity, heldSet int) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interrupt = interrupt
+	return s.capacity, s.heldSet
 }
 
-func (b *setBoard) currentCapacity() int {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.capacity
+func (s *sharedState) currentCapacity() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.capacity
 }
 
-func (b *setBoard) foundSet(id int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.setID = id
-	b.announce()
+// pauseRegistrations makes new registrations wait until the set is held again, and reports whether none is in
+// flight. The pool sees no change.
+func (s *sharedState) pauseRegistrations() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.heldSet = 0
+	return s.registering == 0
 }
 
-// loseSet reports that the set with that id is gone. A newer one is left alone.
-func (b *setBoard) loseSet(id int) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	if b.setID == id {
-		b.setID = 0
-		b.interrupt()
-	}
-}
-
-func (b *setBoard) markStopped() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.stopped = true
-	b.announce()
-}
-
-// awaitSet returns the set's id, or else what keeps it from being known.
-func (b *setBoard) awaitSet(ctx context.Context, patience time.Duration) (int, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+// beginRegistration returns the id of the held set, or else why none is held.
+func (s *sharedState) beginRegistration(ctx context.Context) (int, error) {
+	ctx, cancel := context.WithTimeout(ctx, sessionWait)
 	defer cancel()
 	for {
-		b.mu.Lock()
-		id, stopped, failing, news := b.setID, b.stopped, b.demand.Problem, b.news
-		b.mu.Unlock()
+		s.mu.Lock()
+		id, closed, failing, changed := s.heldSet, s.closed, s.demand.Problem, s.changed
+		if id != 0 {
+			s.registering++
+		}
+		s.mu.Unlock()
 		switch {
 		case id != 0:
 			return id, nil
+		case closed:
+			return 0, ErrClosed
 		case failing != nil:
 			return 0, failing
-		case stopped:
-			return 0, problem.New(v1alpha1.ReasonGitHubRefused, "No runner can be registered, because the pool has let go of its scale set.")
 		}
 		select {
-		case <-news:
+		case <-changed:
 		case <-ctx.Done():
-			return 0, interrupted(ctx, "finding the scale set")
+			return 0, interrupted(ctx, "opening the scale set's session")
 		}
+	}
+}
+
+// endRegistration follows beginRegistration. If the set was gone, the listener is made to reconnect.
+func (s *sharedState) endRegistration(id int, gone bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.registering--
+	if gone && s.heldSet == id {
+		s.heldSet = 0
+		s.interrupt()
 	}
 }

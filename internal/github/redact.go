@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	// secretShapes catches what was never noted: JIT configs, and tokens that others were issued.
+	// secretShapes catches what was never recorded: JIT configs, and tokens that others were issued.
 	secretShapes = regexp.MustCompile(strings.Join([]string{
 		`(?s:-----BEGIN.*)`,
 		`(gh[a-z]|github_pat)_[\w.-]+`,
@@ -26,7 +26,7 @@ var (
 		`[A-Z0-9]{24,}`,
 		`[\w+/=]{40,}`,
 	}, "|"))
-	// changingShapes are ids, times and addresses, which would make each report of one fault differ.
+	// changingShapes are ids, times and addresses, which would make each report of one error differ.
 	changingShapes = regexp.MustCompile(strings.Join([]string{
 		`[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`,
 		`[[:xdigit:]]{4,}(:[[:xdigit:]]+){3,}`,
@@ -44,7 +44,7 @@ type secrets struct {
 	issued []string
 }
 
-func (s *secrets) note(secret string) {
+func (s *secrets) record(secret string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if slices.Contains(s.issued, secret) {

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/runneroperator/runner-operator/internal/backoff"
 )
 
 const (
@@ -18,9 +20,14 @@ const (
 	coreResource = "core"
 	// maxLimitWait is just over GitHub's longest window, so that a wild header cannot stop a pool for good.
 	maxLimitWait = 61 * time.Minute
-	// A secondary limit that names no time is waited out for a minute, doubling up to maxStrikes times.
-	secondaryWait = time.Minute
-	maxStrikes    = 4
+)
+
+// These apply when GitHub does not say how long to wait.
+var (
+	// secondaryBackoff starts at the minute that GitHub asks for, even after jitter.
+	secondaryBackoff = backoff.Backoff{Base: 75 * time.Second, Max: 16 * time.Minute}
+	// registrationBackoff stays short, because GitHub counts registrations over only five minutes.
+	registrationBackoff = backoff.Backoff{Base: 15 * time.Second, Max: time.Minute}
 )
 
 // RateLimit is the state of a credential's primary rate limit.
@@ -42,6 +49,8 @@ type limits struct {
 	resources map[*operation]string
 	windows   map[bucket]window
 	pauses    [familyCount]pause
+	// registrations holds the scopes in which too many runners have registered.
+	registrations map[Scope]pause
 }
 
 type bucket struct {
@@ -57,17 +66,26 @@ type window struct {
 	seen        time.Time
 }
 
-// pause is a secondary limit.
+// pause is the wait after a secondary limit, or after too many registrations.
 type pause struct {
-	until   time.Time
-	strikes int
+	until    time.Time
+	failures int
+}
+
+// extended returns the pause after one more refused request. Wait is zero unless GitHub has named it.
+func (p pause) extended(wait time.Duration, b backoff.Backoff, now time.Time) pause {
+	if wait == 0 && !now.Before(p.until) { // Requests that were in flight together count once.
+		p.failures++
+		wait = b.Delay(now.String(), p.failures)
+	}
+	return pause{later(p.until, now.Add(wait)), p.failures}
 }
 
 func newLimits() *limits {
-	return &limits{resources: map[*operation]string{}, windows: map[bucket]window{}}
+	return &limits{resources: map[*operation]string{}, windows: map[bucket]window{}, registrations: map[Scope]pause{}}
 }
 
-func (l *limits) budget(now time.Time) RateLimit {
+func (l *limits) core(now time.Time) RateLimit {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	return l.windows[bucket{familyREST, coreResource}].at(now)
@@ -85,68 +103,70 @@ func (l *limits) bucketOf(op *operation) bucket {
 }
 
 // admit returns why c may not be sent now, or nil.
-func (l *limits) admit(c call, now time.Time) *fault {
+func (l *limits) admit(c call, now time.Time) *callError {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if blocked := l.blocked(c, now); blocked != nil {
 		return blocked
 	}
-	if budget := l.windows[l.bucketOf(c.op)].at(now); c.op.deferrable && budget.Low() {
-		return &fault{call: c, kind: budgetLow, retryAt: budget.Reset}
+	if limit := l.windows[l.bucketOf(c.op)].at(now); c.op.deferrable && limit.Low() {
+		return &callError{call: c, kind: rateLimitLow, retryAt: limit.Reset}
 	}
 	return nil
 }
 
-func (l *limits) blocked(c call, now time.Time) *fault {
+func (l *limits) blocked(c call, now time.Time) *callError {
 	window, paused := l.windows[l.bucketOf(c.op)], l.pauses[c.op.family].until
 	switch {
 	case window.Known && window.Remaining == 0 && now.Before(window.Reset):
 		detail := "its rate limit is used up until " + window.statedReset.UTC().Format("15:04:05 MST")
-		return &fault{call: c, kind: limited, detail: detail, retryAt: later(window.Reset, paused)}
+		return &callError{call: c, kind: limited, detail: detail, retryAt: later(window.Reset, paused)}
 	case now.Before(paused):
-		return &fault{call: c, kind: limited, detail: "it has hit a secondary rate limit", retryAt: paused}
+		return &callError{call: c, kind: limited, detail: "it has hit a secondary rate limit", retryAt: paused}
+	case c.op.registers && now.Before(l.registrations[c.about.folded()].until):
+		return &callError{call: c, kind: registrationsLimited, retryAt: l.registrations[c.about.folded()].until}
 	default:
 		return nil
 	}
 }
 
-// observe books a reply to a request that began at began. It returns a fault if the reply was a rate limit's refusal.
-func (l *limits) observe(c call, answer reply, message string, began, now time.Time) *fault {
+// observe records a reply to a request that began at began. It returns an error if a rate limit refused the request.
+func (l *limits) observe(c call, answer reply, message string, began, now time.Time) *callError {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	stated, hasWindow := parseWindow(answer.header, now)
 	usedUp := hasWindow && stated.Remaining == 0
-	wait, hasWait := parseRetryAfter(answer.header, now)
+	wait := parseRetryAfter(answer.header, now)
 	message = strings.ToLower(message)
 	secondary := strings.Contains(message, "secondary rate") || strings.Contains(message, "abuse")
-	refusal := answer.status == http.StatusTooManyRequests ||
-		answer.status == http.StatusForbidden && (usedUp || hasWait || secondary || strings.Contains(message, "rate limit"))
+	refused := answer.status == http.StatusTooManyRequests ||
+		answer.status == http.StatusForbidden && (usedUp || wait > 0 || secondary || strings.Contains(message, "rate limit"))
 	if hasWindow {
-		l.book(c.op, answer.header.Get(headerResource), stated, began)
+		l.record(c.op, answer.header.Get(headerResource), stated, began)
 	}
 
-	pause := &l.pauses[c.op.family]
+	paused, scope := &l.pauses[c.op.family], c.about.folded()
 	switch {
-	case !refusal:
-		if began.After(pause.until) {
-			pause.strikes = 0
+	case !refused:
+		if began.After(paused.until) {
+			paused.failures = 0
+		}
+		if c.op.registers && began.After(l.registrations[scope].until) {
+			delete(l.registrations, scope)
 		}
 		return nil
-	case hasWait:
-		pause.until = later(pause.until, now.Add(wait))
-	case usedUp:
-		// The reset may have passed by a hair, and must not invite a tight loop.
-		if l.blocked(c, now) == nil {
-			pause.until = now.Add(time.Second)
-		}
-	case !now.Before(pause.until): // Requests that were in flight together count once.
-		pause.until = now.Add(secondaryWait << pause.strikes)
-		pause.strikes = min(pause.strikes+1, maxStrikes)
+	case c.op.registers && answer.status == http.StatusTooManyRequests && !usedUp && !secondary:
+		l.registrations[scope] = l.registrations[scope].extended(wait, registrationBackoff, now)
+	case wait > 0 || !usedUp:
+		*paused = paused.extended(wait, secondaryBackoff, now)
+	case l.blocked(c, now) == nil:
+		// The reset has just passed, and must not invite a tight loop.
+		paused.until = now.Add(time.Second)
 	}
 	return l.blocked(c, now)
 }
 
-func (l *limits) book(op *operation, resource string, stated window, began time.Time) {
+func (l *limits) record(op *operation, resource string, stated window, began time.Time) {
 	if old := l.bucketOf(op); old.resource != coreResource && old.resource != resource {
 		delete(l.windows, old) // This bounds the map, whatever names a server makes up.
 	}
@@ -174,11 +194,12 @@ func parseWindow(header http.Header, now time.Time) (window, bool) {
 	}
 	stated := time.Unix(int64(epoch), 0)
 	reset := now.Add(min(onOurClock(stated, header, now).Sub(now), maxLimitWait))
-	budget := RateLimit{Known: true, Limit: int(limit), Remaining: int(remaining), Reset: reset}
-	return window{RateLimit: budget, statedReset: stated, seen: now}, true
+	state := RateLimit{Known: true, Limit: int(limit), Remaining: int(remaining), Reset: reset}
+	return window{RateLimit: state, statedReset: stated, seen: now}, true
 }
 
-func parseRetryAfter(header http.Header, now time.Time) (time.Duration, bool) {
+// parseRetryAfter returns zero if the header names no wait.
+func parseRetryAfter(header http.Header, now time.Time) time.Duration {
 	var wait time.Duration
 	value := header.Get("Retry-After")
 	if seconds, err := strconv.ParseUint(value, 10, 32); err == nil {
@@ -186,9 +207,9 @@ func parseRetryAfter(header http.Header, now time.Time) (time.Duration, bool) {
 	} else if date, err := http.ParseTime(value); err == nil {
 		wait = onOurClock(date, header, now).Sub(now)
 	} else {
-		return 0, false
+		return 0
 	}
-	return min(max(wait, time.Second), maxLimitWait), true
+	return min(max(wait, time.Second), maxLimitWait)
 }
 
 func later(a, b time.Time) time.Time {

@@ -31,7 +31,7 @@ func TestARateLimitStopsEveryScopeOfItsCredentialOnly(t *testing.T) {
 			f.AddFault(tt.fault)
 			c, before := f.open(acme), time.Now()
 			got := wantProblem(t, listError(t, c), v1alpha1.ReasonRateLimited, "the test's credentials")
-			if got.RetryAt.Before(before.Add(tt.wait)) || got.RetryAt.After(time.Now().Add(tt.wait+2*time.Second)) {
+			if got.RetryAt.Before(before.Add(tt.wait)) || got.RetryAt.After(time.Now().Add(max(tt.wait, secondaryBackoff.Base)+2*time.Second)) {
 				t.Errorf("retry after %s, want %s", got.RetryAt.Sub(before), tt.wait)
 			}
 			if again := wantProblem(t, listError(t, c), v1alpha1.ReasonRateLimited); again != got {
@@ -78,14 +78,14 @@ func TestAUsedUpResourceStopsNoOther(t *testing.T) {
 	check(t, listError(t, c))
 }
 
-func TestALowBudgetStopsPollingButNotRunners(t *testing.T) {
+func TestALowRateLimitStopsPollingButNotRunners(t *testing.T) {
 	f := newFixture(t)
 	f.Set(func(s *fakegithub.Settings) { s.RateLimit = 5000 })
 	f.SetRemaining(f.token, 400)
 	c := f.open(acme)
 	refreshed(t, c)
-	if budget := c.RateLimit(); !budget.Low() || budget.Remaining != 399 || budget.Limit != 5000 {
-		t.Fatalf("the budget is %+v", budget)
+	if limit := c.RateLimit(); !limit.Low() || limit.Remaining != 399 || limit.Limit != 5000 {
+		t.Fatalf("the limit is %+v", limit)
 	}
 	_, err := c.ActiveRuns(t.Context(), "acme/web")
 	if got := wantProblem(t, err, v1alpha1.ReasonRateBudgetLow); !got.RetryAt.Equal(c.RateLimit().Reset) {
@@ -102,17 +102,17 @@ func TestALowBudgetStopsPollingButNotRunners(t *testing.T) {
 
 func TestASecondaryLimitThatNamesNoTimeBacksOff(t *testing.T) {
 	l, c, now := newLimits(), call{op: opListRunners}, time.Now()
-	refusal := reply{status: http.StatusTooManyRequests, header: http.Header{}}
+	refused := reply{status: http.StatusTooManyRequests, header: http.Header{}}
 	for _, want := range []time.Duration{time.Minute, 2 * time.Minute, 4 * time.Minute} {
-		_ = l.observe(c, refusal, "", now, now)
-		until := l.observe(c, refusal, "", now, now).retryAt
-		if until.Sub(now) != want {
+		_ = l.observe(c, refused, "", now, now)
+		until := l.observe(c, refused, "", now, now).retryAt
+		if wait := until.Sub(now); wait < want || wait > want*5/4 {
 			t.Errorf("waits %s, want %s", until.Sub(now), want)
 		}
 		now = until.Add(time.Second)
 	}
 	_ = l.observe(c, reply{status: http.StatusOK, header: http.Header{}}, "", now, now)
-	if wait := l.observe(c, refusal, "", now, now).retryAt.Sub(now); wait != time.Minute {
+	if wait := l.observe(c, refused, "", now, now).retryAt.Sub(now); wait > secondaryBackoff.Base {
 		t.Errorf("after a success it waits %s", wait)
 	}
 }
@@ -140,10 +140,46 @@ func TestACredentialHas64RequestsInFlightOnConnectionsThatItKeeps(t *testing.T) 
 			}
 		})
 	}
-	eventually(t, "every slot to fill", func() bool { return f.Counts().InFlight >= 64 })
+	eventually(t, "64 requests in flight", func() bool { return f.Counts().InFlight >= 64 })
 	close(release)
 	callers.Wait()
 	if peak := f.Counts().PeakConcurrency; peak != 64 || len(connections) > 100 {
 		t.Errorf("%d requests at once, on %d connections", peak, len(connections))
+	}
+}
+
+func TestTooManyRegistrationsPauseOnlyThatScopesRegistrations(t *testing.T) {
+	for _, retryAfter := range []bool{false, true} {
+		for _, inScaleSet := range []bool{false, true} {
+			onFakeClock(t, func(t *testing.T, f *fixture) {
+				f.Set(func(s *fakegithub.Settings) { s.RegistrationLimit, s.RegistrationRetryAfter = 1, retryAfter })
+				registerIn := func(scope Scope) (*Client, func(string) error) {
+					c, set := f.open(scope), f.AddScaleSet(fakegithub.ScaleSetSpec{Scope: fakegithub.Scope(scope), Name: "ci"})
+					return c, func(name string) (err error) {
+						if inScaleSet {
+							_, err = c.ScaleSets().GenerateJIT(t.Context(), int(set), name)
+						} else {
+							_, err = c.GenerateJIT(t.Context(), name, ciLabels, "")
+						}
+						return err
+					}
+				}
+				c, register := registerIn(acme)
+				check(t, register("ci-1"))
+				wantProblem(t, register("ci-2"), v1alpha1.ReasonRateLimited, acme.String())
+				f.ResetRequests()
+				wantProblem(t, register("ci-2"), v1alpha1.ReasonRateLimited)
+				if sent := f.Counts().Total; sent != 0 {
+					t.Errorf("sent %d requests during the pause", sent)
+				}
+				check(t, listError(t, c))
+				_, err := c.ScaleSets().Find(t.Context(), DefaultGroupID, "ci")
+				check(t, err)
+				_, registerElsewhere := registerIn(acmeWeb)
+				check(t, registerElsewhere("ci-3"))
+				time.Sleep(5*time.Minute + time.Second)
+				check(t, register("ci-2"))
+			})
+		}
 	}
 }

@@ -6,15 +6,18 @@ import (
 	"crypto/x509"
 	"errors"
 	"net"
+	"net/http"
 	"strings"
 	"syscall"
 	"time"
 )
 
-// fault is a failed call, as bare facts. Clients share faults, and each words them for its own pool.
-type fault struct {
+// callError is a failed call. Clients share it, and each turns it into a Problem that names its own Secret.
+type callError struct {
 	call call
-	kind faultKind
+	kind errorKind
+	// host is where the request went. It is empty if that is not known.
+	host string
 	// status and exception are set when GitHub answered. Only the scale set service names exceptions.
 	status    int
 	exception string
@@ -23,57 +26,68 @@ type fault struct {
 	retryAt time.Time
 }
 
-type faultKind int
+type errorKind int
 
 const (
-	answered faultKind = iota
+	answered errorKind = iota
 	cancelled
 	timedOut
 	unreachable
 	untrusted
-	garbled
+	malformed
 	limited
-	budgetLow
+	registrationsLimited
+	rateLimitLow
 )
 
-func (f *fault) Error() string { return "GitHub failed while " + f.call.op.doing }
+func (f *callError) Error() string { return "GitHub failed while " + f.call.op.doing }
 
 // is reports whether GitHub answered op with status. The failure of a sign-in on the way to op does not count.
-func (f *fault) is(op *operation, status int) bool {
+func (f *callError) is(op *operation, status int) bool {
 	return f != nil && f.call.op == op && f.status == status
 }
 
-func (f *fault) threw(exception string) bool {
+// denied reports whether GitHub turned the credentials away.
+func (f *callError) denied() bool {
+	return f != nil && (f.status == http.StatusUnauthorized || f.status == http.StatusForbidden || f.status == http.StatusNotFound)
+}
+
+func (f *callError) threw(exception string) bool {
 	return f != nil && strings.Contains(f.exception, exception)
 }
 
-// same reports whether two faults, either of which may be nil, would be reported alike.
-func (f *fault) same(other *fault) bool {
+// same reports whether two errors, either of which may be nil, would be reported alike.
+func (f *callError) same(other *callError) bool {
 	return f == other || f != nil && other != nil && *f == *other
 }
 
-// faultIn returns the fault inside err. The wire reports all that goes wrong on the way, so any other error is a
+// errorIn returns the callError inside err. The transport reports all that goes wrong on the way, so any other error is a
 // library's complaint about a reply, whose text may quote that reply and is dropped.
-func faultIn(c call, err error) *fault {
+func errorIn(c call, err error) *callError {
 	if err == nil {
 		return nil
 	}
-	if known, ok := errors.AsType[*fault](err); ok {
+	if known, ok := errors.AsType[*callError](err); ok {
 		return known
 	}
 	if errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded) {
-		return networkFault(c, err)
+		return networkError(c, err)
 	}
 	return unexpectedReply(c)
 }
 
-func unexpectedReply(c call) *fault {
-	return &fault{call: c, kind: garbled, detail: "its reply is not what GitHub's API sends"}
+var (
+	errIncomplete   = errors.New("the reply lacks a part")
+	errProxyRefused = errors.New("the proxy refused to connect")
+)
+
+func unexpectedReply(c call) *callError {
+	return &callError{call: c, kind: malformed, detail: "its reply is not what GitHub's API sends"}
 }
 
-// networkFault names the kind of err and drops its text, which holds ports and addresses that change.
-func networkFault(c call, err error) *fault {
-	f := &fault{call: c, kind: unreachable, detail: "the connection broke"}
+// networkError names the kind of err and drops its text, which holds ports and addresses that change.
+func networkError(c call, err error) *callError {
+	f := &callError{call: c, kind: unreachable, detail: "the connection broke"}
 	netErr, isNet := errors.AsType[net.Error](err)
 	opErr, isOp := errors.AsType[*net.OpError](err)
 	switch {
@@ -81,6 +95,8 @@ func networkFault(c call, err error) *fault {
 		f.kind, f.detail = cancelled, "the call was cancelled"
 	case isOp && opErr.Op == "proxyconnect":
 		f.detail = "the proxy cannot be reached"
+	case errors.Is(err, errProxyRefused):
+		f.detail = "the proxy refuses to connect to it"
 	case has[*net.DNSError](err):
 		f.detail = "its name does not resolve"
 	case isNet && netErr.Timeout():

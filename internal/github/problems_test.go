@@ -13,7 +13,7 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
-func TestEachFaultHasItsReasonAndStableWords(t *testing.T) {
+func TestEachErrorHasItsReasonAndAStableMessage(t *testing.T) {
 	const unreachable = v1alpha1.ReasonGitHubUnreachable
 	for _, tt := range []struct {
 		name   string
@@ -37,7 +37,7 @@ func TestEachFaultHasItsReasonAndStableWords(t *testing.T) {
 			c := f.open(acme)
 			f.AddFault(tt.fault)
 			first := wantProblem(t, listError(t, c), tt.reason, "listing runners", tt.says)
-			if again := listError(t, c); again.Error() != first.Message || len(first.Message) > 600 {
+			if again := listError(t, c); again.Error() != first.Error() || len(first.Error()) > 600 {
 				t.Errorf("first %q, then %q", first, again)
 			}
 			f.ClearFaults()

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"net/url"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -22,19 +23,25 @@ const (
 	maxRedirects  = 3
 )
 
-// wire is the one way out to the network. As an http.RoundTripper it returns only whole, bounded replies of 2xx or
-// 304. All else is a *fault, so the libraries above it never retry, follow a redirect or quote a reply.
-type wire struct {
-	host      Host
-	account   *account
-	options   Options
-	transport *http.Transport
-	closed    atomic.Bool
+// transport is the one way out to the network. As an http.RoundTripper it returns only whole, bounded replies of 2xx or
+// 304. All else is a *callError, so the libraries above it never retry, follow a redirect or quote a reply.
+type transport struct {
+	host    Host
+	account *account
+	options Options
+	http    *http.Transport
+	closed  atomic.Bool
 }
 
-func newWire(t Target, account *account, options Options) *wire {
-	return &wire{host: t.Host, account: account, options: options, transport: &http.Transport{
-		Proxy:               http.ProxyFromEnvironment,
+func newTransport(t Target, account *account, options Options) *transport {
+	return &transport{host: t.Host, account: account, options: options, http: &http.Transport{
+		Proxy: http.ProxyFromEnvironment,
+		OnProxyConnectResponse: func(_ context.Context, _ *url.URL, _ *http.Request, resp *http.Response) error {
+			if resp.StatusCode != http.StatusOK {
+				return errProxyRefused
+			}
+			return nil
+		},
 		DialContext:         options.Dial,
 		TLSClientConfig:     &tls.Config{MinVersion: tls.VersionTLS12, RootCAs: rootsWith(t.CABundle)},
 		TLSHandshakeTimeout: 10 * time.Second,
@@ -60,9 +67,9 @@ func rootsWith(bundle string) *x509.CertPool {
 	return roots
 }
 
-func (w *wire) close() {
-	w.closed.Store(true)
-	w.transport.CloseIdleConnections()
+func (t *transport) close() {
+	t.closed.Store(true)
+	t.http.CloseIdleConnections()
 }
 
 // reply is a response that has been read to its end.
@@ -72,64 +79,65 @@ type reply struct {
 	body   []byte
 }
 
-func (w *wire) RoundTrip(req *http.Request) (*http.Response, error) {
+func (t *transport) RoundTrip(req *http.Request) (*http.Response, error) {
 	c := callIn(req.Context())
 	for hops := 0; ; hops++ {
 		began := time.Now()
-		answer, err := w.exchange(c, req)
-		if err != nil {
-			return nil, err
-		}
+		answer, failure := t.exchange(c, req)
 		if next := redirected(c, req, answer); next != nil && hops < maxRedirects {
 			req = next
 			continue
 		}
-		if err := w.judge(c, req, answer, began); err != nil {
-			return nil, err
+		if failure == nil {
+			failure = t.classify(c, req, answer, began)
+		}
+		if failure != nil {
+			failure.host = req.URL.Host
+			return nil, failure
 		}
 		return answer.response(req), nil
 	}
 }
 
 // exchange sends one request, if the rate limits allow it.
-func (w *wire) exchange(c call, req *http.Request) (reply, error) {
+func (t *transport) exchange(c call, req *http.Request) (reply, *callError) {
 	ctx := req.Context()
-	// A long poll has a deadline of its own, and would keep its slot for most of a minute.
+	// A long poll has a deadline of its own, and would count as in flight for most of a minute.
 	if c.op != opSetPoll {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, w.options.Timeout)
+		ctx, cancel = context.WithTimeout(ctx, t.options.Timeout)
 		defer cancel()
 		select {
-		case w.account.slots <- struct{}{}:
-			defer func() { <-w.account.slots }()
+		case t.account.inFlight <- struct{}{}:
+			defer func() { <-t.account.inFlight }()
 		case <-ctx.Done():
-			return reply{}, networkFault(c, ctx.Err())
+			return reply{}, networkError(c, ctx.Err())
 		}
 	}
-	if refusal := w.account.limits.admit(c, time.Now()); refusal != nil {
-		return reply{}, refusal
+	if failure := t.account.limits.admit(c, time.Now()); failure != nil {
+		return reply{}, failure
 	}
 
 	req = req.Clone(ctx)
-	req.Close = w.closed.Load()
+	req.Close = t.closed.Load()
 	if c.op.family != familyService {
-		req.Header.Set("User-Agent", w.options.UserAgent)
+		req.Header.Set("User-Agent", t.options.UserAgent)
 	}
-	resp, err := w.transport.RoundTrip(req)
+	resp, err := t.http.RoundTrip(req)
 	if err != nil {
 		if !errors.Is(ctx.Err(), context.Canceled) {
-			w.options.OnRequest(w.host.name(), c.op.name, 0)
+			t.options.OnRequest(t.host.name(), c.op.name, 0)
 		}
-		return reply{}, networkFault(c, err)
+		return reply{}, networkError(c, err)
 	}
 	defer resp.Body.Close()
-	w.options.OnRequest(w.host.name(), c.op.name, resp.StatusCode)
+	t.options.OnRequest(t.host.name(), c.op.name, resp.StatusCode)
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
 	switch {
 	case err != nil:
-		return reply{}, networkFault(c, err)
+		return reply{}, networkError(c, err)
 	case len(body) > maxReplyBytes:
-		return reply{}, &fault{call: c, kind: garbled, detail: "its reply is larger than 16 MiB"}
+		return reply{}, &callError{call: c, kind: malformed, detail: "its reply is larger than 16 MiB"}
 	default:
 		return reply{status: resp.StatusCode, header: resp.Header, body: bytes.TrimPrefix(body, []byte("\ufeff"))}, nil
 	}
@@ -161,27 +169,28 @@ func replay(ctx context.Context, req *http.Request) *http.Request {
 	return next
 }
 
-// judge books the reply against the rate limits, and returns the fault that it is, if any.
-func (w *wire) judge(c call, req *http.Request, answer reply, began time.Time) error {
+// classify records the rate limits that the reply states, and returns the error that it is, if any.
+func (t *transport) classify(c call, req *http.Request, answer reply, began time.Time) *callError {
 	succeeded := answer.status/100 == 2 || answer.status == http.StatusNotModified
 	var said struct{ Message, TypeName string }
-	if !succeeded {
-		// Only GitHub's own error format is quoted. Anything else is some proxy's page.
-		_ = json.Unmarshal(answer.body, &said)
-	}
-	if limited := w.account.limits.observe(c, answer, said.Message, began, time.Now()); limited != nil {
+	// Only GitHub's own error format is quoted. Anything else is some proxy's page.
+	fromProxy := !succeeded && len(answer.body) > 0 && json.Unmarshal(answer.body, &said) != nil
+	if limited := t.account.limits.observe(c, answer, said.Message, began, time.Now()); limited != nil {
 		return limited
 	}
 	if succeeded {
 		return nil
 	}
+	if fromProxy && (answer.status == http.StatusForbidden || answer.status == http.StatusProxyAuthRequired) {
+		return &callError{call: c, kind: unreachable, detail: "a firewall or proxy refuses the request"}
+	}
 	if c.runner != "" {
 		said.Message = strings.ReplaceAll(said.Message, c.runner, "NAME")
 	}
 	_, credential, _ := strings.Cut(req.Header.Get("Authorization"), " ")
-	return &fault{
+	return &callError{
 		call: c, kind: answered, status: answer.status, exception: said.TypeName,
-		detail: w.account.secrets.quotable(said.Message, credential),
+		detail: t.account.secrets.quotable(said.Message, credential),
 	}
 }
 

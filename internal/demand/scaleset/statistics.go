@@ -1,0 +1,152 @@
+package scaleset
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	actions "github.com/actions/scaleset"
+
+	"github.com/runneroperator/runner-operator/internal/github"
+)
+
+const (
+	// recountInterval and idleRecountInterval are the ages at which statistics, with and without jobs, are read again.
+	recountInterval     = 30 * time.Second
+	idleRecountInterval = 5 * time.Minute
+	// distrustZeroFor bounds how long other evidence outweighs statistics of zero. GitHub takes back a job that has
+	// waited for about five minutes.
+	distrustZeroFor = 10 * time.Minute
+)
+
+// counts are a scale set's statistics, checked against its job events. GitHub sometimes reports zero while jobs are
+// assigned.
+type counts struct {
+	actions.RunnerScaleSetStatistic
+	// at is when the statistics came, and askedAt when they were last asked for.
+	at, askedAt time.Time
+	// waiting holds, by id, the jobs that were assigned and have neither started nor ended.
+	waiting map[string]assignment
+}
+
+// assignment has its time on GitHub's clock and on ours.
+type assignment struct{ assignedAt, seenAt time.Time }
+
+func (c *counts) running() int { return max(c.TotalRunningJobs, 0) }
+func (c *counts) queued() int  { return max(c.TotalAssignedJobs-c.running(), 0) }
+
+func (c *counts) hasJobs() bool { return c.TotalAssignedJobs+c.TotalAvailableJobs > 0 }
+
+// track applies a message's events to the waiting jobs.
+func (c *counts) track(message *github.Message, now time.Time) {
+	if c.waiting == nil || message.Unreadable {
+		c.waiting = map[string]assignment{}
+	}
+	for _, event := range message.JobAssignedMessages {
+		if len(c.waiting) < maxTrackedJobs && len(event.JobID) <= maxTextBytes {
+			c.waiting[event.JobID] = assignment{event.ScaleSetAssignTime, now}
+		}
+	}
+	for _, event := range progressEvents(message) {
+		// One message can end a job's assignment and hold its next one, and the library loses their order.
+		if ended := event.ScaleSetAssignTime; ended.IsZero() || !ended.Before(c.waiting[event.JobID].assignedAt) {
+			delete(c.waiting, event.JobID)
+		}
+	}
+}
+
+// accept takes new statistics. If they say zero although jobs wait, the events are counted instead.
+func (c *counts) accept(statistics actions.RunnerScaleSetStatistic, running int, now time.Time) {
+	maps.DeleteFunc(c.waiting, func(_ string, a assignment) bool { return now.Sub(a.seenAt) > distrustZeroFor })
+	if statistics.TotalAssignedJobs <= 0 && len(c.waiting) > 0 {
+		statistics.TotalAssignedJobs, statistics.TotalRunningJobs = running+len(c.waiting), running
+	}
+	c.RunnerScaleSetStatistic, c.at, c.askedAt = statistics, now, now
+}
+
+// countMessage takes a message's statistics, or recounts if they are missing or may be too low.
+func (l *listener) countMessage(ctx context.Context, message *github.Message) error {
+	l.counts.track(message, time.Now())
+	statistics := message.Statistics
+	if statistics == nil || l.mayReplay && statistics.TotalAssignedJobs < l.counts.TotalAssignedJobs ||
+		len(message.JobAssignedMessages) > 0 && !isFull(message) && statistics.TotalAssignedJobs-statistics.TotalRunningJobs < len(l.counts.waiting) {
+		fresh, err := l.readStatistics(ctx)
+		if err != nil {
+			return err
+		}
+		if fresh != nil {
+			statistics = fresh
+		}
+	}
+	if statistics != nil {
+		l.counts.accept(*statistics, l.jobs.running(), time.Now())
+	}
+	l.publish()
+	return nil
+}
+
+// readStatistics returns current statistics, or nil if GitHub gives none that can be trusted. It keeps the session.
+func (l *listener) readStatistics(ctx context.Context) (*actions.RunnerScaleSetStatistic, error) {
+	l.counts.askedAt = time.Now()
+	if err := l.session.Refresh(ctx); err != nil {
+		return nil, err
+	}
+	l.confirmedAt = time.Now()
+	if statistics := l.session.Statistics(); statistics != nil {
+		return statistics, nil
+	}
+	set, err := l.service.Get(ctx, l.set.ID)
+	if err != nil {
+		return nil, err
+	}
+	// The set's own statistics may be all zero whatever it has.
+	if set.Statistics != nil && *set.Statistics == (actions.RunnerScaleSetStatistic{}) && time.Since(l.counts.at) < distrustZeroFor {
+		return nil, nil
+	}
+	return set.Statistics, nil
+}
+
+// recount replaces the counts, in case a message was lost or its statistics were wrong.
+func (l *listener) recount(ctx context.Context) error {
+	statistics, err := l.readStatistics(ctx)
+	if err == nil {
+		l.acceptRecount(statistics)
+	}
+	return err
+}
+
+// acceptRecount takes statistics, which may be nil, that came with no events. It drops the jobs that they rule out.
+func (l *listener) acceptRecount(statistics *actions.RunnerScaleSetStatistic) {
+	if statistics != nil {
+		if assigned := statistics.TotalAssignedJobs; assigned > 0 && assigned <= statistics.TotalRunningJobs {
+			clear(l.counts.waiting)
+		}
+		l.counts.accept(*statistics, l.jobs.running(), time.Now())
+		if l.counts.running() == 0 {
+			l.jobs.finishAll(time.Now())
+		}
+	}
+	l.publish()
+}
+
+func (l *listener) recountIfDue(ctx context.Context) error {
+	interval := idleRecountInterval
+	if l.counts.hasJobs() || l.labels == labelsOutdated {
+		interval = recountInterval
+	}
+	if ctx.Err() != nil || time.Since(l.counts.askedAt) < interval {
+		return ctx.Err()
+	}
+	if err := l.recount(ctx); err != nil {
+		return err
+	}
+	// Only a new session has missed offers repeated, but it lets another owner in. So it is tried once, and only
+	// when a second recount shows that no message is on its way.
+	if l.counts.TotalAvailableJobs <= len(l.offers) {
+		l.missedOffers = 0
+	} else if l.counts.TotalAssignedJobs < l.state.currentCapacity() {
+		l.missedOffers++
+		l.replaceSession = l.missedOffers == 2
+	}
+	return nil
+}
