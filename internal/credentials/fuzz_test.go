@@ -19,9 +19,9 @@ func FuzzHostOf(f *testing.F) {
 			return
 		}
 		api, err := url.Parse(host.API)
-if err != nil {
-t.Fatal(err)
-}
+		if err != nil {
+			t.Fatal(err)
+		}
 		hosted := api.Scheme == "https" && (api.Host == "api.github.com" || strings.HasSuffix(api.Host, ".ghe.com"))
 		if !hosted && api.Host != "listed.example" {
 			t.Errorf("%q leads to %s", address, api)
@@ -65,7 +65,7 @@ func FuzzApp(f *testing.F) {
 		const mark = "open-sesame"
 		for _, values := range [][2]string{{id, key + mark}, {id + mark, key}} {
 			app, err := parseOperatorApp(values[0], values[1])
-			if err == nil && app.AppID <= 0 || err != nil && strings.Contains(err.Error(), mark) {
+			if err == nil && app.AppID <= 0 && app.ClientID == "" || err != nil && strings.Contains(err.Error(), mark) {
 				t.Errorf("%q gives %v", values, err)
 			}
 		}

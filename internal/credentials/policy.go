@@ -69,8 +69,8 @@ func (p Policy) HostOf(gar *v1alpha1.GithubActionRunner) (github.Host, error) {
 	}
 	origin, err := github.ParseOrigin(gar.Spec.GitHubURL)
 	if err != nil {
-		return github.Host{}, problem.New(v1alpha1.ReasonHostNotAllowed,
-			"spec.githubURL cannot be used: %v. Give a web address such as https://git.acme.example.", err)
+		return github.Host{}, problem.New(v1alpha1.ReasonHostNotAllowed, "spec.githubURL cannot be used: %v.", err).
+			WithFix("Give a web address such as https://git.acme.example.")
 	}
 	if origin == p.Host.Web {
 		return p.Host, nil
@@ -81,8 +81,8 @@ func (p Policy) HostOf(gar *v1alpha1.GithubActionRunner) (github.Host, error) {
 	if slices.Contains(p.listedOrigins, origin) {
 		return github.EnterpriseServerAt(origin), nil
 	}
-	return github.Host{}, problem.New(v1alpha1.ReasonHostNotAllowed,
-		"spec.githubURL %.255q is not a host that the operator may call. Correct it, or have it added to the operator's --github-hosts.", origin)
+	return github.Host{}, problem.New(v1alpha1.ReasonHostNotAllowed, "spec.githubURL %.255q is not a host that the operator may call.", origin).
+		WithFix("Correct it, or have it added to the operator's --github-hosts.")
 }
 
 func (p Policy) grantsApp(namespace, owner string) bool {
@@ -134,10 +134,9 @@ func parseOperatorApp(id, key string) (*github.Credentials, error) {
 	if id == "" && key == "" {
 		return nil, nil
 	}
-	var app github.Credentials
-	var err error
-	if app.AppID, err = parseID(id); err != nil {
-		return nil, fmt.Errorf("GITHUB_APP_INTEGRATION_ID %w: give the App ID from the App's settings, or unset GITHUB_APP_PRIVATE_KEY too", err)
+	app, err := parseAppID(id)
+	if err != nil {
+		return nil, fmt.Errorf("GITHUB_APP_INTEGRATION_ID %w: give the App ID or the client ID from the App's settings, or unset GITHUB_APP_PRIVATE_KEY too", err)
 	}
 	if app.PrivateKey, err = parsePrivateKey(key); err != nil {
 		return nil, fmt.Errorf("GITHUB_APP_PRIVATE_KEY %w: give the whole .pem file from the App's settings, or unset GITHUB_APP_INTEGRATION_ID too", err)

@@ -121,7 +121,8 @@ func TestResolve(t *testing.T) {
 		"ci/token":     {"token": "\ufeffghp_abc\r\n", "blank": "\n", "two": "hunter2\nhunter2"},
 		"ci/arc-token": {"github_token": "ghp_arc\n"},
 		"ci/app":       {"github_app_id": "12\n", "github_app_installation_id": " 34", "github_app_private_key": "\ufeff" + key + "\n"},
-		"ci/client-id": {"github_app_id": "Iv1.hunter2", "github_app_private_key": key},
+		"ci/client-id": {"github_app_id": "Iv23liAbCdEfGh012345\n", "github_app_private_key": key},
+		"ci/bad-id":    {"github_app_id": "Iv1.hunter2", "github_app_private_key": key},
 		"ci/no-key":    {"github_app_id": "12"},
 		"ci/bad-key":   {"github_app_id": "12", "github_app_private_key": "hunter2"},
 		"ci/bad-place": {"github_app_id": "12", "github_app_private_key": key, "github_app_installation_id": "-1"},
@@ -149,6 +150,7 @@ func TestResolve(t *testing.T) {
 		{"a token is trimmed", token("token", "token"), github.Credentials{Token: "ghp_abc"}, false},
 		{"ARC's token key is read", secret("arc-token"), github.Credentials{Token: "ghp_arc"}, false},
 		{"an App's parts are trimmed", secret("app"), github.Credentials{AppID: 12, InstallationID: 34, PrivateKey: key}, false},
+		{"an App may be named by its client ID", secret("client-id"), github.Credentials{ClientID: "Iv23liAbCdEfGh012345", PrivateKey: key}, false},
 		{"no credentials means the operator's App", spec{Organization: "acme"}, operators, false},
 		{"a tokenRef with no name is none", token("", "token"), operators, false},
 		{"a wildcard grants the App", spec{Organization: "open"}, operators, false},
@@ -176,7 +178,7 @@ func TestResolve(t *testing.T) {
 		{"an empty key is named", token("token", "blank"), missing, `Key "blank" of Secret "token", named by spec.tokenRef, is empty`},
 		{"two lines are no token", token("token", "two"), missing, "line break"},
 		{"a Secret without ARC's keys lists them", secret("token"), missing, "github_app_private_key"},
-		{"a client ID is no App ID", secret("client-id"), missing, "not its client ID"},
+		{"an App is named by its number or client ID", secret("bad-id"), missing, "the App ID or the client ID"},
 		{"an App needs its key", secret("no-key"), missing, `has no key "github_app_private_key"`},
 		{"a key must be PEM", secret("bad-key"), missing, "not an RSA private key"},
 		{"an installation is a number", secret("bad-place"), missing, "github_app_installation_id"},
@@ -193,7 +195,7 @@ func TestResolve(t *testing.T) {
 	} {
 		t.Run(tt.name, func(t *testing.T) {
 			_, err := policy.Resolve(t.Context(), store, poolIn("ci", tt.spec))
-			if got := wantProblem(t, err, tt.reason, tt.says); strings.Contains(got.Message, "hunter2") {
+			if got := wantProblem(t, err, tt.reason, tt.says); strings.Contains(got.Error(), "hunter2") {
 				t.Errorf("%q shows the value", got.Message)
 			}
 		})

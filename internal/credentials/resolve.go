@@ -65,14 +65,14 @@ func (p Policy) Resolve(ctx context.Context, store Store, gar *v1alpha1.GithubAc
 func (p Policy) operatorApp(namespace string, target github.Target) (github.Credentials, string, error) {
 	switch {
 	case p.app == nil:
-		return github.Credentials{}, "", missing("The pool names no credentials, and the operator has no App. "+
-			"%s, or give the operator GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY.", nameCredentials)
+		return github.Credentials{}, "", missing("The pool names no credentials, and the operator has no App.").
+			WithFix("%s, or give the operator GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY.", nameCredentials)
 	case target.Host != p.Host:
-		return github.Credentials{}, "", missing("The pool names no credentials, and the operator's App is used only with %s, not with spec.githubURL. %s.",
-			p.Host.Web, nameCredentials)
+		return github.Credentials{}, "", missing("The pool names no credentials, and the operator's App is used only with %s, not with spec.githubURL.", p.Host.Web).
+			WithFix("%s.", nameCredentials)
 	case target.Scope.Enterprise == "" && !p.grantsApp(namespace, target.Scope.Owner):
-		return github.Credentials{}, "", missing("The pool names no credentials, and its namespace may not use the operator's App for %q. "+
-			"%s, or have %s=%s added to the operator's --app-access.", target.Scope.Owner, nameCredentials, namespace, target.Scope.Owner)
+		return github.Credentials{}, "", missing("The pool names no credentials, and its namespace may not use the operator's App for %q.", target.Scope.Owner).
+			WithFix("%s, or have %s=%s added to the operator's --app-access.", nameCredentials, namespace, target.Scope.Owner)
 	default:
 		return *p.app, "the operator's App", nil
 	}
@@ -96,8 +96,8 @@ func readCredentialsRef(ctx context.Context, store Store, gar *v1alpha1.GithubAc
 	case secret.value(v1alpha1.KeyAppID) != "" || secret.value(v1alpha1.KeyAppPrivateKey) != "":
 		return secret.app()
 	default:
-		return github.Credentials{}, "", missing("Secret %q, named by spec.credentialsRef, holds no credentials. Give it the key %q, or the keys %q and %q.",
-			secret.name, v1alpha1.KeyToken, v1alpha1.KeyAppID, v1alpha1.KeyAppPrivateKey)
+		return github.Credentials{}, "", missing("Secret %q, named by spec.credentialsRef, holds no credentials.", secret.name).
+			WithFix("Give it the key %q, or the keys %q and %q.", v1alpha1.KeyToken, v1alpha1.KeyAppID, v1alpha1.KeyAppPrivateKey)
 	}
 }
 
@@ -110,7 +110,8 @@ type namedSecret struct {
 func readSecret(ctx context.Context, store Store, namespace, name, field string) (namedSecret, error) {
 	secret, err := store.Secret(ctx, namespace, name)
 	if err != nil {
-		return namedSecret{}, missing("Secret %q, named by %s, %s", name, field, whyUnread(err, namespace))
+		why, fix := whyUnread(err, namespace)
+		return namedSecret{}, missing("Secret %q, named by %s, %s", name, field, why).WithFix("%s", fix)
 	}
 	return namedSecret{name: name, field: field, data: secret.Data}, nil
 }
@@ -126,10 +127,9 @@ func (s namedSecret) token(key string) (github.Credentials, string, error) {
 }
 
 func (s namedSecret) app() (github.Credentials, string, error) {
-	var app github.Credentials
-	var err error
-	if app.AppID, err = parseID(s.value(v1alpha1.KeyAppID)); err != nil {
-		return github.Credentials{}, "", s.badKey(v1alpha1.KeyAppID, err, "the App ID from the App's settings, not its client ID")
+	app, err := parseAppID(s.value(v1alpha1.KeyAppID))
+	if err != nil {
+		return github.Credentials{}, "", s.badKey(v1alpha1.KeyAppID, err, "the App ID or the client ID from the App's settings")
 	}
 	if app.PrivateKey, err = parsePrivateKey(s.value(v1alpha1.KeyAppPrivateKey)); err != nil {
 		return github.Credentials{}, "", s.badKey(v1alpha1.KeyAppPrivateKey, err, "the whole .pem file from the App's settings")
@@ -144,9 +144,9 @@ func (s namedSecret) app() (github.Credentials, string, error) {
 
 func (s namedSecret) badKey(key string, why error, wanted string) error {
 	if _, present := s.data[key]; !present {
-		return missing("Secret %q, named by %s, has no key %q. Add it, holding %s.", s.name, s.field, key, wanted)
+		return missing("Secret %q, named by %s, has no key %q.", s.name, s.field, key).WithFix("Add it, holding %s.", wanted)
 	}
-	return missing("Key %q of Secret %q, named by %s, %v. Set it to %s.", key, s.name, s.field, why, wanted)
+	return missing("Key %q of Secret %q, named by %s, %v.", key, s.name, s.field, why).WithFix("Set it to %s.", wanted)
 }
 
 func readCABundle(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (string, error) {
@@ -156,24 +156,26 @@ func readCABundle(ctx context.Context, store Store, gar *v1alpha1.GithubActionRu
 	}
 	configMap, err := store.ConfigMap(ctx, gar.Namespace, ref.Name)
 	if err != nil {
-		return "", problem.New(v1alpha1.ReasonConfigMissing, "ConfigMap %q, named by spec.caBundleRef, %s", ref.Name, whyUnread(err, gar.Namespace))
+		why, fix := whyUnread(err, gar.Namespace)
+		return "", problem.New(v1alpha1.ReasonConfigMissing, "ConfigMap %q, named by spec.caBundleRef, %s", ref.Name, why).WithFix("%s", fix)
 	}
 	bundle := trim(cmp.Or(configMap.Data[ref.Key], string(configMap.BinaryData[ref.Key])))
 	if !x509.NewCertPool().AppendCertsFromPEM([]byte(bundle)) {
 		return "", problem.New(v1alpha1.ReasonConfigMissing,
-			"ConfigMap %q, named by spec.caBundleRef, has no certificate under the key %q. Put the authority's certificates there, as PEM.", ref.Name, ref.Key)
+			"ConfigMap %q, named by spec.caBundleRef, has no certificate under the key %q.", ref.Name, ref.Key).
+			WithFix("Put the authority's certificates there, as PEM.")
 	}
 	return bundle, nil
 }
 
-func whyUnread(err error, namespace string) string {
+func whyUnread(err error, namespace string) (why, fix string) {
 	switch {
 	case apierrors.IsNotFound(err):
-		return fmt.Sprintf("does not exist in namespace %q. Create it, or correct the name.", namespace)
+		return fmt.Sprintf("does not exist in namespace %q.", namespace), "Create it, or correct the name."
 	case apierrors.IsForbidden(err):
-		return fmt.Sprintf("may not be read by the operator. Let its service account get it in namespace %q.", namespace)
+		return "may not be read by the operator.", fmt.Sprintf("Let its service account get it in namespace %q.", namespace)
 	default:
-		return "could not be read from the Kubernetes API. Check the name; the operator keeps trying."
+		return "could not be read from the Kubernetes API. The operator keeps trying.", "Check the name."
 	}
 }
 
@@ -181,7 +183,7 @@ func whyUnread(err error, namespace string) string {
 var wholeToken = regexp.MustCompile(`\b(gh[a-z]_[A-Za-z0-9]{30,}|github_pat_\w{50,})`)
 
 // missing hides a token that was pasted where the name of a Secret or key belongs.
-func missing(format string, args ...any) error {
+func missing(format string, args ...any) *problem.Problem {
 	return problem.New(v1alpha1.ReasonCredentialsMissing, "%s", wholeToken.ReplaceAllLiteralString(fmt.Sprintf(format, args...), "[redacted]"))
 }
 
@@ -191,6 +193,21 @@ func trim(value string) string {
 }
 
 var errEmpty = errors.New("is empty")
+
+// clientID matches both forms of an App's client ID: Iv1.0123456789abcdef and Iv23li0123456789abcd.
+var clientID = regexp.MustCompile(`^Iv[0-9][0-9A-Za-z.]{12,40}$`)
+
+// parseAppID returns credentials that name an App by its number or by its client ID.
+func parseAppID(value string) (github.Credentials, error) {
+	if clientID.MatchString(value) {
+		return github.Credentials{ClientID: value}, nil
+	}
+	id, err := parseID(value)
+	if err != nil && value != "" {
+		err = errors.New("is not a positive number or a client ID")
+	}
+	return github.Credentials{AppID: id}, err
+}
 
 func parseID(value string) (int64, error) {
 	if value == "" {
