@@ -81,17 +81,18 @@ func validate(gar *v1alpha1.GithubActionRunner) error {
 	template := templateOf(gar)
 	if template.DecodeError != "" {
 		return problem.New(v1alpha1.ReasonInvalidSpec,
-			"spec.podTemplateSpec cannot be read, so no pod is made: %s. Correct that value.", template.DecodeError)
+			"spec.podTemplateSpec cannot be read, so no pod is made: %s.", template.DecodeError).
+			WithFix("Correct that value.")
 	}
 	if gar.Spec.UsesJIT() && template.Spec.NodeName != "" {
 		return problem.New(v1alpha1.ReasonInvalidSpec,
-			"A JIT pool cannot set spec.podTemplateSpec.spec.nodeName, so no pod is made. "+
-				"Use nodeSelector with kubernetes.io/hostname.")
+			"A JIT pool cannot set spec.podTemplateSpec.spec.nodeName, so no pod is made.").
+			WithFix("Use nodeSelector with kubernetes.io/hostname.")
 	}
 	if docker := anyContainer(&template.Spec, dockerName); docker != nil && docker.Image == "" && gar.Spec.Docker == nil {
 		return problem.New(v1alpha1.ReasonInvalidSpec,
-			"Container %q in spec.podTemplateSpec has no image, so no pod is made. "+
-				"Set spec.docker to {} to have it completed, or remove the container.", dockerName)
+			"Container %q in spec.podTemplateSpec has no image, so no pod is made.", dockerName).
+			WithFix("Set spec.docker to {} to have it completed, or remove the container.")
 	}
 	return nil
 }

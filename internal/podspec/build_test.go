@@ -47,23 +47,25 @@ func TestWhoGetsACommand(t *testing.T) {
 		{"JIT on any image", "ephemeral: true, " + withCustomRunner(""), "/home/runner/run.sh"},
 		{"JIT on myoung34's image", "ephemeral: true, " + withRunner("image: myoung34/github-runner"), "/actions-runner/run.sh"},
 		{"the template's own stays", "ephemeral: true, " + withRunner("command: [/own]"), "/own"},
-		{"the official image by tag", withRunner("image: 'ghcr.io/actions/actions-runner:2.336.0'"), "/bin/bash"},
-		{"the official image by digest", withRunner("image: 'ghcr.io/actions/actions-runner:2@sha256:00'"), "/bin/bash"},
-		{"the official image through a cache", withRunner("image: 'cache:5000/ghcr.io/actions/actions-runner'"), "/bin/bash"},
-		{"the official image with flags", withRunner("args: [--once]"), "/bin/bash"},
+		{"the official image by tag", withRunner("image: 'ghcr.io/actions/actions-runner:2.336.0'"), "/home/runner/run.sh"},
+		{"the official image by digest", withRunner("image: 'ghcr.io/actions/actions-runner:2@sha256:00'"), "/home/runner/run.sh"},
+		{"the official image through a cache", withRunner("image: 'cache:5000/ghcr.io/actions/actions-runner'"), "/home/runner/run.sh"},
+		{"the official image with flags", withRunner("args: [--once]"), "/home/runner/run.sh"},
 		{"not the official image with a program in args", withRunner("args: [/own]"), ""},
 		{"not summerwind's, whose name ends alike", withRunner("image: 'summerwind/actions-runner:latest'"), ""},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			if got := append(build(t, poolOf(t, tt.spec)).Spec.Containers[0].Command, "")[0]; got != tt.want {
-				t.Errorf("command = %q, want %q", got, tt.want)
+			// Our scripts get the path of run.sh as their last argument.
+			command := append([]string{""}, build(t, poolOf(t, tt.spec)).Spec.Containers[0].Command...)
+			if got := command[len(command)-1]; got != tt.want {
+				t.Errorf("the command ends in %q, want %q", got, tt.want)
 			}
 		})
 	}
 	t.Run("the operator's own default image", func(t *testing.T) {
 		pod := must(Build(poolOf(t, ""), Inputs{RunnerImage: customImage}, podName))
-		if runner := pod.Spec.Containers[0]; runner.Image != customImage || !slices.Contains(runner.Command, registerScript) {
+		if runner := pod.Spec.Containers[0]; runner.Image != customImage || !slices.Contains(runner.Command, registerScript+runScript) {
 			t.Errorf("image = %s, command = %q", runner.Image, runner.Command)
 		}
 	})
@@ -264,7 +266,7 @@ func TestABadTemplateIsNamedWithItsFix(t *testing.T) {
 		"spec.docker":   poolOf(t, withPod("containers: [{name: docker}]")),
 	} {
 		_, err := Build(gar, inputs, podName)
-		if got := problem.From(err, ""); got == nil || got.Reason != v1alpha1.ReasonInvalidSpec || !strings.Contains(got.Message, want) {
+		if got := problem.From(err, ""); got == nil || got.Reason != v1alpha1.ReasonInvalidSpec || !strings.Contains(got.Error(), want) {
 			t.Errorf("error = %v, want InvalidSpec that names %s", err, want)
 		}
 	}

@@ -3,6 +3,11 @@ package podspec
 import (
 	"reflect"
 	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/yaml"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 )
 
 // A new value here replaces every runner of every user at the next upgrade.
@@ -16,6 +21,19 @@ func TestHashesStayAsReleased(t *testing.T) {
 		if got != want {
 			t.Errorf("Hash() = %s, want %s", got, want)
 		}
+	}
+}
+
+func TestAPodOfTheLastReleaseIsCurrentAndWaitsForItsJob(t *testing.T) {
+	var pod corev1.Pod
+	if err := yaml.UnmarshalStrict([]byte(readFile(t, "testdata/released/token-pod.yaml")), &pod); err != nil {
+		t.Fatal(err)
+	}
+	if got, want := pod.Annotations[v1alpha1.AnnotationTemplateHash], Hash(poolOf(t, "")); got != want {
+		t.Errorf("the pod's hash is %s, and its pool's is %s", got, want)
+	}
+	if !WaitsForJob(&pod) {
+		t.Error("the pod's hook is not recognized as ours")
 	}
 }
 

@@ -16,6 +16,10 @@ const (
 	summerwindHome = "/runner"
 )
 
+// ExitListenerCrashed is the runner container's exit code when the process Runner.Listener crashed or was killed,
+// with or without a job. Only a container that has our command reports it: others exit 0, as run.sh does.
+const ExitListenerCrashed = 70
+
 // launch gives the runner its image and, where the image cannot start itself, a command.
 func (b *builder) launch() {
 	b.runner.Image = cmp.Or(b.runner.Image, b.in.RunnerImage)
@@ -29,9 +33,9 @@ func (b *builder) launch() {
 	case b.garo || len(b.runner.Command) > 0 || bare && hasOwnCommand(b.runner):
 		return
 	case b.gar.Spec.UsesJIT():
-		b.runner.Command = []string{path.Join(b.home, "run.sh")}
+		b.runner.Command = []string{"/bin/bash", "-c", runScript, path.Join(b.home, "run.sh")}
 	case bare:
-		b.runner.Command = []string{"/bin/bash", "-c", registerScript, runnerName}
+		b.runner.Command = []string{"/bin/bash", "-c", registerScript + runScript, path.Join(b.home, "run.sh")}
 	default:
 		// People build on summerwind's image under their own names, so every unknown image gets its mount.
 		b.mount(b.runner, summerwindHome, emptyDir("runner-home"))
@@ -49,7 +53,7 @@ func (b *builder) launch() {
 // when they could not.
 func FailsUnlessRegistered(pod *corev1.Pod) bool {
 	runner := RunnerContainer(&pod.Spec)
-	return runner != nil && slices.Contains(runner.Command, registerScript)
+	return runner != nil && slices.Contains(runner.Command, registerScript+runScript)
 }
 
 // isOfficial reports whether an image is GitHub's own, by any tag or digest, also through a pull-through cache.

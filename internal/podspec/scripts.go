@@ -11,6 +11,7 @@ var scripts embed.FS
 // The kubelet reads $$ in a container's command as $, so no script may hold it.
 var (
 	registerScript       = script("register")
+	runScript            = script("run")
 	dockerdScript        = script("dockerd")
 	externalsScript      = script("copy-externals")
 	clientConfigScript   = script("client-config")

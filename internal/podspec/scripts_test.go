@@ -46,7 +46,7 @@ func writeFile(t *testing.T, root, name, content string) string {
 // rooted moves the paths of a script below root, so that it sees only the test's own files and processes.
 func rooted(root, script string) string {
 	var pairs []string
-	for _, dir := range []string{"/setup/", "/home/runner", "/etc/ssl/", "/etc/pki/", "/proc/", "/dev/shm/"} {
+	for _, dir := range []string{"/setup/", "/home/runner", "/etc/ssl/", "/etc/pki/", "/proc/", "/dev/shm/", "/dev/termination-log"} {
 		pairs = append(pairs, dir, root+dir)
 	}
 	return strings.NewReplacer(pairs...).Replace(script)
@@ -54,6 +54,11 @@ func rooted(root, script string) string {
 
 // runContainer runs a container's command for real, with root/bin first in PATH.
 func runContainer(t *testing.T, root string, c *corev1.Container) (string, error) {
+	out, err := containerCommand(t, root, c).CombinedOutput()
+	return string(out), err
+}
+
+func containerCommand(t *testing.T, root string, c *corev1.Container) *exec.Cmd {
 	env := resolve(c)
 	var argv []string
 	for _, arg := range append(c.Command, c.Args...) {
@@ -64,8 +69,7 @@ func runContainer(t *testing.T, root string, c *corev1.Container) (string, error
 	for name, value := range env {
 		cmd.Env = append(cmd.Env, name+"="+rooted(root, value))
 	}
-	out, err := cmd.CombinedOutput()
-	return string(out), err
+	return cmd
 }
 
 func TestTheOfficialImageRegistersAgainAfterARestart(t *testing.T) {

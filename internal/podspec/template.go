@@ -70,7 +70,7 @@ func isGARO(gar *v1alpha1.GithubActionRunner, provided map[string]bool) bool {
 	if runner.Image == "" || isOfficial(runner.Image) && !hasOwnCommand(runner) {
 		return false
 	}
-	// Any pool's Secret counts: after a rename, the pod should fail on the old name instead of hiding the mistake.
+	// Any pool's Secret counts: after a rename, the pod should fail on the old name instead of hiding the error.
 	isTokenSecret := func(name string) bool { return strings.HasSuffix(name, "-regtoken") }
 	if slices.ContainsFunc(secretNames(&templateOf(gar).Spec), isTokenSecret) {
 		return true

@@ -13,6 +13,9 @@ const (
 	listenerWaitLimit = 30 * time.Second
 )
 
+// hookPollInterval is the pause with which that hook ends, so that run.sh exits before the kubelet's SIGTERM.
+const hookPollInterval = 200 * time.Millisecond
+
 // preStop is the progress of a container's preStop hook. A time is zero until it has come.
 type preStop struct {
 	began time.Time
@@ -20,6 +23,8 @@ type preStop struct {
 	noWorkerSince time.Time
 	// jobOver is when the hook stopped waiting for a job.
 	jobOver time.Time
+	// listenerGone is when the hook found that the listener had exited.
+	listenerGone time.Time
 }
 
 // runPreStop advances the container's hook, and reports whether it is over. No shell runs here: a script is read for
@@ -70,7 +75,16 @@ func (w *worker) runRunnerHook(p *process, script string) bool {
 			p.listenerSignals <- syscall.SIGTERM
 		}
 	}
-	return !runner.Listener || !readsLog || !stopsListener(script) || w.reached(p.hook.jobOver.Add(listenerWaitLimit))
+	if !readsLog || !stopsListener(script) {
+		return true
+	}
+	if runner.Listener {
+		return w.reached(p.hook.jobOver.Add(listenerWaitLimit))
+	}
+	if p.hook.listenerGone.IsZero() {
+		p.hook.listenerGone = time.Now()
+	}
+	return w.reached(p.hook.listenerGone.Add(hookPollInterval))
 }
 
 func stopsListener(script string) bool {

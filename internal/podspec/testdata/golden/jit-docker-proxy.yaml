@@ -17,6 +17,9 @@ spec:
   automountServiceAccountToken: false
   containers:
   - command:
+    - /bin/bash
+    - -c
+    - <run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG

@@ -16,6 +16,9 @@ metadata:
 spec:
   containers:
   - command:
+    - /bin/bash
+    - -c
+    - <run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG

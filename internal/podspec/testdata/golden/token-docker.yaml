@@ -19,8 +19,8 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <register.sh>
-    - runner
+    - <register.sh><run.sh>
+    - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
       value: "1"
