@@ -1,12 +1,10 @@
 package webhook
 
 import (
-	"bytes"
-	"io"
+	"context"
 	"net/http"
-	"time"
-
-	"github.com/runneroperator/runner-operator/internal/demand"
+	"net/http/httputil"
+	"net/url"
 )
 
 const (
@@ -14,47 +12,45 @@ const (
 	headerForwarded = "X-Runner-Operator-Forwarded"
 
 	// forwardTimeout leaves time to answer GitHub.
-	forwardTimeout     = webhookTimeout / 2
-	forwardConnections = 32
-	// forwardIdleTimeout is under the leader's, so that no delivery is sent on a connection that it is closing.
-	forwardIdleTimeout = time.Minute
+	forwardTimeout      = deliveryTimeout / 2
+	maxIdleForwardConns = 32
 )
 
-// newForwarder returns a client that uses no proxy and follows no redirect.
-func newForwarder() *http.Client {
-	return &http.Client{
-		Timeout:       forwardTimeout,
-		Transport:     &http.Transport{MaxIdleConnsPerHost: forwardConnections, IdleConnTimeout: forwardIdleTimeout},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+// onLeader serves a delivery with next if this replica leads, and otherwise forwards it to the leader.
+func onLeader(leader func() (self bool, addr string), next http.Handler) http.Handler {
+	if leader == nil {
+		return next
+	}
+	// It uses no proxy, and closes an idle connection before the leader does.
+	transport := &http.Transport{MaxIdleConnsPerHost: maxIdleForwardConns, IdleConnTimeout: idleTimeout / 2}
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		self, addr := leader()
+		switch {
+		case self:
+			next.ServeHTTP(w, r)
+		case addr == "" || r.Header.Get(headerForwarded) != "":
+			unavailable(w, "the operator has no leader at the moment")
+		default:
+			ctx, cancel := context.WithTimeout(r.Context(), forwardTimeout)
+			defer cancel()
+			proxyTo(addr, transport).ServeHTTP(w, r.WithContext(ctx))
+		}
+	})
+}
+
+func proxyTo(addr string, transport http.RoundTripper) *httputil.ReverseProxy {
+	return &httputil.ReverseProxy{
+		Transport: transport,
+		Rewrite: func(r *httputil.ProxyRequest) {
+			r.SetURL(&url.URL{Scheme: "http", Host: addr})
+			r.Out.Header.Set(headerForwarded, "1")
+		},
+		ErrorHandler: func(w http.ResponseWriter, _ *http.Request, _ error) {
+			unavailable(w, "the operator's leader did not answer")
+		},
 	}
 }
 
-// forward passes a verified delivery to the leader, which verifies it again, and passes the answer back.
-func (s *handler) forward(w http.ResponseWriter, r *http.Request, body []byte, leader string) {
-	const repair = ": the next poll finds the job"
-	if leader == "" || r.Header.Get(headerForwarded) != "" {
-		http.Error(w, "the operator has no leader at the moment"+repair, http.StatusServiceUnavailable)
-		return
-	}
-	answer, err := s.sendTo(leader, r, body)
-	if err != nil {
-		http.Error(w, "the operator's leader did not answer"+repair, http.StatusServiceUnavailable)
-		return
-	}
-	defer answer.Body.Close()
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	w.WriteHeader(answer.StatusCode)
-	_, _ = io.Copy(w, io.LimitReader(answer.Body, 2*demand.MaxTextBytes)) // The status is what counts.
-}
-
-func (s *handler) sendTo(leader string, r *http.Request, body []byte) (*http.Response, error) {
-	request, err := http.NewRequestWithContext(r.Context(), http.MethodPost, "http://"+leader+Path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range []string{"Content-Type", "X-GitHub-Event", "X-GitHub-Delivery", headerSignature} {
-		request.Header.Set(name, r.Header.Get(name))
-	}
-	request.Header.Set(headerForwarded, "1")
-	return s.forwarder.Do(request)
+func unavailable(w http.ResponseWriter, why string) {
+	http.Error(w, why+": the next poll finds the job", http.StatusServiceUnavailable)
 }

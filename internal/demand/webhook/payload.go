@@ -29,8 +29,8 @@ type Delivery struct {
 	Job *github.WorkflowJob
 }
 
-// webhookPayload is the part of GitHub's payloads that is read.
-type webhookPayload struct {
+// payload is the part of GitHub's payloads that is read.
+type payload struct {
 	Action     string `json:"action"`
 	Repository struct {
 		FullName string `json:"full_name"`
@@ -45,28 +45,28 @@ type webhookPayload struct {
 	Job *github.WorkflowJob `json:"workflow_job"`
 }
 
-// parseDelivery reads a payload. A sound one that says nothing of demand is not relevant.
+// parseDelivery reads a payload. A valid one that says nothing of demand is not relevant.
 func parseDelivery(event, deliveryID string, body []byte) (d Delivery, relevant bool, err error) {
-	var payload webhookPayload
-	if err := json.Unmarshal(body, &payload); err != nil {
+	var p payload
+	if err := json.Unmarshal(body, &p); err != nil {
 		return Delivery{}, false, fmt.Errorf("the payload is not the JSON of a %s event: %w", event, err)
 	}
 	d = Delivery{
-		ID: deliveryID, Host: github.HostOfURL(payload.Repository.URL), Repository: payload.Repository.FullName,
-		Enterprise: demand.ClipText(payload.Enterprise.Slug), Action: payload.Action,
+		ID: deliveryID, Host: github.HostOfURL(p.Repository.URL), Repository: p.Repository.FullName,
+		Enterprise: demand.ClipText(p.Enterprise.Slug), Action: p.Action,
 	}
 	switch {
 	case event == eventPing:
 		return Delivery{}, false, nil
 	case d.Host == "" || len(d.Host) > demand.MaxTextBytes || !github.IsFullName(d.Repository):
 		return Delivery{}, false, errors.New("the payload needs repository.html_url, and repository.full_name as owner/name")
-	case event == eventCheckRun && payload.CheckRun == nil:
+	case event == eventCheckRun && p.CheckRun == nil:
 		return Delivery{}, false, errors.New("the payload needs check_run")
 	case event == eventCheckRun:
-		return d, payload.CheckRun.Status == "queued", nil
-	case payload.Action == "" || payload.Job == nil || payload.Job.ID <= 0 || payload.Job.RunID <= 0:
+		return d, p.CheckRun.Status == "queued", nil
+	case p.Action == "" || p.Job == nil || p.Job.ID <= 0 || p.Job.RunID <= 0:
 		return Delivery{}, false, errors.New("the payload needs action, workflow_job.id and workflow_job.run_id")
 	}
-	d.Job = payload.Job
+	d.Job = p.Job
 	return d, slices.Contains([]string{"waiting", "queued", "in_progress", "completed"}, d.Action), nil
 }

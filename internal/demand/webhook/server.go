@@ -20,11 +20,13 @@ const (
 	// Path is where GitHub sends deliveries.
 	Path = "/webhook"
 
-	// webhookTimeout is how long GitHub waits for an answer.
-	webhookTimeout        = 10 * time.Second
-	webhookIdleTimeout    = 2 * time.Minute
-	webhookShutdownWait   = 5 * time.Second
-	maxWebhookHeaderBytes = 32 << 10
+	// deliveryTimeout is how long GitHub waits for an answer.
+	deliveryTimeout = 10 * time.Second
+	idleTimeout     = 2 * time.Minute
+	// shutdownTimeout may cut a delivery off, which a poll then repairs.
+	shutdownTimeout = 5 * time.Second
+	// maxHeaderBytes is small because parsed headers can take ten times their size. GitHub sends about 1 KiB.
+	maxHeaderBytes = 8 << 10
 )
 
 // Options configure the server.
@@ -40,16 +42,7 @@ type Options struct {
 	Leader func() (self bool, addr string)
 }
 
-// handler takes GitHub's deliveries on every replica, and applies them on the leader.
-type handler struct {
-	options    Options
-	routes     *http.ServeMux
-	verifier   *verifier
-	dispatcher http.Handler
-	forwarder  *http.Client
-}
-
-// NewServer returns a server that holds its port, and serves on every replica once it is started.
+// NewServer returns a server that holds its port. It runs on every replica, since the Service may pick any.
 func NewServer(options Options) (*manager.Server, error) {
 	// With no secret, the dispatcher would accept anything.
 	if strings.TrimSpace(options.Secret) == "" {
@@ -59,56 +52,34 @@ func NewServer(options Options) (*manager.Server, error) {
 	if err != nil {
 		return nil, fmt.Errorf("listening for webhooks on --webhook-addr %q: %w", options.Addr, err)
 	}
-	s := &handler{
-		options: options, routes: http.NewServeMux(), verifier: newVerifier(options.Secret), forwarder: newForwarder(),
-		dispatcher: githubapp.NewEventDispatcher([]githubapp.EventHandler{deliveryHandler{options.Deliver}}, options.Secret,
-			githubapp.WithErrorCallback(refuseMalformed)),
-	}
-	s.routes.HandleFunc("POST "+Path, s.receive)
-	s.routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+	dispatcher := githubapp.NewEventDispatcher([]githubapp.EventHandler{eventHandler(options.Deliver)}, options.Secret,
+		// The signature has been checked, so the error is in the content.
+		githubapp.WithErrorCallback(func(w http.ResponseWriter, _ *http.Request, err error) {
+			http.Error(w, demand.ClipText(err.Error()), http.StatusBadRequest)
+		}))
+	routes := http.NewServeMux()
+	routes.Handle("POST "+Path, verifying(options.Secret, onLeader(options.Leader, dispatcher)))
+	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
+
+	bounded := &boundedListener{Listener: listener}
 	return &manager.Server{
-		Name: "webhooks", ShutdownTimeout: new(webhookShutdownWait),
+		Name: "webhooks", Listener: bounded, ShutdownTimeout: new(shutdownTimeout),
 		Server: &http.Server{
-			Addr: options.Addr, Handler: s.routes, MaxHeaderBytes: maxWebhookHeaderBytes,
-			ReadTimeout: webhookTimeout, WriteTimeout: 2 * webhookTimeout, IdleTimeout: webhookIdleTimeout,
+			Handler: routes, ConnState: bounded.onConnState, MaxHeaderBytes: maxHeaderBytes,
+			ReadTimeout: deliveryTimeout, WriteTimeout: 2 * deliveryTimeout, IdleTimeout: idleTimeout,
 		},
-		Listener: listener,
 	}, nil
 }
 
-func (s *handler) receive(w http.ResponseWriter, r *http.Request) {
-	body, refused := s.verifier.verify(r)
-	if refused != nil {
-		http.Error(w, refused.advice, refused.status)
-		return
-	}
-	if s.options.Leader != nil {
-		if self, leader := s.options.Leader(); !self {
-			s.forward(w, r, body, leader)
-			return
-		}
-	}
-	s.dispatcher.ServeHTTP(w, withBody(r, body))
-}
+// eventHandler parses the dispatcher's events, and passes on those that bear on demand.
+type eventHandler func(Delivery)
 
-// refuseMalformed answers the dispatcher's errors. The signature has been checked, so the fault is in the content.
-func refuseMalformed(w http.ResponseWriter, _ *http.Request, err error) {
-	http.Error(w, demand.ClipText(err.Error()), http.StatusBadRequest)
-}
+func (eventHandler) Handles() []string { return []string{eventWorkflowJob, eventCheckRun, eventPing} }
 
-// deliveryHandler hands the dispatcher's events on.
-type deliveryHandler struct {
-	deliver func(Delivery)
-}
-
-func (deliveryHandler) Handles() []string {
-	return []string{eventWorkflowJob, eventCheckRun, eventPing}
-}
-
-func (h deliveryHandler) Handle(_ context.Context, event, deliveryID string, payload []byte) error {
-	d, relevant, err := parseDelivery(event, deliveryID, payload)
+func (deliver eventHandler) Handle(_ context.Context, event, deliveryID string, body []byte) error {
+	d, relevant, err := parseDelivery(event, deliveryID, body)
 	if relevant {
-		h.deliver(d)
+		deliver(d)
 	}
 	return err
 }

@@ -15,6 +15,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"sigs.k8s.io/controller-runtime/pkg/manager"
 )
 
 const (
@@ -66,13 +68,13 @@ func (h hookRequest) chunked() hookRequest {
 	return h
 }
 
-func (h hookRequest) send(t *testing.T, addr string) int {
+func (h hookRequest) send(t testing.TB, addr string) int {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), h.method, "http://"+addr+h.path, h.body)
 	if err != nil {
 		t.Fatal(err)
 	}
-	// Waiting for leave to send keeps an early refusal from cutting the connection under a large body.
+	// Waiting for leave to send keeps an early error from cutting the connection under a large body.
 	request.Header = h.with("Expect", "100-continue").header
 	transport := &http.Transport{ExpectContinueTimeout: time.Minute}
 	defer transport.CloseIdleConnections()
@@ -95,12 +97,24 @@ func (i *inbox) Deliver(Delivery) { i.Add(1) }
 
 func (i *inbox) count() int { return int(i.Load()) }
 
-func startWebhooks(t *testing.T, queues *inbox, leader func() (bool, string)) (addr string) {
+func startWebhooks(t *testing.T, received *inbox, leader func() (bool, string)) (addr string) {
 	t.Helper()
-	server, err := NewServer(Options{Addr: "127.0.0.1:0", Secret: hookSecret, Deliver: queues.Deliver, Leader: leader})
+	return start(t, newTestServer(t, received, leader))
+}
+
+func newTestServer(t testing.TB, received *inbox, leader func() (bool, string)) *manager.Server {
+	t.Helper()
+	server, err := NewServer(Options{Addr: "127.0.0.1:0", Secret: hookSecret, Deliver: received.Deliver, Leader: leader})
 	if err != nil {
 		t.Fatal(err)
 	}
+	if server.NeedLeaderElection() {
+		t.Fatal("a replica that does not lead would not serve")
+	}
+	return server
+}
+
+func start(t testing.TB, server *manager.Server) (addr string) {
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- server.Start(ctx) }()
@@ -113,7 +127,7 @@ func startWebhooks(t *testing.T, queues *inbox, leader func() (bool, string)) (a
 	return server.Listener.Addr().String()
 }
 
-func TestOnlyASoundAndSignedDeliveryChangesAnything(t *testing.T) {
+func TestOnlyAValidAndSignedDeliveryChangesAnything(t *testing.T) {
 	spoilt := func(old, replacement string) hookRequest {
 		return jobHook(strings.Replace(queuedPayload, old, replacement, 1))
 	}
@@ -151,9 +165,9 @@ func TestOnlyASoundAndSignedDeliveryChangesAnything(t *testing.T) {
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {
-			queues := new(inbox)
-			if status := tt.request.send(t, startWebhooks(t, queues, nil)); status != tt.status || queues.count() != tt.jobs {
-				t.Errorf("status %d and %d jobs, want %d and %d", status, queues.count(), tt.status, tt.jobs)
+			received := new(inbox)
+			if status := tt.request.send(t, startWebhooks(t, received, nil)); status != tt.status || received.count() != tt.jobs {
+				t.Errorf("status %d and %d jobs, want %d and %d", status, received.count(), tt.status, tt.jobs)
 			}
 		})
 	}
@@ -199,7 +213,7 @@ func TestAFollowerPassesVerifiedDeliveriesToTheLeaderOnce(t *testing.T) {
 		{"a wrong signature", leader, jobHook(queuedPayload).with(headerSignature, "sha256=00"), 401, 0, 0},
 		{"a malformed payload", leader, jobHook("{"), 400, 1, 0},
 		{"a health check", "", jobHook("").to(http.MethodGet, "/healthz"), 200, 0, 0},
-		{"a sound delivery", leader, signedHook(eventWorkflowJob, mediaForm, "payload="+url.QueryEscape(queuedPayload)), 200, 1, 1},
+		{"a valid delivery", leader, signedHook(eventWorkflowJob, mediaForm, "payload="+url.QueryEscape(queuedPayload)), 200, 1, 1},
 	} {
 		leaderAddr.Store(tt.leader)
 		status := tt.request.send(t, follower)
@@ -215,7 +229,7 @@ func FuzzParseDelivery(f *testing.F) {
 	f.Add(strings.ReplaceAll(queuedPayload, `"queued"`, `"in_progress","runner_name":"ci-1","started_at":"2026-01-01T00:00:00Z"`))
 	f.Add(strings.Replace(queuedPayload, "workflow_job", "check_run", 1))
 	f.Fuzz(func(t *testing.T, payload string) {
-		for _, event := range (deliveryHandler{}).Handles() {
+		for _, event := range eventHandler(nil).Handles() {
 			d, relevant, err := parseDelivery(event, "id", []byte(payload))
 			if !relevant {
 				continue

@@ -23,8 +23,8 @@ func FuzzVerifySignature(f *testing.F) {
 	f.Fuzz(func(t *testing.T, contentType, signature string, body []byte) {
 		request := httptest.NewRequest(http.MethodPost, Path, bytes.NewReader(body))
 		request.Header = http.Header{"Content-Type": {contentType}, headerSignature: {signature}}
-		got, refusal := newVerifier(secret).verify(request)
-		if refusal == nil && (!bytes.Equal(got, body) || !strings.EqualFold(signature, signatureOf(body))) {
+		got, err := readSigned(request, secret)
+		if err == nil && (!bytes.Equal(got, body) || !strings.EqualFold(signature, signatureOf(body))) {
 			t.Errorf("%q with the signature %q is taken for %q", body, signature, got)
 		}
 	})
