@@ -68,6 +68,7 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonInvalidSchedule, effect: degradation},
 	{reason: v1alpha1.ReasonLabelsDropped, effect: degradation},
 	{reason: v1alpha1.ReasonRepositorySkipped, effect: degradation},
+	{reason: v1alpha1.ReasonArchitectureMissing, effect: degradation},
 	{reason: v1alpha1.ReasonNoDisruptionBudget, effect: degradation},
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/demand/queue"
 	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
@@ -32,6 +33,7 @@ type sourceConfig struct {
 	scaleSet, group      string
 	labels, repositories string
 	period               time.Duration
+	jit                  bool
 }
 
 // wantedSource returns the source that a pool's spec asks for.
@@ -43,6 +45,7 @@ func wantedSource(seen *observation) sourceConfig {
 		config.scaleSet = seen.gar.ScaleSetName()
 	case spec.UsesQueue():
 		config.repositories, config.period = strings.Join(spec.Scaling.Queue.Repositories, ","), seen.Settings.Period
+		config.jit = spec.UsesJIT()
 	default:
 		return sourceConfig{}
 	}
@@ -61,6 +64,18 @@ func (s *demandSource) read() demand.Demand {
 		s.last = latest
 	}
 	return latest
+}
+
+// hints returns what the status should keep for a restart. The stored hints stay until a source has taken them over.
+func (s *demandSource) hints(gar *v1alpha1.GithubActionRunner) *v1alpha1.StatusHints {
+	switch {
+	case !gar.Spec.UsesQueue():
+		return nil
+	case s.open == nil:
+		return gar.Status.Hints
+	default:
+		return v1alpha1.NewHints(s.open.Read().Repositories)
+	}
 }
 
 // scaleSet returns the open source if it is a scale set, or nil.
@@ -126,6 +141,7 @@ func (r *Reconciler) openSource(p *poolState, seen *observation, capacity int) d
 	return r.Queues.Open(seen.client, queue.Options{
 		Pool: p.key.String(), Labels: seen.spec.labels, Repositories: slices.Clone(seen.gar.Spec.Scaling.Queue.Repositories),
 		Period: seen.Settings.Period, Capacity: capacity, Wake: p.scheduler.Enqueue,
+		AddsArchitecture: !seen.gar.Spec.UsesJIT(), HintedRepositories: seen.gar.Status.Hints.KnownRepositories(),
 		// A wrong match on one of GARO's names is harmless: a job counts only while its runner has a pod in this pool.
 		Owns: func(runner string) bool { return names.Owns(runner) || strings.HasPrefix(runner, garoPrefix) },
 	})

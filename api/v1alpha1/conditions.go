@@ -65,6 +65,8 @@ const (
 	ReasonInvalidSchedule    Reason = "InvalidSchedule"
 	ReasonLabelsDropped      Reason = "LabelsDropped"
 	ReasonRepositorySkipped  Reason = "RepositorySkipped"
+
+	ReasonArchitectureMissing Reason = "ArchitectureMissing"
 )
 
 // Reasons of events only.

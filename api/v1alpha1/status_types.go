@@ -4,7 +4,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// GithubActionRunnerStatus reports on a pool. No decision reads it.
+// GithubActionRunnerStatus reports on a pool. The operator reads nothing back from it but Hints.
 type GithubActionRunnerStatus struct {
 	// CurrentSize is the number of pods that count against maxRunners.
 	// +optional
@@ -38,6 +38,10 @@ type GithubActionRunnerStatus struct {
 	// +optional
 	DemandAsOf *metav1.Time `json:"demandAsOf,omitempty"`
 
+	// Hints are what the operator reads back after a restart. A pool works without them.
+	// +optional
+	Hints *StatusHints `json:"hints,omitempty"`
+
 	// ObservedGeneration is the generation of the spec that this status describes.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
@@ -47,6 +51,42 @@ type GithubActionRunnerStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
+}
+
+const (
+	// HintsVersion is the version of the hints that this release writes and reads.
+	HintsVersion = 1
+	// MaxHintedRepositories is the most repositories that the hints name.
+	MaxHintedRepositories = 50
+)
+
+// StatusHints are facts that GitHub cannot give again after a restart.
+type StatusHints struct {
+	// Version is the format of the hints. The operator ignores those of a version that it does not know.
+	Version int `json:"version"`
+
+	// Repositories names, as owner/name, those with jobs for a queue pool that lists none. They are polled after a restart.
+	// +kubebuilder:validation:MaxItems=50
+	// +kubebuilder:validation:items:MaxLength=201
+	// +listType=atomic
+	// +optional
+	Repositories []string `json:"repositories,omitempty"`
+}
+
+// NewHints returns hints that name repositories, or nil if there are none.
+func NewHints(repositories []string) *StatusHints {
+	if len(repositories) == 0 {
+		return nil
+	}
+	return &StatusHints{Version: HintsVersion, Repositories: repositories}
+}
+
+// KnownRepositories returns Repositories, unless the hints are nil or of another version.
+func (h *StatusHints) KnownRepositories() []string {
+	if h == nil || h.Version != HintsVersion {
+		return nil
+	}
+	return h.Repositories
 }
 
 // GetConditions lets operator-utils read the conditions.

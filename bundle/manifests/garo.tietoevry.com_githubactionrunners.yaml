@@ -4372,6 +4372,26 @@ spec:
                 description: Desired is the number of runners that the pool should
                   have.
                 type: integer
+              hints:
+                description: Hints are what the operator reads back after a restart.
+                  A pool works without them.
+                properties:
+                  repositories:
+                    description: Repositories names, as owner/name, those with jobs
+                      for a queue pool that lists none. They are polled after a restart.
+                    items:
+                      maxLength: 201
+                      type: string
+                    maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  version:
+                    description: Version is the format of the hints. The operator
+                      ignores those of a version that it does not know.
+                    type: integer
+                required:
+                - version
+                type: object
               observedGeneration:
                 description: ObservedGeneration is the generation of the spec that
                   this status describes.

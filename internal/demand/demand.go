@@ -10,9 +10,10 @@ import (
 
 // Source follows one pool's demand in the background. No method waits for the network.
 type Source interface {
-	// Read returns the latest figures. It is cheap, and copies nothing when nothing has changed.
+	// Read returns the latest counts. It is cheap, and copies nothing when nothing has changed.
 	Read() Demand
-	// SetCapacity says how many jobs the pool may run at once: 0 while it is suspended or being deleted.
+	// SetCapacity says how many jobs the pool may run at once: 0 while it is suspended or being deleted, and
+	// only its working runners while it cannot start more. Queued jobs above it go to another pool, if one fits.
 	SetCapacity(runners int)
 	// Close stops the source, and returns a channel that is closed once all that it held is released.
 	Close() <-chan struct{}
@@ -45,27 +46,21 @@ type Demand struct {
 	// Jobs holds, by runner name, the latest job of each of the pool's runners, where the source has named one.
 	// A finished job stays for a minute.
 	Jobs map[string]Job
-	// At is when the source last confirmed these figures. It is zero before the first time.
+	// At is when the source last confirmed these counts. It is zero before the first time.
 	At time.Time
-	// Problem is why the source is failing, if it is. The figures are then the last good ones.
+	// Problem is why the source is failing, if it is. The counts are then the last good ones.
 	Problem *problem.Problem
-	// Notice is a lesser fault, under which the figures still hold.
+	// Notice is a lesser error, under which the counts still hold.
 	Notice *problem.Problem
+	// Repositories names, as owner/name, those that a queue pool might not find again after a restart.
+	Repositories []string
 	// Standby is set while the source is a scale set whose session the pool does not hold. The pool then registers no
 	// runner, because the set's jobs belong to whoever holds the session.
 	Standby bool
 }
 
-const (
-	// FinishedJobTTL is how long a finished job stays in Demand.Jobs.
-	FinishedJobTTL = time.Minute
-	// RunningJobTTL is how long GitHub lets a job run.
-	RunningJobTTL = 5 * 24 * time.Hour
-	// MaxJobs is the most jobs that a source keeps.
-	MaxJobs = 50_000
-	// MaxTextBytes is the longest text from GitHub that a source keeps.
-	MaxTextBytes = 512
-)
+// MaxTextBytes is the longest text from GitHub that a source keeps.
+const MaxTextBytes = 512
 
 // ClipText cuts text down to MaxTextBytes.
 func ClipText(text string) string {

@@ -83,7 +83,7 @@ type sharedScope struct {
 
 	runnerPages     *pageCache[Runner]
 	groupPages      *pageCache[Group]
-	runPages        *pageCache[int64]
+	runPages        *pageCache[WorkflowRun]
 	jobPages        *pageCache[WorkflowJob]
 	repositoryPages *pageCache[string]
 }
@@ -95,7 +95,7 @@ func newSharedScope(scope Scope, transport *transport) *sharedScope {
 		deprecations:    lru.New(maxVersions),
 		runnerPages:     newPageCache[Runner](maxRunnerPages * (pageSize + pageOverhead)),
 		groupPages:      newPageCache[Group](maxGroupPages * (pageSize + pageOverhead)),
-		runPages:        newPageCache[int64](maxCachedRuns),
+		runPages:        newPageCache[WorkflowRun](maxCachedRuns),
 		jobPages:        newPageCache[WorkflowJob](maxCachedJobs),
 		repositoryPages: newPageCache[string](maxCachedRepositories),
 	}

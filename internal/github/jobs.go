@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -13,9 +14,17 @@ import (
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
+// activeStatuses is in the order in which a run passes through them, so that one that moves on between two requests
+// is not missed. No source says whether a pending run can hold a queued job, so those are listed too.
+var activeStatuses = [...]string{"pending", "waiting", "queued", "in_progress"}
+
 const (
-	// maxRunPages is all that GitHub gives for one status.
-	maxRunPages = 10
+	// ActiveRunRequests is the least number of requests that ActiveRuns makes.
+	ActiveRunRequests = len(activeStatuses)
+	// MaxListedRuns is all that GitHub lists of one status.
+	MaxListedRuns = 1000
+
+	maxRunPages = MaxListedRuns / pageSize
 	maxJobPages = 50
 
 	maxCachedRuns         = 50_000
@@ -46,17 +55,18 @@ type jobsBody struct{ Jobs []WorkflowJob }
 
 func (b jobsBody) Items() ([]WorkflowJob, bool) { return b.Jobs, b.Jobs != nil }
 
-type runsBody struct {
-	Runs []struct{ ID int64 } `json:"workflow_runs"`
+// WorkflowRun is a run's entry in a list of runs.
+type WorkflowRun struct {
+	ID        int64  `json:"id"`
+	Status    string `json:"status"`
+	UpdatedAt string `json:"updated_at"`
 }
 
-func (b runsBody) Items() ([]int64, bool) {
-	ids := make([]int64, len(b.Runs))
-	for i, run := range b.Runs {
-		ids[i] = run.ID
-	}
-	return ids, b.Runs != nil
+type runsBody struct {
+	Runs []WorkflowRun `json:"workflow_runs"`
 }
+
+func (b runsBody) Items() ([]WorkflowRun, bool) { return b.Runs, b.Runs != nil }
 
 type repositoriesBody []struct {
 	FullName           string `json:"full_name"`
@@ -74,15 +84,14 @@ func (b repositoriesBody) Items() ([]string, bool) {
 }
 
 // ActiveRuns returns, in ascending order, the runs of owner/name that may hold queued jobs.
-func (c *Client) ActiveRuns(ctx context.Context, repository string) ([]int64, error) {
+func (c *Client) ActiveRuns(ctx context.Context, repository string) ([]WorkflowRun, error) {
 	scope, err := repositoryScope(repository)
 	if err != nil {
 		return nil, err
 	}
-	var active []int64
-	// In the order in which a run passes through them, so that one that moves on meanwhile is not missed.
-	for _, status := range []string{"waiting", "queued", "in_progress"} {
-		ids, failure := readItems[runsBody](ctx, c.shared.api, list[int64]{
+	var active []WorkflowRun
+	for _, status := range activeStatuses {
+		runs, failure := readItems[runsBody](ctx, c.shared.api, list[WorkflowRun]{
 			call: call{op: opListRuns, about: scope}, path: scope.path() + "/actions/runs",
 			query:    url.Values{"status": {status}, "exclude_pull_requests": {"true"}},
 			maxPages: maxRunPages, firstPagesSuffice: true, cache: c.shared.runPages,
@@ -90,10 +99,10 @@ func (c *Client) ActiveRuns(ctx context.Context, repository string) ([]int64, er
 		if failure != nil {
 			return nil, c.errorOf(failure)
 		}
-		active = append(active, ids...)
+		active = append(active, runs...)
 	}
-	slices.Sort(active)
-	return slices.Compact(active), nil
+	slices.SortStableFunc(active, func(a, b WorkflowRun) int { return cmp.Compare(a.ID, b.ID) })
+	return slices.CompactFunc(active, func(a, b WorkflowRun) bool { return a.ID == b.ID }), nil
 }
 
 // RunJobs returns the jobs of a run's latest attempt. A run that has been deleted has none.
@@ -137,7 +146,7 @@ func repositoryScope(repository string) (Scope, error) {
 	scope, ok := parseRepository(repository)
 	if !ok {
 		return Scope{}, problem.New(v1alpha1.ReasonInvalidSpec,
-			"%.201q is not a repository's owner/name. Correct it in spec.scaling.queue.repositories.", repository)
+			"%.201q is not a repository's owner/name.", repository).WithFix("Correct it in spec.scaling.queue.repositories.")
 	}
 	return scope, nil
 }

@@ -141,7 +141,7 @@ func TestTheJobQueueIsReadConditionally(t *testing.T) {
 		check(t, err)
 		recent, err := c.RecentRepositories(t.Context(), 1)
 		check(t, err)
-		if !cmp.Equal(runs, []int64{queued, gated}) || len(jobs) != len(ids) || !cmp.Equal(recent, []string{"acme/api"}) {
+		if len(runs) != 2 || runs[0].ID != queued || runs[1].ID != gated || len(jobs) != len(ids) || !cmp.Equal(recent, []string{"acme/api"}) {
 			t.Fatalf("got runs %v, %d jobs and repositories %v", runs, len(jobs), recent)
 		}
 		if job := jobs[0]; job.ID != ids[0] || job.Repository != "acme/api" || job.Status != "queued" || job.Workflow != "CI" || !cmp.Equal(job.Labels, ciLabels) {

@@ -39,7 +39,7 @@ func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *
 		if lacksOnlyUnpinnedArchitecture(&gar, match) {
 			byChance = true
 			findings.found(check, Warning,
-				fmt.Sprintf("Pool %q serves this only if its runners happen to run on %s, and such jobs do not count as its demand.", gar.Name, match.Lacks[0]),
+				fmt.Sprintf("Pool %q serves this only if its runners happen to run on %s.", gar.Name, match.Lacks[0]),
 				"Pin the architecture with the nodeSelector kubernetes.io/arch.")
 		}
 		matches = append(matches, match)

@@ -2,7 +2,6 @@ package queue
 
 import (
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -12,86 +11,93 @@ import (
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-var scarceBudget = problem.New(v1alpha1.ReasonRateBudgetLow, "Little of the rate limit of the pool's credentials is left, "+
-	"so polling for jobs slows, and then waits for the reset. Runners still start and go. "+
-	"Set up webhooks, list fewer repositories in scaling.queue, use scaling.scaleSet, or give the pool a credential of its own.")
+// giveWayAfter is how long a pool's polls may fail before other pools get its jobs. It rides out a brief outage,
+// which would otherwise make a second pool start pods for the same jobs.
+const giveWayAfter = 30 * time.Second
 
-// pollOutcome sums up the latest reads of a pool's repositories.
-type pollOutcome struct {
-	// pending is set while an answer is awaited that could change the verdict.
-	pending bool
-	tried   int
-	failed  []*watch
-	// confirmedAt is the oldest confirmation among those that answer. It is zero if one has had none.
-	confirmedAt time.Time
+var rateLimitLowNotice = problem.New(v1alpha1.ReasonRateBudgetLow, "Little of the rate limit of the pool's credentials is left, "+
+	"so polling for jobs slows, and then waits for the reset. Runners still start and stop.").
+	WithFix("Set up webhooks, list fewer repositories in scaling.queue, use scaling.scaleSet, or give the pool a credential of its own.")
+
+// health is how a pool's polls have gone.
+type health struct {
+	// confirmedAt is when the counts were last known to be right.
+	confirmedAt     time.Time
+	problem, notice *problem.Problem
+	// failingSince is when problem was last nil.
+	failingSince time.Time
 }
 
-func outcomeOf(watches map[string]*watch, now time.Time) pollOutcome {
-	outcome := pollOutcome{confirmedAt: now}
-	for _, key := range slices.Sorted(maps.Keys(watches)) {
-		w := watches[key]
-		outcome.pending = outcome.pending || w.awaited(now)
-		if !w.tried {
-			continue
-		}
-		outcome.tried++
-		if w.fault != nil {
-			outcome.failed = append(outcome.failed, w)
-		} else if w.confirmedAt.Before(outcome.confirmedAt) {
-			outcome.confirmedAt = w.confirmedAt
-		}
+// mustGiveWay reports whether the pool's queued jobs are better off with any pool that GitHub answers.
+func (h health) mustGiveWay(now time.Time) bool {
+	if h.problem == nil {
+		return false
 	}
-	return outcome
+	deadline := h.failingSince.Add(giveWayAfter)
+	return h.problem.Denied() || h.confirmedAt.IsZero() || !now.Before(deadline) || h.problem.RetryAt.After(deadline)
 }
 
-// judge sets a pool's health and the age of its figures.
-func (p *poller) judge(s *queueSource, watches map[string]*watch, budget github.RateLimit, now time.Time) {
-	outcome := outcomeOf(watches, now)
-	var discoveryFault *problem.Problem
-	if s.tally.coverage.discovers() {
-		discoveryFault = p.discovery.fault
-		outcome.pending = outcome.pending || p.discovery.awaited(now)
+// updateHealth sets a pool's health from the latest reads of its repositories. It leaves it as it is while a read
+// that could change it is about to be made.
+func (p *poller) updateHealth(s *source, polls []*repositoryPoll, limit github.RateLimit, now time.Time) {
+	var discovery pollStatus
+	if s.pool.coverage.discovers() {
+		discovery = p.discovery
 	}
-	if outcome.pending {
+	if discovery.isImminent(now) || slices.ContainsFunc(polls, func(r *repositoryPoll) bool { return r.isImminent(now) }) {
 		return
+	}
+	var failed []*repositoryPoll
+	answered, confirmedAt := false, now
+	for _, r := range polls {
+		if r.err != nil {
+			failed = append(failed, r)
+		} else if r.tried {
+			answered, confirmedAt = true, earlier(confirmedAt, r.confirmedAt)
+		}
+	}
+	if s.problem == nil {
+		s.failingSince = now
 	}
 	s.problem, s.notice = nil, nil
 	switch {
-	case p.discovery.awaitsBudget() && discoveryFault != nil, slices.ContainsFunc(outcome.failed, (*watch).awaitsBudget):
-		s.notice = scarceBudget
-	case outcome.tried == 0 && discoveryFault != nil:
-		s.problem = p.wordedFor(s, discoveryFault)
-	case outcome.tried > 0 && len(outcome.failed) == outcome.tried:
-		s.problem = p.wordedFor(s, outcome.failed[0].fault)
+	case discovery.isDeferred(), slices.ContainsFunc(failed, (*repositoryPoll).isDeferred):
+		s.notice = rateLimitLowNotice
+	case !answered && len(failed) > 0:
+		s.problem = p.withOriginOf(s, failed[0].err)
+	case !answered && discovery.err != nil:
+		s.problem = p.withOriginOf(s, discovery.err)
 	default:
-		s.notice = p.wordedFor(s, noticeOf(s, outcome.failed, discoveryFault, budget))
-		if outcome.confirmedAt.After(s.at) {
-			s.at = outcome.confirmedAt
+		s.notice = p.withOriginOf(s, s.noticeFor(failed, discovery.err, limit))
+		if confirmedAt.After(s.confirmedAt) {
+			s.confirmedAt = confirmedAt
 		}
 	}
-	s.tally.shutOut = s.problem.Denied() || s.problem != nil && s.at.IsZero()
+	s.pool.failing = s.mustGiveWay(now)
 }
 
-func noticeOf(s *queueSource, failed []*watch, discoveryFault *problem.Problem, budget github.RateLimit) *problem.Problem {
+func (s *source) noticeFor(failed []*repositoryPoll, discoveryErr *problem.Problem, limit github.RateLimit) *problem.Problem {
 	const skipped = v1alpha1.ReasonRepositorySkipped
-	c := s.tally.coverage
+	c := s.pool.coverage
 	switch {
-	case isScarce(budget):
-		return scarceBudget
+	case isLow(limit):
+		return rateLimitLowNotice
 	case len(c.outside) > 0:
-		return problem.New(skipped, "scaling.queue.repositories names %s outside the pool's scope, so no job there is counted. "+
-			"Give a repository of the pool's organization or, in an enterprise pool, owner/name.", someOf(c.outside))
+		return problem.New(skipped, "scaling.queue.repositories names %s outside the pool's scope, so no job there is counted.", someOf(c.outside)).
+			WithFix("Give a repository of the pool's organization or, in an enterprise pool, owner/name.")
 	case len(failed) > 0:
 		var names []string
-		for _, w := range failed {
-			names = append(names, w.name)
+		for _, r := range failed {
+			names = append(names, r.name)
 		}
-		return problem.New(skipped, "The job queue of %s cannot be read, so jobs there may wait. %s", someOf(names), failed[0].fault)
-	case discoveryFault != nil:
-		return problem.New(skipped, "The organization's repositories cannot be listed, so jobs in some may wait. %s", discoveryFault)
-	case c.scope.Enterprise != "" && c.listed == nil && !s.hearsDeliveries:
-		return problem.New(skipped, "GitHub cannot list an enterprise's jobs and no webhook delivery has arrived, so the pool "+
-			"sees no jobs. Send workflow_job webhooks to the operator, or list owner/name in scaling.queue.repositories.")
+		return problem.New(skipped, "The job queue of %s cannot be read, so jobs there may wait. %s", someOf(names), failed[0].err.Message).
+			WithFix("%s", failed[0].err.Fix)
+	case discoveryErr != nil:
+		return problem.New(skipped, "The organization's repositories cannot be listed, so jobs in some may wait. %s", discoveryErr.Message).
+			WithFix("%s", discoveryErr.Fix)
+	case c.scope.Enterprise != "" && c.listed == nil && !s.getsDeliveries:
+		return problem.New(skipped, "GitHub cannot list an enterprise's jobs and no webhook delivery has arrived, so the pool sees no jobs.").
+			WithFix("Send workflow_job webhooks to the operator, or list owner/name in scaling.queue.repositories.")
 	default:
 		return nil
 	}
@@ -105,13 +111,13 @@ func someOf(names []string) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(names[:shown], ", "), len(names)-shown)
 }
 
-// wordedFor makes a fault name the pool's own Secret, not that of the pool whose client the poller took.
-func (p *poller) wordedFor(s *queueSource, fault *problem.Problem) *problem.Problem {
+// withOriginOf makes an error name the pool's own Secret, not that of the pool whose client the poller cloned.
+func (p *poller) withOriginOf(s *source, err *problem.Problem) *problem.Problem {
 	origin := p.client.Target().Origin
-	if fault == nil || origin == "" || origin == s.origin {
-		return fault
+	if err == nil || origin == "" || origin == s.origin {
+		return err
 	}
-	worded := *fault
-	worded.Message = strings.ReplaceAll(fault.Message, origin, s.origin)
-	return &worded
+	own := *err
+	own.Message, own.Fix = strings.ReplaceAll(err.Message, origin, s.origin), strings.ReplaceAll(err.Fix, origin, s.origin)
+	return &own
 }

@@ -1,13 +1,12 @@
 package queue
 
 import (
-	"container/list"
-	"hash/maphash"
-	"slices"
+	"cmp"
 	"strings"
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -23,194 +22,117 @@ const (
 	jobFinished
 )
 
-const (
-	// apiLag is how far the REST API may trail a delivery.
-	apiLag = 30 * time.Second
+// states maps the statuses of jobs and the actions of deliveries.
+var states = map[string]jobState{
+	"waiting": jobWaiting, "requested": jobWaiting, "pending": jobWaiting,
+	"queued": jobQueued, "in_progress": jobRunning, "completed": jobFinished,
+}
 
-	maxJobLabelBytes  = 4096
-	maxHeldDeliveries = 8
+const (
+	// apiLag is how far the REST API may trail a delivery, and a list of runs the runs themselves.
+	apiLag           = 30 * time.Second
+	maxJobLabelBytes = 4096
 )
 
-func stateOfStatus(status string) jobState {
-	switch status {
-	case "waiting", "requested", "pending":
-		return jobWaiting
-	case "queued":
-		return jobQueued
-	case "in_progress":
-		return jobRunning
-	case "completed":
-		return jobFinished
-	default:
-		return jobUnknown
-	}
-}
-
-// stateOfDelivery reconciles action and status, which can differ: a gated job is "queued" with the status "waiting".
-func stateOfDelivery(action, status string) jobState {
-	byAction, byStatus := stateOfStatus(action), stateOfStatus(status)
-	if min(byAction, byStatus) == jobWaiting && max(byAction, byStatus) == jobQueued {
-		return jobWaiting
-	}
-	return max(byAction, byStatus)
-}
-
-// sighting is what one delivery or one poll says about a job.
-type sighting struct {
-	job   github.WorkflowJob
-	state jobState
+// observation is what one delivery or one poll says about a job.
+type observation struct {
+	details github.WorkflowJob
+	state   jobState
 	// at is when the delivery arrived, or when the poll's request began.
-	at        time.Time
-	delivered bool
-	// deliveryID is the same for a delivery and its duplicates.
-	deliveryID string
-	// announces marks the action "queued", which a gated job sends twice: when it is made and when it is let through.
-	announces bool
+	at time.Time
+	// delivery is nil for a poll.
+	delivery *webhook.Delivery
 }
 
-// trackedJob is all that is known of one job.
-type trackedJob struct {
-	// facts has its labels in lower case, and no runner until the job has started.
-	facts      github.WorkflowJob
-	repository *trackedRepository
+// job is all that is known of one job.
+type job struct {
+	// details has its labels in lower case, and no runner until the job has started.
+	details    github.WorkflowJob
+	repository *repository
 	state      jobState
-	// presumed is set on a job that counts as finished only because GitHub stopped listing it.
-	presumed bool
-	gate     gateHistory
+	// presumedFinished is set if the job counts as finished only because GitHub stopped listing it or its run.
+	presumedFinished bool
+	approval         approvalHistory
 
-	seenAt      time.Time
-	deliveredAt time.Time
-	finishedAt  time.Time
-
-	// holder is the pool that counts the job, and backlog is where it keeps a queued one.
-	holder  *tally
-	backlog *backlog
-	// entry is the job's place in its backlog or, with no holder, among the ledger's spare jobs.
-	entry *list.Element
-	// formerPool held the job until it was closed, at orphanedAt.
-	formerPool string
-	orphanedAt time.Time
+	observedAt, deliveredAt, finishedAt time.Time
+	assignment
 }
 
-// gateHistory puts the deliveries queued, waiting, queued in order. They carry no time or number that would.
-type gateHistory struct {
-	deliveries    []uint64
-	announcements int
-	wasQueued     bool
-	passed        bool
-}
-
-var deliverySeed = maphash.MakeSeed()
-
-// isNew records a delivery, and reports whether it is the first with its id.
-func (g *gateHistory) isNew(deliveryID string) bool {
-	id := maphash.String(deliverySeed, deliveryID)
-	if deliveryID != "" && slices.Contains(g.deliveries, id) {
-		return false
-	}
-	if len(g.deliveries) < maxHeldDeliveries {
-		g.deliveries = append(g.deliveries, id)
-	}
-	return true
-}
-
-// after returns the state of a job that has not started, once a delivery is added to its history. Where the
-// history can be read both ways, the job counts as queued: a spare runner costs less than a job that waits.
-func (g *gateHistory) after(current jobState, s sighting) jobState {
-	if !g.isNew(s.deliveryID) {
-		return current
-	}
-	if s.announces {
-		g.announcements++
-	}
-	g.wasQueued = g.wasQueued || s.state == jobQueued
-	g.passed = g.passed || g.wasQueued && g.announcements > 1 || current == jobWaiting && s.state == jobQueued
-	if g.passed {
-		return jobQueued
-	}
-	return s.state
-}
-
-// weigh takes note of a sighting. If that replaces what was known, it returns the job's new state.
-func (j *trackedJob) weigh(s sighting) (state jobState, news bool) {
-	state = s.state
+// observe reports whether o replaces what was known of the job, and with which state.
+func (j *job) observe(o observation) (state jobState, changed bool) {
+	state = o.state
 	switch {
-	case !s.delivered:
-		news = j.weighPoll(s)
-	case max(s.state, j.state) > jobQueued:
-		news = j.isAdvancedBy(s)
+	case o.delivery == nil:
+		changed = j.acceptPoll(o)
+	case max(o.state, j.state) > jobQueued:
+		changed = j.isAdvancedBy(o)
 	default:
-		state = j.gate.after(j.state, s)
-		news = state != j.state
+		state = j.approval.add(j.state, o)
+		changed = state != j.state
 	}
-	if s.delivered {
-		j.deliveredAt = s.at
+	if o.delivery != nil {
+		j.deliveredAt = o.at
 	}
-	if s.at.After(j.seenAt) {
-		j.seenAt = s.at
+	if o.at.After(j.observedAt) {
+		j.observedAt = o.at
 	}
-	return state, news
+	return state, changed
 }
 
-func (j *trackedJob) weighPoll(s sighting) bool {
+func (j *job) acceptPoll(o observation) bool {
 	switch {
-	case j.isAdvancedBy(s):
+	case j.isAdvancedBy(o):
 		return true
-	case !s.at.After(j.seenAt) && j.state != jobUnknown:
+	case !o.at.After(j.observedAt) && j.state != jobUnknown:
 		return false
 	case j.state == jobFinished:
-		return j.presumed
+		return j.presumedFinished
 	case j.state == jobRunning:
-		// GitHub hands a job out again when its runner never begins it.
-		differs := s.state != jobRunning || s.job.RunnerName != j.facts.RunnerName
-		return differs && s.at.Sub(j.deliveredAt) > apiLag
-	case s.state == j.state:
+		// GitHub queues a job again when its runner never begins it.
+		differs := o.state != jobRunning || o.details.RunnerName != j.details.RunnerName
+		return differs && o.at.Sub(j.deliveredAt) > apiLag
+	case o.state == j.state:
 		return false
 	default:
-		j.gate = gateHistory{deliveries: j.gate.deliveries, passed: j.state == jobWaiting}
+		j.approval = approvalHistory{deliveryIDs: j.approval.deliveryIDs, approved: j.state == jobWaiting}
 		return true
 	}
 }
 
-// isAdvancedBy reports whether s shows a start, an end or a runner that was not known. That is news at any age.
-func (j *trackedJob) isAdvancedBy(s sighting) bool {
+// isAdvancedBy reports whether o shows a start, an end or a runner that was not known. That holds however old o is.
+func (j *job) isAdvancedBy(o observation) bool {
 	switch {
-	case s.state < jobRunning:
+	case o.state < jobRunning:
 		return false
-	case s.state == j.state:
-		return j.presumed || j.facts.RunnerName == "" && s.job.RunnerName != ""
+	case o.state == j.state:
+		return j.presumedFinished || j.details.RunnerName == "" && o.details.RunnerName != ""
 	default:
-		return s.state > j.state
+		return o.state > j.state
 	}
 }
 
-// adopt makes a sighting the job's state.
-func (j *trackedJob) adopt(s sighting, now time.Time) {
-	facts := s.job
-	facts.Repository, facts.Status = j.repository.name, ""
-	facts.Name, facts.Workflow, facts.URL = demand.ClipText(facts.Name), demand.ClipText(facts.Workflow), demand.ClipText(facts.URL)
-	facts.RunnerName, facts.Labels = demand.ClipText(facts.RunnerName), foldLabels(facts.Labels)
-	switch {
-	case s.state < jobRunning:
-		facts.RunnerName = ""
-	case facts.RunnerName == "":
-		facts.RunnerName = j.facts.RunnerName
+// set replaces the job's state and details. It bounds their size, since they are untrusted.
+func (j *job) set(state jobState, d github.WorkflowJob, now time.Time) {
+	d.Status, d.Conclusion, d.Labels = "", demand.ClipText(d.Conclusion), lowerLabels(d.Labels)
+	d.Name, d.Workflow, d.URL = demand.ClipText(d.Name), demand.ClipText(d.Workflow), demand.ClipText(d.URL)
+	d.RunnerName = cmp.Or(demand.ClipText(d.RunnerName), j.details.RunnerName)
+	if state < jobRunning {
+		d.RunnerName = ""
 	}
-	j.facts, j.state, j.presumed = facts, s.state, false
-	if s.state == jobFinished {
+	j.details, j.state, j.presumedFinished = d, state, false
+	if state == jobFinished {
 		j.finishedAt = now
 	}
 }
 
-// foldLabels returns labels in lower case, or none if they are too long to keep.
-func foldLabels(labels []string) []string {
-	var folded []string
+// lowerLabels returns labels in lower case, or none if they are too long to keep.
+func lowerLabels(labels []string) (lower []string) {
 	size := 0
 	for _, label := range labels {
 		if size += len(label) + 1; size > maxJobLabelBytes {
 			return nil
 		}
-		folded = append(folded, strings.ToLower(label))
+		lower = append(lower, strings.ToLower(label))
 	}
-	return folded
+	return lower
 }

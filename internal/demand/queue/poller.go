@@ -6,78 +6,89 @@ import (
 	"slices"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
-// poller reads the job queue for the pools that share a host, scope and credential. It works in rounds: it plans
-// under the lock, reads what is due without it, and then judges each pool's health from all the answers.
+// maxRecentRepositories is how many are polled for an organization with no list. Each costs four requests when a
+// token is new, and an App's is new every hour, so this keeps an idle organization under 100 an hour.
+const maxRecentRepositories = 24
+
+// poller reads the job queue for the pools that share a host, scope and credential. It loops: it schedules under the
+// lock, and then reads what is due without it.
 type poller struct {
-	queues *Queues
-	key    string
-	client *github.Client
-	host   string
-	pacer  *pacer
+	queues  *Queues
+	client  *github.Client
+	host    string
+	limiter *limiter
 
 	interrupts chan struct{}
 	stop       context.CancelFunc
 	stopped    chan struct{}
 
 	// These are guarded by the lock of the Queues.
-	sources []*queueSource
-	// joined is set when a pool has opened since the last plan.
-	joined bool
-	// asked holds, by lower-case name, when a delivery first asked for an early poll of a repository.
-	asked map[string]time.Time
+	sources     []*source
+	sourceAdded bool
+	// requestedAt holds, by lower-case name, when a delivery first asked for an early poll of a repository.
+	requestedAt map[string]time.Time
 
-	// These belong to the poller's goroutine.
-	discovery pollRecord
+	// These belong to the poller's goroutine. Discovery lists the organization's recently pushed repositories.
+	discovery pollStatus
 	recent    []string
-	watches   map[string]*watch
+	polls     map[string]*repositoryPoll
 }
 
 func (q *Queues) pollerFor(c *github.Client) *poller {
 	if p := q.pollers[c.SharingKey()]; p != nil {
 		return p
 	}
-	target := c.Target()
-	key := pacerKey{target.Host, target.Credentials}
-	if q.pacers[key] == nil {
-		q.pacers[key] = newPacer(key, q.timing.perSecond)
+	key := limiterKey{c.Target().Host, c.Target().Credentials}
+	if q.limiters[key] == nil {
+		q.limiters[key] = newLimiter(key)
 	}
 	ctx, stop := context.WithCancel(context.Background())
 	p := &poller{
-		queues: q, key: c.SharingKey(), client: c.Clone(func() {}), host: github.HostOfURL(target.Host.Web), pacer: q.pacers[key],
+		queues: q, host: github.HostOfURL(key.host.Web), limiter: q.limiters[key],
 		interrupts: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{}),
-		asked: map[string]time.Time{}, watches: map[string]*watch{},
+		requestedAt: map[string]time.Time{}, polls: map[string]*repositoryPoll{},
 	}
-	p.pacer.pollers++
-	q.pollers[p.key] = p
+	// A change in the runner list may show a pool's architecture.
+	p.client = c.Clone(p.interrupt)
+	p.limiter.pollers++
+	q.pollers[c.SharingKey()] = p
 	go p.run(ctx)
 	return p
 }
 
-func (q *Queues) stopPoller(p *poller) <-chan struct{} {
+func (p *poller) add(s *source) {
+	p.sources, p.sourceAdded = append(p.sources, s), true
+	p.interrupt()
+}
+
+// remove stops the poller with its last source. The channel is closed once all that the source held is released.
+func (p *poller) remove(s *source) <-chan struct{} {
+	if p.sources = slices.DeleteFunc(p.sources, func(other *source) bool { return other == s }); len(p.sources) > 0 {
+		released := make(chan struct{})
+		close(released)
+		return released
+	}
 	p.stop()
-	delete(q.pollers, p.key)
-	if p.pacer.pollers--; p.pacer.pollers == 0 {
-		delete(q.pacers, p.pacer.key)
+	delete(p.queues.pollers, p.client.SharingKey())
+	if p.limiter.pollers--; p.limiter.pollers == 0 {
+		delete(p.queues.limiters, p.limiter.key)
 	}
 	return p.stopped
 }
 
-func (p *poller) join(s *queueSource) {
-	p.sources, p.joined = append(p.sources, s), true
-	p.interrupt()
-}
-
-func (p *poller) pollSoon(r *trackedRepository, now time.Time) {
-	if _, already := p.asked[r.key.name]; !already {
-		p.asked[r.key.name] = now
+func (p *poller) requestPoll(r *repository, now time.Time) {
+	if p.requestedAt[r.key.name].IsZero() {
+		p.requestedAt[r.key.name] = now
 		p.interrupt()
 	}
 }
 
-// interrupt makes the poller plan again.
+// interrupt makes the poller schedule again.
 func (p *poller) interrupt() {
 	select {
 	case p.interrupts <- struct{}{}:
@@ -89,11 +100,14 @@ func (p *poller) run(ctx context.Context) {
 	defer close(p.stopped)
 	defer p.client.Close()
 	for ctx.Err() == nil {
-		var next round
-		budget := p.client.RateLimit()
+		var next plan
+		limit, listing := p.client.RateLimit(), p.client.Listing()
 		p.queues.update(func(now time.Time) {
-			p.queues.sweep(now)
-			next = p.plan(budget, now)
+			p.queues.store.expire(now)
+			for _, s := range p.sources {
+				p.queues.store.recordRunners(s.pool, listing, now)
+			}
+			next = p.schedule(limit, now)
 		})
 		switch {
 		case next.discover:
@@ -101,52 +115,42 @@ func (p *poller) run(ctx context.Context) {
 		case len(next.due) > 0:
 			p.poll(ctx, next.due)
 		default:
-			p.sleep(ctx, time.Until(next.at))
+			select {
+			case <-ctx.Done():
+			case <-p.interrupts:
+			case <-time.After(time.Until(next.at)):
+			}
 		}
-	}
-}
-
-func (p *poller) sleep(ctx context.Context, wait time.Duration) {
-	timer := time.NewTimer(wait)
-	defer timer.Stop()
-	select {
-	case <-ctx.Done():
-	case <-p.interrupts:
-	case <-timer.C:
 	}
 }
 
 func (p *poller) discover(ctx context.Context) {
-	began := time.Now()
-	err := p.pacer.do(ctx, 1, func() error {
-		recent, err := p.client.RecentRepositories(ctx, recentRepositories)
-		if err == nil {
-			p.recent = slices.DeleteFunc(slices.Clone(recent), func(name string) bool { return !github.IsFullName(name) })
-		}
-		return err
+	recent, began, err := limited(ctx, p.limiter, 1, func() ([]string, error) {
+		return p.client.RecentRepositories(ctx, maxRecentRepositories)
 	})
-	if p.discovery.finish(began, err) {
-		// The repositories must answer too before the pool's health is judged.
-		for _, w := range p.watches {
-			w.urgent = true
+	if err == nil {
+		p.recent = recent
+	}
+	if flipped := p.discovery.record(began, err); flipped {
+		// The repositories must answer too before the pool's health is updated.
+		for _, r := range p.polls {
+			r.urgent = true
 		}
 	}
 }
 
-// poll reads the repositories that are due. When one begins or ceases to fail it reads the others too, to tell
-// a fault of that repository from one of GitHub.
-func (p *poller) poll(ctx context.Context, due []*watch) {
-	if turned := p.readAll(ctx, due); turned {
-		p.discovery.urgent = p.discovery.fault != nil
-		p.readAll(ctx, slices.DeleteFunc(slices.Collect(maps.Values(p.watches)), func(w *watch) bool {
-			return slices.Contains(due, w)
-		}))
+// poll reads the repositories that are due. When one begins or ceases to fail it reads the others too, to tell an
+// error of that repository from an outage.
+func (p *poller) poll(ctx context.Context, due []*repositoryPoll) {
+	if flipped := p.readAll(ctx, due); flipped {
+		p.discovery.urgent = p.discovery.err != nil
+		p.readAll(ctx, sets.New(slices.Collect(maps.Values(p.polls))...).Delete(due...).UnsortedList())
 	}
 }
 
-func (p *poller) readAll(ctx context.Context, watches []*watch) (turned bool) {
-	for i, err := range readMany(len(watches), func(i int) error { return p.read(ctx, watches[i]) }) {
-		turned = watches[i].finishRound(err) || turned
+func (p *poller) readAll(ctx context.Context, polls []*repositoryPoll) (flipped bool) {
+	for i, err := range readConcurrently(len(polls), func(i int) error { return p.readBatch(ctx, polls[i]) }) {
+		flipped = polls[i].recordBatch(err) || flipped
 	}
-	return turned
+	return flipped
 }

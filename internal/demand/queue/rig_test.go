@@ -2,65 +2,73 @@ package queue
 
 import (
 	"cmp"
-	"context"
+	"net/http"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
-
-	"golang.org/x/time/rate"
 
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/memnet"
 )
 
 const (
-	hookSecret    = "a secret of the webhook"
-	queueDeadline = time.Minute
-	quickPeriod   = 20 * time.Millisecond
+	hookSecret = "a secret of the webhook"
+	// waitTimeout is on the fake clock, as all times in these tests are.
+	waitTimeout = 5 * time.Minute
 	// neverPeriod leaves only the first poll and early ones.
-	neverPeriod = time.Hour
+	neverPeriod = 24 * time.Hour
 )
 
-// queueRig is Queues with short waits, and a GitHub with the repositories acme/web and acme/api.
-type queueRig struct {
+// rig is Queues and a fake GitHub with the repositories acme/web and acme/api, on a network in memory.
+type rig struct {
 	t       *testing.T
+	network memnet.Network
 	gh      *fakegithub.Server
 	token   string
 	clients *github.Clients
 	queues  *Queues
 }
 
-func newQueueRig(t *testing.T) *queueRig {
+// withRig runs test on the fake clock of testing/synctest.
+func withRig(t *testing.T, test func(t *testing.T, r *rig)) {
 	t.Parallel()
-	r := &queueRig{t: t, gh: fakegithub.Start(t), clients: github.NewClients(github.Options{}), queues: New()}
-	r.gh.AddOrg("acme", "web", "api")
-	r.token = r.gh.AddToken(fakegithub.TokenSpec{})
-	timing := &r.queues.timing
-	timing.perSecond, timing.shortestPeriod, timing.busy, timing.debounce = rate.Inf, quickPeriod, quickPeriod, quickPeriod
-	timing.firstRetry, timing.lastRetry = quickPeriod, 4*quickPeriod
-	return r
+	synctest.Test(t, func(t *testing.T) {
+		r := &rig{t: t, queues: New()}
+		r.gh = fakegithub.Start(t, fakegithub.Options{Listener: r.network.Listen("localhost:8080"), DialWebhook: r.network.Dial})
+		r.gh.AddOrg("acme", "web", "api")
+		r.token, r.clients = r.gh.AddToken(fakegithub.TokenSpec{}), github.NewClients(github.Options{Dial: r.network.Dial})
+		test(t, r)
+	})
 }
 
-// queuePool describes a pool. By default it is "ci", on acme, with the label "ci", and polls quickly.
-type queuePool struct {
+// sleep lets time pass, and returns once all that was due has been done.
+func sleep(d time.Duration) {
+	time.Sleep(d)
+	synctest.Wait()
+}
+
+// testPool describes a pool. By default it is "ci", on acme, with the label "ci", and polls every second.
+type testPool struct {
 	Options
 	scope github.Scope
 	token string
 	host  string
 }
 
-// watchedPool learns of changes only by being woken, as the controller does.
+// watchedPool learns of changes only by being notified, as the controller does.
 type watchedPool struct {
 	demand.Source
-	t     *testing.T
-	wakes chan struct{}
+	t        *testing.T
+	notified chan struct{}
 }
 
-func (r *queueRig) open(p queuePool) *watchedPool {
+func (r *rig) open(p testPool) *watchedPool {
 	r.t.Helper()
-	p.Pool, p.Period, p.Capacity = cmp.Or(p.Pool, "ci"), cmp.Or(p.Period, quickPeriod), cmp.Or(p.Capacity, 5000)
+	p.Pool, p.Period, p.Capacity = cmp.Or(p.Pool, "ci"), cmp.Or(p.Period, minPeriod), cmp.Or(p.Capacity, 5000)
 	if p.Labels == nil {
 		p.Labels = []string{"ci"}
 	}
@@ -72,13 +80,13 @@ func (r *queueRig) open(p queuePool) *watchedPool {
 		r.t.Fatal(err)
 	}
 	defer client.Close()
-	watched := &watchedPool{t: r.t, wakes: make(chan struct{}, 1)}
+	watched := &watchedPool{t: r.t, notified: make(chan struct{}, 1)}
 	p.Owns = func(runner string) bool { return strings.HasPrefix(runner, p.Pool+"-") }
 	p.Wake = func() {
 		r.queues.mu.Lock() // This would never return if Wake were called under the lock.
 		defer r.queues.mu.Unlock()
 		select {
-		case watched.wakes <- struct{}{}:
+		case watched.notified <- struct{}{}:
 		default:
 		}
 	}
@@ -89,15 +97,15 @@ func (r *queueRig) open(p queuePool) *watchedPool {
 
 func (p *watchedPool) await(what string, holds func(demand.Demand) bool) demand.Demand {
 	p.t.Helper()
-	for deadline := time.After(queueDeadline); ; {
-		figures := p.Read()
-		if holds(figures) {
-			return figures
+	for deadline := time.After(waitTimeout); ; {
+		counts := p.Read()
+		if holds(counts) {
+			return counts
 		}
 		select {
-		case <-p.wakes:
+		case <-p.notified:
 		case <-deadline:
-			p.t.Fatalf("not woken with %s: %+v", what, p.Read())
+			p.t.Fatalf("not notified with %s: %+v", what, p.Read())
 		}
 	}
 }
@@ -120,28 +128,32 @@ func (p *watchedPool) awaitPolls(n int) {
 
 func pollUntil(t *testing.T, what string, holds func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(queueDeadline); !holds(); time.Sleep(10 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); !holds(); time.Sleep(100 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			t.Fatalf("gave up waiting for %s", what)
 		}
 	}
 }
 
-func (r *queueRig) queue(repository string, n int) []int64 {
+func (r *rig) queue(repository string, n int) []int64 {
 	return r.gh.QueueJobs(n, fakegithub.JobSpec{Repository: repository, Labels: []string{"ci"}, Hold: true})
 }
 
-func (r *queueRig) addRunner(name string) {
+func (r *rig) addRunner(name string) {
 	r.gh.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: name, Labels: []string{"ci"}, Online: true, Ephemeral: true})
 }
 
 // connect sends GitHub's deliveries to the rig's Queues.
-func (r *queueRig) connect(hook fakegithub.Webhook) {
-	hook.URL, hook.Secret = "http://"+startWebhooks(r.t, r.queues)+webhook.Path, hookSecret
+func (r *rig) connect(hook fakegithub.Webhook) {
+	listener, handler := r.network.Listen("localhost:8082"), webhookHandler(r.t, r.queues)
+	server := &http.Server{Handler: handler, ReadHeaderTimeout: waitTimeout}
+	go func() { _ = server.Serve(listener) }()
+	r.t.Cleanup(func() { server.Close() })
+	hook.URL, hook.Secret = "http://"+listener.Addr().String()+webhook.Path, hookSecret
 	r.gh.SetWebhook(hook)
 }
 
-func (r *queueRig) awaitDeliveries() {
+func (r *rig) awaitDeliveries() {
 	r.t.Helper()
 	pollUntil(r.t, "the deliveries", func() bool { return r.gh.Deliveries().Pending == 0 })
 	if counts := r.gh.Deliveries(); counts.Failed > 0 {
@@ -149,20 +161,13 @@ func (r *queueRig) awaitDeliveries() {
 	}
 }
 
-func startWebhooks(t *testing.T, queues *Queues) (addr string) {
+// webhookHandler returns the handler of a webhook server that delivers to queues.
+func webhookHandler(t *testing.T, queues *Queues) http.Handler {
 	t.Helper()
 	server, err := webhook.NewServer(webhook.Options{Addr: "127.0.0.1:0", Secret: hookSecret, Deliver: queues.Deliver})
 	if err != nil {
 		t.Fatal(err)
 	}
-	ctx, stop := context.WithCancel(context.Background())
-	stopped := make(chan error)
-	go func() { stopped <- server.Start(ctx) }()
-	t.Cleanup(func() {
-		stop()
-		if err := <-stopped; err != nil {
-			t.Error(err)
-		}
-	})
-	return server.Listener.Addr().String()
+	server.Listener.Close()
+	return server.Server.Handler
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/http/httptest"
 	"net/url"
 	"os"
 	"path"
@@ -70,38 +71,32 @@ func effectOf(t *testing.T, payload []byte, event, mediaType, body string) sampl
 	if err := json.Unmarshal(payload, &sample); err != nil {
 		t.Fatal(err)
 	}
-	queues, idle := New(), &poller{asked: map[string]time.Time{}}
+	queues, idle := New(), &poller{requestedAt: map[string]time.Time{}}
 	target := github.Target{Host: github.Host{Web: "https://github.com"}, Scope: github.Scope{Owner: path.Dir(sample.Repository.FullName)}}
-	source := &queueSource{queues: queues, poller: idle, tally: newTally(newCoverage(target, nil), Options{
+	source := newSource(queues, target, Options{
 		Labels: []string{"ubuntu-latest", "self-hosted", "k8s"}, Capacity: 1, Owns: func(string) bool { return true },
-	})}
-	queues.sources["ci"] = source
-	queues.ledger.addPool(source.tally, time.Now())
-	if status := post(t, startWebhooks(t, queues), event, mediaType, body); status != http.StatusOK {
+	})
+	source.poller, queues.sources["ci"] = idle, source
+	queues.store.addPool(source.pool, time.Now())
+	if status := post(webhookHandler(t, queues), event, mediaType, body); status != http.StatusOK {
 		t.Errorf("status %d", status)
 	}
 	d := source.Read()
 	return sampleEffect{
 		queued: d.Queued, running: d.Running, runnersJob: d.Jobs["GitHub Actions 5"].Name,
-		known: len(queues.ledger.jobs) > d.Queued+d.Running, polls: len(idle.asked) > 0,
+		known: len(queues.store.jobs) > d.Queued+d.Running, polls: len(idle.requestedAt) > 0,
 	}
 }
 
 // post sends a signed delivery, and returns the status of the answer.
-func post(t *testing.T, addr, event, mediaType, body string) int {
-	request, err := http.NewRequestWithContext(t.Context(), http.MethodPost, "http://"+addr+webhook.Path, strings.NewReader(body))
-	if err != nil {
-		t.Fatal(err)
-	}
+func post(handler http.Handler, event, mediaType, body string) int {
+	request := httptest.NewRequest(http.MethodPost, webhook.Path, strings.NewReader(body))
 	mac := hmac.New(sha256.New, []byte(hookSecret))
 	mac.Write([]byte(body))
 	request.Header.Set("Content-Type", mediaType)
 	request.Header.Set("X-GitHub-Event", event)
 	request.Header.Set("X-Hub-Signature-256", fmt.Sprintf("sha256=%x", mac.Sum(nil)))
-	answer, err := http.DefaultClient.Do(request)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer answer.Body.Close()
-	return answer.StatusCode
+	answer := httptest.NewRecorder()
+	handler.ServeHTTP(answer, request)
+	return answer.Code
 }

@@ -1,0 +1,84 @@
+package queue
+
+import (
+	"cmp"
+	"maps"
+	"strconv"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+)
+
+// finishedJobShownFor is how long a finished job stays in Demand.Jobs.
+const finishedJobShownFor = time.Minute
+
+// runnerJobs holds the latest job of each of a pool's runners, for Demand.Jobs.
+type runnerJobs struct {
+	byRunner map[string]demand.Job
+	// expiresAt has an entry for each runner whose job has finished.
+	expiresAt map[string]time.Time
+	// copied is the latest snapshot, or nil if byRunner has changed since.
+	copied map[string]demand.Job
+	// revision counts the changes, other than by expiry.
+	revision int
+}
+
+// put records j as its runner's job, unless that runner has had a later one.
+func (r *runnerJobs) put(j *job, now time.Time) {
+	runner, latest, expiresAt := j.details.RunnerName, j.describe(), j.finishedAt.Add(finishedJobShownFor)
+	old, known := r.byRunner[runner]
+	if j.state == jobFinished && !now.Before(expiresAt) || known && (old == latest || old.ID != latest.ID && !supersedes(latest, old)) {
+		return
+	}
+	r.byRunner[runner], r.copied = latest, nil
+	r.revision++
+	if delete(r.expiresAt, runner); j.state == jobFinished {
+		r.expiresAt[runner] = expiresAt
+	}
+}
+
+func supersedes(latest, old demand.Job) bool {
+	// GitHub's times are whole seconds.
+	if latest.StartedAt.Equal(old.StartedAt) {
+		return latest.FinishedAt.IsZero() || !old.FinishedAt.IsZero()
+	}
+	return latest.StartedAt.After(old.StartedAt)
+}
+
+func (r *runnerJobs) remove(j *job) {
+	if runner := j.details.RunnerName; r.byRunner[runner].ID == strconv.FormatInt(j.details.ID, 10) {
+		delete(r.byRunner, runner)
+		r.copied = nil
+		r.revision++
+	}
+}
+
+func (r *runnerJobs) expire(now time.Time) {
+	for runner, at := range r.expiresAt {
+		if !now.Before(at) {
+			delete(r.byRunner, runner)
+			delete(r.expiresAt, runner)
+			r.copied = nil
+		}
+	}
+}
+
+// snapshot returns a map that never changes.
+func (r *runnerJobs) snapshot(now time.Time) map[string]demand.Job {
+	if r.expire(now); r.copied == nil {
+		r.copied = maps.Clone(r.byRunner)
+	}
+	return r.copied
+}
+
+func (j *job) describe() demand.Job {
+	d := j.details
+	described := demand.Job{
+		ID: strconv.FormatInt(d.ID, 10), Repository: j.repository.name, Workflow: d.Workflow, Name: d.Name,
+		RunID: d.RunID, URL: d.URL, QueuedAt: d.CreatedAt, StartedAt: d.StartedAt,
+	}
+	if j.state == jobFinished {
+		described.FinishedAt, described.Succeeded = cmp.Or(d.CompletedAt, j.finishedAt), d.Conclusion == "success"
+	}
+	return described
+}
