@@ -41,7 +41,7 @@ groups:
       - alert: RunnerJobsNotStarting
         expr: >-
           max by (pool_namespace, pool) (runner_operator_queued_jobs) > 0
-          unless on (pool_namespace, pool) increase(runner_operator_job_wait_seconds_count[5m]) > 0
+          unless on (pool_namespace, pool) increase(runner_operator_jobs_started_total[5m]) > 0
           unless on (pool_namespace, pool) runner_operator_scaling_limited{reason=~"AtMaxRunners|LimitedBySchedule|Suspended|Deleting"}
         for: 15m
         labels: {severity: critical}

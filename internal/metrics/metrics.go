@@ -26,7 +26,7 @@ var buildInfo = prometheus.NewDesc(prefix+"build_info", "1 on every replica, lea
 type Metrics struct {
 	jobWait, jobDuration, podStart *prometheus.HistogramVec
 	failedStarts, lostJobs         *prometheus.CounterVec
-	requests                       *prometheus.CounterVec
+	jobsStarted, requests          *prometheus.CounterVec
 
 	mu    sync.Mutex
 	pools map[types.NamespacedName]PoolState
@@ -47,6 +47,7 @@ func New() *Metrics {
 			10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 10800),
 		podStart: histogram("pod_start_seconds", "Time from a pod's creation until its runner is seen online.",
 			1, 2, 5, 10, 20, 30, 60, 120, 300, 600),
+		jobsStarted:  counter("jobs_started_total", "Jobs that a runner has taken, whether or not their wait is known.", poolLabels()),
 		failedStarts: counter("failed_starts_total", "Pods whose runner did not come online.", poolLabels("reason")),
 		lostJobs:     counter("lost_jobs_total", "Jobs whose runner died under them.", poolLabels("cause")),
 		requests: counter("github_requests_total", "Requests to GitHub. Code 0 means that no answer came.",
@@ -67,6 +68,7 @@ func (m *Metrics) Record(key types.NamespacedName, event pool.News) {
 	case pool.CameOnline:
 		m.podStart.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
 	case pool.JobStarted:
+		m.jobsStarted.WithLabelValues(key.Namespace, key.Name).Inc()
 		m.jobWait.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
 	case pool.JobFinished:
 		m.jobDuration.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
@@ -87,6 +89,7 @@ func (m *Metrics) Set(key types.NamespacedName, state PoolState) {
 		m.beginRunnerSeries(key)
 	}
 	if before.Source == nil && state.Source != nil {
+		m.jobsStarted.WithLabelValues(key.Namespace, key.Name)
 		m.jobWait.WithLabelValues(key.Namespace, key.Name)
 		m.jobDuration.WithLabelValues(key.Namespace, key.Name)
 	}
@@ -122,6 +125,7 @@ func (m *Metrics) Forget(key types.NamespacedName) {
 func (m *Metrics) perPool() []*prometheus.MetricVec {
 	return []*prometheus.MetricVec{
 		m.jobWait.MetricVec, m.jobDuration.MetricVec, m.podStart.MetricVec, m.failedStarts.MetricVec, m.lostJobs.MetricVec,
+		m.jobsStarted.MetricVec,
 	}
 }
 

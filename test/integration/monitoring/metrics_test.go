@@ -16,14 +16,14 @@ func TestMetricsFollowJobsThroughAPool(t *testing.T) {
 	t.Parallel()
 	sources := []struct {
 		name, spec string
-		// pastCap is how many jobs beyond maxRunners it knows of. GitHub holds them back from a scale set.
-		pastCap float64
+		// pastMax is how many jobs beyond maxRunners it knows of. GitHub holds them back from a scale set.
+		pastMax float64
 	}{{"scale set", scaleSet, 0}, {"queue", queue, 1}}
 	for _, source := range sources {
 		t.Run(source.name, func(t *testing.T) {
 			e := rigtest.Start(t)
 			e.Apply(sleeper("ci", source.spec))
-			for _, name := range []string{"runners", "desired_runners", "queued_jobs", "job_wait_seconds_count", "pod_start_seconds_count"} {
+			for _, name := range []string{"runners", "desired_runners", "queued_jobs", "jobs_started_total", "job_wait_seconds_count", "pod_start_seconds_count"} {
 				of("ci", name, "pool_namespace", e.Namespace).waitFor(e, 0)
 			}
 			of("ci", "max_runners").waitFor(e, 2)
@@ -33,14 +33,14 @@ func TestMetricsFollowJobsThroughAPool(t *testing.T) {
 			began := time.Now()
 			e.Node.SetStartDelay(time.Hour)
 			jobs := e.HoldJobs(3, "ci")
-			of("ci", "queued_jobs").waitFor(e, 2+source.pastCap)
+			of("ci", "queued_jobs").waitFor(e, 2+source.pastMax)
 			of("ci", "desired_runners").waitFor(e, 2)
 			of("ci", "runners", "state", "starting").waitFor(e, 2)
 			time.Sleep(phase)
 
 			e.Node.SetStartDelay(0)
 			of("ci", "runners", "state", "busy").waitFor(e, 2)
-			of("ci", "queued_jobs").waitFor(e, source.pastCap)
+			of("ci", "queued_jobs").waitFor(e, source.pastMax)
 			of("ci", "scaling_limited", "reason", "AtMaxRunners").waitFor(e, 1)
 			of("ci", "job_wait_seconds_count").waitFor(e, 2)
 			of("ci", "job_duration_seconds_count").waitFor(e, 0)
@@ -52,6 +52,7 @@ func TestMetricsFollowJobsThroughAPool(t *testing.T) {
 			e.GitHub.ReleaseAll()
 			e.WaitForJobs(fakegithub.Completed, jobs...)
 			of("ci", "job_duration_seconds_count").waitFor(e, 3)
+			of("ci", "jobs_started_total").waitFor(e, 3)
 			of("ci", "job_duration_seconds_sum").waitForRange(e, 2, 2*mostForTwo())
 			for _, name := range []string{"runners", "desired_runners", "queued_jobs", "failed_starts_total", "lost_jobs_total"} {
 				of("ci", name).waitFor(e, 0)
@@ -97,7 +98,7 @@ func TestFailedStartsAndLostJobsAreCountedByCause(t *testing.T) {
 	assertBounded(e)
 }
 
-func TestGitHubsRequestsBudgetAndSilenceShow(t *testing.T) {
+func TestGitHubsRequestsRateLimitAndSilenceShow(t *testing.T) {
 	e := rigtest.Start(t)
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.RateLimit = 5000 })
 	e.Apply(sleeper("ci", queue))
@@ -108,16 +109,16 @@ func TestGitHubsRequestsBudgetAndSilenceShow(t *testing.T) {
 	of("ci", "github_rate_remaining").waitForRange(e, 2900, 3000)
 
 	e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpListRunners, Status: http.StatusBadGateway, Count: 2})
-	mend := e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpListRuns, Status: http.StatusServiceUnavailable})
+	fix := e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpListRuns, Status: http.StatusServiceUnavailable})
 	of("", "github_requests_total", "operation", "list_runners", "code", "502").waitFor(e, 2)
 	age := of("ci", "demand_age_seconds")
 	age.waitForRange(e, 4, math.Inf(1))
 
-	// Only a new answer can make the count younger than the time since the mend.
-	mend()
-	mended := time.Now()
+	// Only a new answer can make the count younger than the time since the fix.
+	fix()
+	fixed := time.Now()
 	e.WaitFor("a fresh count of jobs", func() bool {
-		since := time.Since(mended).Seconds()
+		since := time.Since(fixed).Seconds()
 		seconds, found := age.sum(e)
 		return found && seconds < since
 	})

@@ -74,13 +74,14 @@ tests:
               summary: Pool ci/blind has been at maxRunners for 30 minutes.
               description: Further jobs wait. Raise spec.maxRunners.
 
-  - name: a queue that does not move alerts, and one that moves does not
+  - name: a queue that does not move alerts, and one that moves does not, even if no wait is known
     interval: 1m
     input_series:
       - {series: 'runner_operator_queued_jobs{pool_namespace="ci",pool="web"}', values: 2x30}
-      - {series: 'runner_operator_job_wait_seconds_count{pool_namespace="ci",pool="web"}', values: 7x30}
+      - {series: 'runner_operator_jobs_started_total{pool_namespace="ci",pool="web"}', values: 7x30}
       - {series: 'runner_operator_queued_jobs{pool_namespace="ci",pool="lively"}', values: 2x30}
-      - {series: 'runner_operator_job_wait_seconds_count{pool_namespace="ci",pool="lively"}', values: 0+1x30}
+      - {series: 'runner_operator_jobs_started_total{pool_namespace="ci",pool="lively"}', values: 0+1x30}
+      - {series: 'runner_operator_job_wait_seconds_count{pool_namespace="ci",pool="lively"}', values: 0x30}
       - {series: 'runner_operator_queued_jobs{pool_namespace="ci",pool="quiet"}', values: 0x30}
     alert_rule_test:
       - {eval_time: 14m, alertname: RunnerJobsNotStarting}
