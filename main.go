@@ -66,7 +66,7 @@ func run(ctx context.Context, opts *options.Options) error {
 	if err != nil {
 		return fmt.Errorf("finding the cluster (outside a pod, set --kubeconfig or KUBECONFIG): %w", err)
 	}
-	// The API server's own fairness paces us. A client-side limit would only let one pool's burst delay the others.
+	// The API server's priority and fairness limit our requests. A client-side limit would only let one pool's burst delay the others.
 	config.QPS = -1
 
 	leads := func() (bool, string) { return true, "" }
@@ -75,7 +75,7 @@ func run(ctx context.Context, opts *options.Options) error {
 		if lease, err = leader.NewLease(config, opts.LeaseNamespace, opts.LeaseName, opts.WebhookAddress()); err != nil {
 			return err
 		}
-		leads = lease.Leader
+		lease.Logger, leads = ctrl.Log, lease.Leader
 	}
 	mgr, err := newManager(config, opts, lease)
 	if err != nil {
@@ -97,8 +97,10 @@ func run(ctx context.Context, opts *options.Options) error {
 		}
 	}
 	err = controllers.Register(mgr, controllers.Options{
-		Policy:     policy,
-		GitHub:     github.NewClients(github.Options{UserAgent: "runner-operator/" + version.Version, OnRequest: collector.Request}),
+		Policy: policy,
+		GitHub: github.NewClients(github.Options{
+			UserAgent: "runner-operator/" + version.Version, OnRequest: collector.Request, Logger: ctrl.Log,
+		}),
 		Queues:     queues,
 		Metrics:    collector,
 		Images:     opts.Images,

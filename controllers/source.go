@@ -151,6 +151,6 @@ func scaleSetOptions(p *poolState, seen *observation, capacity int) scaleset.Opt
 	owner, _ := os.Hostname()
 	return scaleset.Options{
 		Name: seen.gar.ScaleSetName(), Group: seen.gar.Spec.RunnerGroup, Labels: seen.spec.labels,
-		Owner: owner, Capacity: capacity, Wake: p.scheduler.Enqueue,
+		Owner: owner, Capacity: capacity, Wake: p.scheduler.Enqueue, Logger: p.log,
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/uuid"
 	coordinationv1 "k8s.io/client-go/kubernetes/typed/coordination/v1"
@@ -29,6 +30,8 @@ const namespaceFile = "/var/run/secrets/kubernetes.io/serviceaccount/namespace"
 // Lease is a resourcelock.Interface that remembers what it reads and writes.
 type Lease struct {
 	resourcelock.Interface
+	// Logger records each change of leader. The zero value discards it.
+	Logger logr.Logger
 
 	mu        sync.Mutex
 	holder    string
@@ -36,7 +39,7 @@ type Lease struct {
 }
 
 // NewLease returns the named lease. With no namespace it is in the pod's own. The address, which may be empty, is
-// where other replicas reach this one's webhook server: it travels in the holder's identity, and so needs no rights.
+// where other replicas reach this one's webhook server: it travels in the holder's identity, and so needs no permission.
 func NewLease(config *rest.Config, namespace, name, address string) (*Lease, error) {
 	if namespace == "" {
 		own, err := os.ReadFile(namespaceFile)
@@ -96,7 +99,7 @@ func (l *Lease) Get(ctx context.Context) (*resourcelock.LeaderElectionRecord, []
 	if err == nil {
 		l.mu.Lock()
 		defer l.mu.Unlock()
-		l.holder = record.HolderIdentity
+		l.setHolder(record.HolderIdentity)
 	}
 	return record, raw, err
 }
@@ -120,6 +123,21 @@ func (l *Lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.holder, l.renewedAt = record.HolderIdentity, began
+	l.setHolder(record.HolderIdentity)
+	l.renewedAt = began
 	return nil
+}
+
+// setHolder must be called with mu held.
+func (l *Lease) setHolder(holder string) {
+	previous, self := l.holder, l.Identity()
+	switch l.holder = holder; {
+	case holder == previous:
+	case holder == self:
+		l.Logger.Info("Became the leader", "identity", self, "previous", previous)
+	case previous == self:
+		l.Logger.Info("Stopped leading", "identity", self, "leader", holder)
+	case holder != "":
+		l.Logger.Info("Another replica leads", "identity", self, "leader", holder)
+	}
 }

@@ -2,10 +2,13 @@ package leader
 
 import (
 	"context"
+	"regexp"
+	"slices"
 	"testing"
 	"testing/synctest"
 	"time"
 
+	"github.com/go-logr/logr/funcr"
 	"k8s.io/client-go/tools/leaderelection/resourcelock"
 )
 
@@ -50,5 +53,24 @@ func TestAStandbyFindsTheLeadersWebhookServer(t *testing.T) {
 	}
 	if self, address := lease.Leader(); self || address != "10.0.0.2:8082" {
 		t.Errorf("got %t, %q", self, address)
+	}
+}
+
+func TestEachChangeOfLeaderIsLoggedAndNoRenewalIs(t *testing.T) {
+	var logged []string
+	lock := &slowLock{record: resourcelock.LeaderElectionRecord{HolderIdentity: "other"}}
+	lease := &Lease{Interface: lock, Logger: funcr.New(func(_, line string) {
+		logged = append(logged, regexp.MustCompile(`"msg"="([^"]*)"`).FindStringSubmatch(line)[1])
+	}, funcr.Options{})}
+	for _, holder := range []string{lock.Identity(), lock.Identity(), ""} {
+		if _, _, err := lease.Get(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if err := lease.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: holder}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if want := []string{"Another replica leads", "Became the leader", "Stopped leading"}; !slices.Equal(logged, want) {
+		t.Errorf("logged %q, want %q", logged, want)
 	}
 }
