@@ -25,8 +25,8 @@ ship() (
 		"$repository/$1" "oci:$work/layout:$repository/${2:-$1}"
 ) 9>"$work/layout.lock"
 
-# stand_in NAME... builds from the Dockerfiles in hack/e2e/images.
-stand_in() {
+# build_test_images NAME... builds from the Dockerfiles in hack/e2e/images.
+build_test_images() {
 	local name
 	for name; do
 		build "$name:test" "$work/context" --file "$root/hack/e2e/images/$name.Dockerfile"
@@ -42,12 +42,12 @@ ship_by_digest() {
 	echo "$repository/$name"
 }
 
-build_stand_ins() {
+build_fakes() {
 	local name
 	go -C "$root" build -ldflags '-s -w' -o "$work/context/" ./test/support/fakegithub/cmd/fakegithub ./test/support/fakerunner/cmd/fakerunner
 	ln "$debian_archive" "$work/context/debian.tar" 2>/dev/null || cp "$debian_archive" "$work/context/debian.tar"
 	for name in dind runner github garo garo-runner shell-less-runner; do
-		stand_in $name
+		build_test_images $name
 		ship $name:test
 	done
 }
@@ -85,7 +85,7 @@ build_catalog() {
 build_olm() {
 	local module=github.com/operator-framework/operator-lifecycle-manager image=$repository/olm:test chart
 	cp -L "$work"/bin/{opm,olm,catalog,package-server,cpb} "$health_probe" "$work/context/"
-	stand_in opm olm
+	build_test_images opm olm
 	ship olm:test
 	go -C "$root/hack/tools/olm" mod download $module
 	chart=$(go -C "$root/hack/tools/olm" list -m -f '{{.Dir}}' $module)/deploy/chart
@@ -104,10 +104,10 @@ build_all() {
 	mkdir "$work"/{context,dist}
 	printf '[network]\nnetwork_config_dir = "%s"\n' "$work/tmp" >"$work/containers.conf"
 	cp /bin/busybox /etc/ssl/certs/ca-certificates.crt "$root"/hack/e2e/images/*.sh "$work/context/"
-	say "Building the tests, the stand-ins and the operator's releases $older and $newer"
-	stand_in pause static
+	say "Building the tests, the fakes and the operator's releases $older and $newer"
+	build_test_images pause static
 	ship pause:test
-	build_stand_ins &
+	build_fakes &
 	go -C "$root" test -c -tags e2e -ldflags '-s -w' -o "$work/e2e.test" ./test/e2e
 	build_releases $older $newer
 	wait $!

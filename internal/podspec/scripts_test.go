@@ -74,7 +74,7 @@ func containerCommand(t *testing.T, root string, c *corev1.Container) *exec.Cmd 
 
 func TestTheOfficialImageRegistersAgainAfterARestart(t *testing.T) {
 	root := t.TempDir()
-	writeFile(t, root, "home/runner/config.sh", "#!/bin/sh\n[ ! -e .runner ] && echo \"$ACTIONS_RUNNER_INPUT_TOKEN\" >.runner\n")
+	writeFile(t, root, "home/runner/config.sh", "#!/bin/sh\n[ ! -e .runner ] && [ ! -e .credentials_migrated ] && : >.credentials_migrated && echo \"$ACTIONS_RUNNER_INPUT_TOKEN\" >.runner\n")
 	writeFile(t, root, "home/runner/run.sh", "#!/bin/sh\necho \"$(cat .runner) $* token=$RUNNER_TOKEN\"\n")
 	runner := &build(t, poolOf(t, withRunner("args: [--once]"))).Spec.Containers[0]
 	for range 2 {

@@ -10,7 +10,7 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/fakegithub/admin"
 )
 
-// gitHub is a stand-in that runs in the cluster.
+// gitHub is a fake GitHub that runs in the cluster.
 type gitHub struct {
 	admin.Client
 	namespace string
@@ -25,7 +25,7 @@ var common struct {
 	gitHub *gitHub
 }
 
-// commonGitHub returns the stand-in that most tests share. Each has an organization of its own there.
+// commonGitHub returns the fake GitHub that most tests share. Each has an organization of its own there.
 func commonGitHub(t *testing.T) *gitHub {
 	t.Helper()
 	common.Lock()
@@ -43,7 +43,7 @@ func commonGitHub(t *testing.T) *gitHub {
 func reachGitHub(t *testing.T, o owner, namespace, web string) *gitHub {
 	t.Helper()
 	describeOnFailure(t, namespace)
-	kubectl(t, "wait", "pod/github", "--namespace", namespace, "--for=condition=Ready", "--timeout", patience.String())
+	kubectl(t, "wait", "pod/github", "--namespace", namespace, "--for=condition=Ready", "--timeout", waitTimeout.String())
 	gh := &gitHub{namespace: namespace, web: web}
 	gh.URL = gh.forward(t, o, "8081")
 	return gh
@@ -51,7 +51,7 @@ func reachGitHub(t *testing.T, o owner, namespace, web string) *gitHub {
 
 var forwarding = regexp.MustCompile(`Forwarding from (127\.0\.0\.1:\d+) `)
 
-// forward returns a URL on loopback for a port of the stand-in's pod.
+// forward returns a URL on loopback for a port of the fake GitHub's pod.
 func (gh *gitHub) forward(t *testing.T, o owner, port string) string {
 	t.Helper()
 	forwarder := start(t, o, "kubectl", "port-forward", "--namespace", gh.namespace, "--address", "127.0.0.1", "pod/github", ":"+port)

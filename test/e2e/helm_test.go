@@ -53,7 +53,7 @@ func TestHelmInstallsUpgradesRollsBackAndUninstalls(t *testing.T) {
 	checkUndisturbed(newer)
 	team.applyPool(withNewField)
 	equal(t, "why the pool is limited", team.awaitCondition("paused", v1alpha1.ConditionScalingLimited).Reason, string(v1alpha1.ReasonSuspended))
-	team.kubectl("delete", crdName, "paused", "--timeout", patience.String())
+	team.kubectl("delete", crdName, "paused", "--timeout", waitTimeout.String())
 	onKept.finish()
 
 	t.Log("rollback")
@@ -135,7 +135,7 @@ func TestConfinedInstallServesOneNamespaceOnly(t *testing.T) {
 
 	equal(t, "the conditions of a pool elsewhere", outside.pool("ci").Status.Conditions, nil)
 	equal(t, "the pods of a pool elsewhere", outside.pods(), nil)
-	equal(t, "the release's cluster-wide rights",
+	equal(t, "the release's cluster-wide permissions",
 		kubectl(t, "get", "clusterroles,clusterrolebindings", "--selector", "app.kubernetes.io/instance="+release, "--output=name"), "")
 	for namespace, want := range map[string]string{inside.namespace: "yes", outside.namespace: "no"} {
 		got, _ := try("kubectl", "auth", "can-i", "get", "secrets", "--namespace", namespace, "--as", "system:serviceaccount:"+o.namespace+":"+release)

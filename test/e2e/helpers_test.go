@@ -18,8 +18,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 )
 
-// patience is how long anything may take. It is a limit for a loaded machine, not a claim about speed.
-const patience = 3 * time.Minute
+// waitTimeout is how long anything may take. It is a limit for a loaded machine, not a claim about speed.
+const waitTimeout = 3 * time.Minute
 
 func must(t *testing.T, err error) {
 	t.Helper()
@@ -53,7 +53,7 @@ func expect(ok bool, seen any) error {
 }
 
 func poll(check func() error) error {
-	for deadline := time.Now().Add(patience); ; time.Sleep(250 * time.Millisecond) {
+	for deadline := time.Now().Add(waitTimeout); ; time.Sleep(250 * time.Millisecond) {
 		if err := check(); err == nil || time.Now().After(deadline) {
 			return err
 		}
@@ -64,7 +64,7 @@ func eventually(t *testing.T, what string, check func() error) {
 	t.Helper()
 	began := time.Now()
 	if err := poll(check); err != nil {
-		t.Fatalf("waited %s until %s: %v", patience, what, err)
+		t.Fatalf("waited %s until %s: %v", waitTimeout, what, err)
 	}
 	if took := time.Since(began); took > 10*time.Second {
 		t.Logf("waited %s until %s", took.Round(time.Second), what)

@@ -60,14 +60,14 @@ func (j job) awaitStart() {
 func (j job) awaitPreStop(least time.Duration) {
 	j.n.t.Helper()
 	eventually(j.n.t, "the deleted pod has waited for "+least.String(), func() error {
-		// The preStop counts five rounds a second in this file.
+		// The preStop counts five polls a second in this file.
 		printed, err := try("kubectl", "exec", "--namespace", j.n.namespace, j.pod(), "--container=runner", "--", "cat", "/dev/shm/runner-draining")
 		equal(j.n.t, "the job's outcome", j.state().Outcome, "")
 		if err != nil {
 			return err
 		}
-		rounds, _ := strconv.Atoi(printed)
-		return expect(time.Duration(rounds)*time.Second/5 >= least, printed)
+		polls, _ := strconv.Atoi(printed)
+		return expect(time.Duration(polls)*time.Second/5 >= least, printed)
 	})
 }
 

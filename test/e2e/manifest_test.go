@@ -22,7 +22,7 @@ func TestManifestInstallsAndUpgradesByClientSideApply(t *testing.T) {
 	emptyCluster(t)
 	o := newManifestOperator(t)
 	team := newTenant(t, o.gh, baseline)
-	// The overlay only adds variables, so that the operator never starts without the stand-in's address.
+	// The overlay only adds variables, so that the operator never starts without the fake GitHub's address.
 	overlay := t.TempDir()
 	writeFile(t, overlay, "kustomization.yaml", render(t, "overlay.yaml", map[string]string{"API": o.gh.api(), "RunnerImage": runnerImage}))
 	install := func(version string) {
@@ -43,5 +43,5 @@ func TestManifestInstallsAndUpgradesByClientSideApply(t *testing.T) {
 	team.deletePools()
 	o.checkLog(t, newer)
 
-	kubectl(t, "delete", "--filename", artifact(newer, "install.yaml"), "--timeout", patience.String())
+	kubectl(t, "delete", "--filename", artifact(newer, "install.yaml"), "--timeout", waitTimeout.String())
 }

@@ -50,7 +50,7 @@ func TestOLMInstallsAndUpgrades(t *testing.T) {
 	team.deletePools()
 	o.checkLog(t, newer)
 
-	kubectl(t, "delete", "subscription/runner-operator", "csv/"+second, "--namespace", o.namespace, "--timeout", patience.String())
+	kubectl(t, "delete", "subscription/runner-operator", "csv/"+second, "--namespace", o.namespace, "--timeout", waitTimeout.String())
 	eventually(t, "OLM has removed the operator", func() error {
 		left := kubectl(t, "get", "deployments,clusterroles,clusterrolebindings", "--namespace", o.namespace,
 			"--selector", "olm.owner="+second, "--output=name")
@@ -63,7 +63,7 @@ func installOLM(t *testing.T) {
 	createNamespace(t, olmNamespace, baseline)
 	describeOnFailure(t, olmNamespace)
 	kubectl(t, "apply", "--server-side", "--filename", artifact("olm-crds"))
-	kubectl(t, "wait", "--for=condition=Established", "--filename", artifact("olm-crds"), "--timeout", patience.String())
+	kubectl(t, "wait", "--for=condition=Established", "--filename", artifact("olm-crds"), "--timeout", waitTimeout.String())
 	eventually(t, "OLM's objects are accepted", func() error {
 		_, err := try("kubectl", "apply", "--filename", artifact("olm.yaml"))
 		return err

@@ -33,7 +33,7 @@ func newOperator(t *testing.T, gh *gitHub) *operator {
 	return o
 }
 
-// values aim the chart at the stand-ins. Every install uses them.
+// values point the chart at the fakes. Every install uses them.
 func (o *operator) values() []string {
 	return []string{
 		"image.repository=" + operatorImage, "runnerImage=" + runnerImage, "dockerImage=" + dockerImage,
@@ -49,7 +49,7 @@ func (o *operator) helm(t *testing.T, verb, chart string, flags ...string) {
 
 func (o *operator) awaitRollout(t *testing.T, deployment string) {
 	t.Helper()
-	kubectl(t, "rollout", "status", "deployment/"+deployment, "--namespace", o.namespace, "--timeout", patience.String())
+	kubectl(t, "rollout", "status", "deployment/"+deployment, "--namespace", o.namespace, "--timeout", waitTimeout.String())
 }
 
 // awaitLeader returns the pod that holds the lease, once that is a live one of the given version.

@@ -196,7 +196,7 @@ func (g *garoCluster) checkTakenOver(o *operator) {
 	}
 
 	// GARO's template must also work in a pod that this operator makes.
-	team.kubectl("delete", "pod", onDeploy, "--timeout", patience.String())
+	team.kubectl("delete", "pod", onDeploy, "--timeout", waitTimeout.String())
 	team.runJob("deploy", "true")
 }
 

@@ -172,7 +172,7 @@ func (n *tenant) awaitNothingAtGitHub() {
 // deletePools deletes every pool, and checks that nothing of them stays, in the cluster or at GitHub.
 func (n *tenant) deletePools() {
 	n.t.Helper()
-	n.kubectl("delete", crdName, "--all", "--timeout", patience.String())
+	n.kubectl("delete", crdName, "--all", "--timeout", waitTimeout.String())
 	n.awaitNothingLeft()
 }
 

@@ -32,7 +32,7 @@ func TestScaleSetRunsAJobFromZero(t *testing.T) {
 }
 
 func TestSignedWebhookThroughTheServiceRunsAJobFromZero(t *testing.T) {
-	// Not parallel: it aims the stand-in's one hook, and hides the job queue.
+	// Not parallel: it aims the fake GitHub's one hook, and hides the job queue.
 	o := sharedOperator(t)
 	team := newTenant(t, o.gh, baseline)
 	team.addPool("ci", byWebhook)
@@ -72,8 +72,8 @@ func TestSignedWebhookThroughTheServiceRunsAJobFromZero(t *testing.T) {
 	}
 
 	aim(o.webhookService(), "another-secret")
-	if refusal := deliveries().LastFailure; !regexp.MustCompile(`: 4\d\d `).MatchString(refusal) {
-		t.Errorf("a wrongly signed delivery got %q, want a 4xx", refusal)
+	if rejection := deliveries().LastFailure; !regexp.MustCompile(`: 4\d\d `).MatchString(rejection) {
+		t.Errorf("a wrongly signed delivery got %q, want a 4xx", rejection)
 	}
 	aim(o.webhookService(), webhookSecret)
 	must(t, o.gh.ClearFaults(t.Context()))

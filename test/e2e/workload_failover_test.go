@@ -45,7 +45,7 @@ func TestStandbyServesTheNextJobWithin20SecondsOfTheLeadersDeath(t *testing.T) {
 	team.addPool("polled", byScaleSet)
 	inFlight := team.holdJob("polled")
 	apply(t, team.namespace, render(t, "killer.yaml", nil))
-	team.kubectl("wait", "pod/killer", "--for=condition=Ready", "--timeout", patience.String())
+	team.kubectl("wait", "pod/killer", "--for=condition=Ready", "--timeout", waitTimeout.String())
 
 	// failOver returns how long the next job of each pool waited.
 	failOver := func(how string, stop func(leader *corev1.Pod)) (hooked, polled time.Duration) {

@@ -62,7 +62,7 @@ func TestDrainTakesIdleRunnersAndWaitsForBusyOnes(t *testing.T) {
 
 	node := team.pod(busy).Spec.NodeName
 	t.Cleanup(func() { kubectl(t, "uncordon", node) })
-	// The selector spares the operator and the stand-in, which have no other node to go to.
+	// The selector spares the operator and the fake GitHub, which have no other node to go to.
 	drain := start(t, t, "kubectl", "drain", node, "--delete-emptydir-data", "--pod-selector", v1alpha1.LabelPool+"=drained")
 	team.awaitPodGone(idle)
 	eventually(t, "the budget refuses the eviction", func() error { return expect(strings.Contains(drain.String(), "disruption budget"), drain) })
@@ -101,7 +101,7 @@ func TestJobSurvivesDeletion(t *testing.T) {
 				team.kubectl("delete", crdName, "ci", "--cascade=foreground", "--wait=false")
 			},
 			func(team *tenant, _ string) {
-				team.kubectl("wait", "--for=delete", crdName+"/ci", "--timeout", patience.String())
+				team.kubectl("wait", "--for=delete", crdName+"/ci", "--timeout", waitTimeout.String())
 				team.awaitNothingLeft()
 			},
 		},
@@ -113,8 +113,8 @@ func TestJobSurvivesDeletion(t *testing.T) {
 			},
 			func(team *tenant, _ string) {
 				eventually(team.t, "the namespace is gone", func() error {
-					// Kubernetes looks at a namespace that waits for a pod only every five minutes, or when it is written to.
-					_, _ = try("kubectl", "annotate", "--overwrite", "namespace", team.namespace, "looked="+time.Now().String())
+					// Kubernetes syncs a namespace that waits for a pod only every five minutes, or when it is written to.
+					_, _ = try("kubectl", "annotate", "--overwrite", "namespace", team.namespace, "synced="+time.Now().String())
 					return gone(team.t.Context(), key("", team.namespace), &corev1.Namespace{})
 				})
 				team.awaitNothingAtGitHub()
@@ -149,14 +149,54 @@ func TestOutOfMemoryYieldsAnEventAndThePoolCarriesOn(t *testing.T) {
 	greedy := team.queue("ci", fakegithub.JobSpec{Script: "while :; do cat /dev/zero >>/dev/shm/hoard || true; done"})
 	lost := greedy.awaitEnd()
 	equal(t, "the job's outcome", lost.Outcome, fakegithub.RunnerDied)
-	var message string
-	eventually(t, "the pool has an event", func() error {
-		message = team.kubectl("get", "events", "--output=jsonpath={.items[*].message}",
-			"--field-selector", "type=Warning,involvedObject.name=ci,reason="+string(v1alpha1.ReasonJobLost))
-		return expect(message != "", "none")
-	})
-	contains(t, "the event", message, lost.RunnerName, "OOMKilled", lost.Name, lost.Repository, "memory limit")
+	contains(t, "the event", team.awaitJobLost("ci"), lost.RunnerName, "OOMKilled", lost.Name, lost.Repository, "memory limit")
 
 	team.runJob("ci", "true")
 	team.awaitCondition("ci", v1alpha1.ConditionReady)
+}
+
+func TestACrashedListenerYieldsAnEventAndThePoolCarriesOn(t *testing.T) {
+	t.Parallel()
+	team := newTenant(t, sharedOperator(t).gh, baseline)
+	team.addPool("ci", byScaleSet)
+	inFlight := team.holdJob("ci")
+	pod := inFlight.pod()
+	team.awaitBusyLabel(pod)
+
+	// The command can die with its container, so its own result says nothing.
+	_, _ = try("kubectl", "exec", "--namespace", team.namespace, pod, "--container=runner", "--", "sh", "-c",
+		`for dir in /proc/[0-9]*; do [ "$(cat $dir/comm)" != Runner.Listener ] || kill -KILL ${dir#/proc/}; done`)
+	equal(t, "the job's outcome", inFlight.awaitEnd().Outcome, fakegithub.RunnerDied)
+	contains(t, "the event", team.awaitJobLost("ci"), pod, "Crashed")
+	team.runJob("ci", "true")
+}
+
+func TestADeletedPodRunsTheJobThatItsRunnerHasAcknowledged(t *testing.T) {
+	t.Parallel()
+	team := newTenant(t, sharedOperator(t).gh, baseline)
+	team.addPool("ci", longLived)
+	team.awaitOnline(1)
+	pod := team.pods()[0]
+	const stall = "/home/runner/stall-before-worker"
+	team.kubectl("exec", pod, "--container=runner", "--", "touch", stall)
+	acknowledged := team.queue("ci", fakegithub.JobSpec{Hold: true})
+	acknowledged.awaitStart()
+
+	team.kubectl("delete", "pod", pod, "--wait=false")
+	acknowledged.awaitPreStop(time.Second)
+	team.kubectl("exec", pod, "--container=runner", "--", "rm", stall)
+	acknowledged.finish()
+	team.awaitPodGone(pod)
+	team.deletePools()
+}
+
+// awaitJobLost returns the message of a pool's JobLost event.
+func (n *tenant) awaitJobLost(pool string) (message string) {
+	n.t.Helper()
+	eventually(n.t, "the pool has an event", func() error {
+		message = n.kubectl("get", "events", "--output=jsonpath={.items[*].message}",
+			"--field-selector", "type=Warning,involvedObject.name="+pool+",reason="+string(v1alpha1.ReasonJobLost))
+		return expect(message != "", "none")
+	})
+	return message
 }

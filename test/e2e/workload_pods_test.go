@@ -32,7 +32,9 @@ func TestSidecarsOfADeletedPodServeItsJobToTheEnd(t *testing.T) {
 func TestPodWithNoShellStopsLongBeforeItsGracePeriod(t *testing.T) {
 	t.Parallel()
 	team := newTenant(t, sharedOperator(t).gh, baseline)
-	team.addPool("ci", singleUse+`, podTemplateSpec: {spec: {containers: [{name: runner, image: "`+shellLessImage+`"}]}}`)
+	// The operator's own command needs bash, as the real run.sh does.
+	team.addPool("ci", singleUse+`, podTemplateSpec: {spec: {containers: [
+  {name: runner, image: "`+shellLessImage+`", command: [/home/runner/run.sh]}]}}`)
 	team.awaitOnline(1)
 	pod := team.pods()[0]
 

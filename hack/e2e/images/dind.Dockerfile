@@ -1,4 +1,4 @@
-# Stands in for docker:dind, with Debian's dockerd. It also has the proxy and the registry.
+# A substitute for docker:dind, with Debian's dockerd. It also has the proxy and the registry.
 FROM scratch
 # hack/e2e/debian.sh makes the archive.
 ADD debian.tar /

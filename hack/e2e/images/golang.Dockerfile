@@ -1,4 +1,4 @@
-# Stands in for the golang image. The toolchain and its caches are mounted from outside.
+# A substitute for the golang image. The toolchain and its caches are mounted from outside.
 FROM localhost/e2e/pause:test
 ARG GOROOT
 ARG GOCACHE

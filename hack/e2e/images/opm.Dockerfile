@@ -1,4 +1,4 @@
-# Stands in for quay.io/operator-framework/opm.
+# A substitute for quay.io/operator-framework/opm.
 FROM localhost/e2e/pause:test
 COPY opm /bin/
 COPY grpc-health-probe /bin/grpc_health_probe

@@ -1,4 +1,4 @@
-# The runner stand-in, laid out as GitHub's image is: the same user, groups and directory, and no entrypoint.
+# The fake runner, laid out as GitHub's image is: the same user, groups and directory, and no entrypoint.
 FROM localhost/e2e/dind:test
 COPY fakerunner /usr/local/bin/
 # A static program, from which jobs can build an image.

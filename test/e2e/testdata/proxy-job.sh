@@ -2,7 +2,7 @@ url={{.GitHub}}/api/v3/rate_limit
 curl --silent --noproxy '*' --output /dev/null $url || echo 'no way around the proxy'
 curl --silent --show-error --output /dev/null $url
 echo 'curl reached GitHub'
-# The stand-in has no repository to clone, but only a trusted server gets to say so.
+# The fake GitHub has no repository to clone, but only a trusted server gets to say so.
 git ls-remote {{.GitHub}}/nobody/nothing 2>&1 | grep -q 'not found' && echo 'git reached GitHub'
 roots() { grep -c 'BEGIN CERTIFICATE' "$1"; }
 [ "$(roots "$SSL_CERT_FILE")" -eq $(($(roots /etc/ssl/certs/ca-certificates.crt) + 1)) ] && echo 'public roots kept'

@@ -43,9 +43,9 @@ func (s *Server) configureRunner(c *call) reply {
 	if !c.decode(&in) || !validRunnerName(in.Name) {
 		return failure(http.StatusBadRequest, fmt.Sprintf("%q is not a valid runner name.", in.Name))
 	}
-	sc, refusal := s.grantedScope(c, in.URL)
+	sc, rejection := s.grantedScope(c, in.URL)
 	if sc == nil {
-		return refusal
+		return rejection
 	}
 	if passed(s.versions[in.Version].RegistrationEnds) {
 		return tooOld(in.Version)
@@ -135,9 +135,9 @@ func (s *Server) streamEvents(w http.ResponseWriter, req *http.Request) {
 	var hello wire.Hello
 	body, _ := io.ReadAll(io.LimitReader(req.Body, 1<<10))
 	_ = json.Unmarshal(body, &hello)
-	r, events, refusal := s.connect(req.Context().Value(callKey{}).(*call).entry.Credential, hello)
+	r, events, rejection := s.connect(req.Context().Value(callKey{}).(*call).entry.Credential, hello)
 	if r == nil {
-		refusal.write(w)
+		rejection.write(w)
 		return
 	}
 	defer func() {

@@ -48,14 +48,14 @@ type process struct {
 	cancel                   context.CancelFunc
 	terminationMessage       string
 
-	// verdict replaces the process's own exit code.
-	verdict *verdict
-	hook    preStop
+	// forcedExit replaces the process's own exit code.
+	forcedExit *forcedExit
+	hook       preStop
 	// terminatedAt is when it got SIGTERM.
 	terminatedAt time.Time
 }
 
-type verdict struct {
+type forcedExit struct {
 	exitCode int
 	reason   string
 }
@@ -126,9 +126,9 @@ func (c *container) initialized() bool {
 }
 
 func (c *container) exited(exitCode int) {
-	end := verdict{exitCode: exitCode}
-	if c.process.verdict != nil {
-		end = *c.process.verdict
+	end := forcedExit{exitCode: exitCode}
+	if c.process.forcedExit != nil {
+		end = *c.process.forcedExit
 	}
 	if end.reason == "" {
 		end.reason = "Error"
@@ -151,8 +151,8 @@ func (c *container) kill() {
 	case c.process.cancel == nil:
 		c.exited(exitKilled)
 	default:
-		if c.process.verdict == nil {
-			c.process.verdict = &verdict{exitCode: exitKilled}
+		if c.process.forcedExit == nil {
+			c.process.forcedExit = &forcedExit{exitCode: exitKilled}
 		}
 		c.process.cancel()
 	}

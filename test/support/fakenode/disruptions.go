@@ -191,7 +191,7 @@ func (w *worker) killRunner(exitCode int, reason string) error {
 	if runner == nil {
 		return errors.New("the runner container is not running")
 	}
-	runner.process.verdict = &verdict{exitCode: exitCode, reason: reason}
+	runner.process.forcedExit = &forcedExit{exitCode: exitCode, reason: reason}
 	runner.kill()
 	return nil
 }

@@ -125,7 +125,7 @@ func (w *worker) failPull(c *container) {
 	w.block(c, "ErrImagePull", cause)
 }
 
-// backOff paces restarts as a kubelet does: the first is immediate, and a long run resets the backoff.
+// backOff delays restarts as a kubelet does: the first is immediate, and a long run resets the backoff.
 func (w *worker) backOff(c *container) {
 	base, end := w.node.options.RestartBackoff, c.status.State.Terminated
 	if end.FinishedAt.Sub(end.StartedAt.Time) > 60*base {

@@ -31,7 +31,7 @@ type worker struct {
 	pod *corev1.Pod
 	// containers holds the init containers, then the others.
 	containers []*container
-	// due is when the worker must sync again, if nothing wakes it sooner.
+	// due is when the worker must sync again, if nothing enqueues it sooner.
 	due time.Time
 
 	boundAt time.Time

@@ -8,6 +8,7 @@ import (
 	"net/http"
 	"os"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"time"
 
@@ -55,7 +56,8 @@ func (c *container) runSh(ctx context.Context, signals <-chan os.Signal, trap bo
 		number, _ := sig.(syscall.Signal)
 		return 128 + int(number)
 	case code := <-exited:
-		if c.crashed = code > listenerTooOld; c.crashed {
+		if code > listenerTooOld {
+			c.crashed = code != exitTerminated
 			return c.fail(0, "Exiting with unknown error code: %d", code)
 		}
 		c.say("Runner listener exit with %d return code, stop the service, no retry needed.", code)
@@ -92,6 +94,7 @@ func (c *container) listen(ctx context.Context, signals <-chan os.Signal) int {
 	l.diag.write("Listener", "Version: %s", c.version())
 
 	var watcher sync.WaitGroup
+	var terminated atomic.Bool
 	watcher.Go(func() {
 		for alive.Err() == nil {
 			var sig os.Signal
@@ -103,6 +106,7 @@ func (c *container) listen(ctx context.Context, signals <-chan os.Signal) int {
 			if sig == nil || sig == os.Kill {
 				kill()
 			} else {
+				terminated.Store(sig == syscall.SIGTERM)
 				l.diag.write("HostContext", "Runner will be shutdown for UserCancelled")
 				shutDown(errShutdown)
 			}
@@ -115,6 +119,10 @@ func (c *container) listen(ctx context.Context, signals <-chan os.Signal) int {
 	code := l.run(running)
 	if alive.Err() != nil {
 		return exitKilled
+	}
+	if terminated.Load() {
+		// After SIGTERM the listener shuts down in order, but the runtime can end it before it logs a return code.
+		return exitTerminated
 	}
 	l.diag.write("Listener", "Runner execution has finished with return code %d", code)
 	return code

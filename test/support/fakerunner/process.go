@@ -61,8 +61,9 @@ const (
 )
 
 const (
-	exitNotFound = 127
-	exitKilled   = 128 + int(syscall.SIGKILL)
+	exitNotFound   = 127
+	exitTerminated = 128 + int(syscall.SIGTERM)
+	exitKilled     = 128 + int(syscall.SIGKILL)
 )
 
 // container is a Process with its image's defaults applied.

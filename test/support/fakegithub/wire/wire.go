@@ -10,7 +10,7 @@ import (
 )
 
 // UserAgent marks a request as a runner's, so that it is counted apart from the operator's.
-const UserAgent = "GitHubActionsRunner-standin"
+const UserAgent = "GitHubActionsRunner-fake"
 
 // DefaultVersion is the runner release that the fakes follow.
 const DefaultVersion = "2.336.0"
