@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
@@ -22,7 +23,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
 	r.syncSource(p, seen, plan)
 	r.freePods(p.key, seen.orphanedPods)
 	p.tasks.jobPods.Sync(p.scheduler, r.kube, seen.gar, tasks.RunnerPods{
-		Owns: p.names.Owns, Deleted: len(seen.Vanished), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
+		Owns: p.names.Owns, Deleted: len(seen.DeletedPods), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
 	})
 	if seen.deleting() {
 		r.syncDeletion(p, seen, plan)
@@ -54,7 +55,7 @@ func (r *Reconciler) syncPrerequisites(p *poolState, seen *observation, sum pool
 	}
 	// A pod from an earlier spec may need the token when its container restarts.
 	tokenWanted := seen.spec.needsToken && (sum.Desired > 0 || len(seen.Pods) > 0) ||
-		slices.ContainsFunc(seen.Pods, func(pod pool.Pod) bool { return !pod.JIT })
+		slices.ContainsFunc(seen.Pods, func(pod runner.Pod) bool { return pod.Kind != runner.JIT })
 	p.tasks.token.Sync(p.scheduler, r.kube, seen.client, seen.gar, tokenWanted && !seen.Listing.Problem.Denied())
 }
 
@@ -75,6 +76,6 @@ func (r *Reconciler) syncChecks(p *poolState, seen *observation, sum pool.Summar
 // waitsForUnwatchedChange reports whether the pool may be waiting for something that causes no event: a fixed Secret or
 // ConfigMap, or the end of another pool's claim to its scale set.
 func waitsForUnwatchedChange(seen *observation) bool {
-	return seen.Blocker != nil || seen.Listing.Problem.Denied() || seen.sourceDenied || seen.deleting() ||
+	return seen.Frozen != nil || seen.Listing.Problem.Denied() || seen.sourceDenied || seen.deleting() ||
 		seen.election.winner != nil || seen.election.pending
 }

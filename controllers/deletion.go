@@ -16,6 +16,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
@@ -44,7 +45,7 @@ func (r *Reconciler) syncDeletion(p *poolState, seen *observation, plan pool.Pla
 	p.deletion.cleaningUp = true
 	setDone, setLeft := p.deleteScaleSet(seen)
 	p.deletion.waitingFor = cmp.Or(p.tasks.finalizer.RemoveProblem(), setLeft, p.deletion.waitingFor)
-	if overdue := seen.now.After(plan.LastTry.Add(staleSessionTimeout)); !overdue && (!setDone || !p.tasks.jobPods.Done()) {
+	if overdue := seen.now.After(plan.CleanupDeadline.Add(staleSessionTimeout)); !overdue && (!setDone || !p.tasks.jobPods.Done()) {
 		return
 	}
 
@@ -123,7 +124,7 @@ func (r *Reconciler) forget(key client.ObjectKey, gar *v1alpha1.GithubActionRunn
 }
 
 // freePods removes GARO's finalizer from pods whose pool is gone.
-func (r *Reconciler) freePods(key client.ObjectKey, pods []pool.Pod) {
+func (r *Reconciler) freePods(key client.ObjectKey, pods []runner.Pod) {
 	for _, pod := range pods {
 		r.cleanUp(key, string(pod.UID), func(ctx context.Context) error {
 			_, err := patchPod(ctx, r.kube, key.Namespace, pod, withoutLegacyFinalizer())

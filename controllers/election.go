@@ -42,11 +42,11 @@ func fitnessOf(seen *observation, previous fitness) fitness {
 	case seen.client == nil, seen.Listing.Problem.Denied(), seen.sourceDenied, seen.deleting() && len(seen.Pods) == 0:
 		return unfit
 	case seen.Listing.At.IsZero() || !seen.finalized:
-		if previous == undecided && (seen.Listing.Problem != nil || seen.Blocker != nil) {
+		if previous == undecided && (seen.Listing.Problem != nil || seen.Frozen != nil) {
 			return unfit
 		}
 		return previous
-	case seen.deleting() || seen.Settings.Suspend || seen.Blocker != nil:
+	case seen.deleting() || seen.Settings.Suspend || seen.Frozen != nil:
 		return paused
 	default:
 		return serving

@@ -36,9 +36,14 @@ func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summ
 		p.log.Info(found.Error(), "reason", found.Reason)
 		r.recorder.Event(seen.gar, corev1.EventTypeWarning, string(found.Reason), found.Error())
 	}
-	for _, event := range p.model.News() {
+	for _, event := range p.model.Events() {
 		r.Metrics.Record(p.key, event)
-		switch event.What {
+		switch event.Type {
+		case pool.Transitioned:
+			if debug := p.log.V(1); debug.Enabled() {
+				t := event.Transition
+				debug.Info("Runner changed", "runner", event.Runner, "part", t.To.Part(), "from", t.From, "to", t.To)
+			}
 		case pool.JobLost:
 			warn(event.Problem)
 		case pool.StartFailed:

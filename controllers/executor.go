@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,7 +18,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
@@ -33,7 +32,8 @@ type executor struct {
 	gar  *v1alpha1.GithubActionRunner
 	spec *parsedSpec
 	// registrar serves the runners of the current spec. rest can find and remove any runner of the scope.
-	registrar, rest registrar
+	registrar registrar
+	rest      restRegistrar
 
 	scheduler   *tasks.Scheduler
 	kubeActions *atomic.Int32
@@ -43,7 +43,6 @@ type executor struct {
 // registrar registers and deregisters runners at GitHub, through the REST API or through a scale set.
 type registrar interface {
 	GenerateJIT(ctx context.Context, name string) (github.JIT, error)
-	FindRunner(ctx context.Context, name string) (github.Runner, bool, error)
 	RemoveRunner(ctx context.Context, id int64) (github.Deregistration, error)
 }
 
@@ -69,32 +68,36 @@ func (r *Reconciler) newExecutor(p *poolState, seen *observation) *executor {
 	return e
 }
 
-// start runs an action in the background. The next reconcile reads its outcome.
-func (e *executor) start(action pool.Action) {
+// start runs an action in the background. The next reconcile reads its result.
+func (e *executor) start(action runner.Action) {
 	e.kubeActions.Add(1)
 	e.scheduler.Go(func(ctx context.Context) {
-		outcome := e.run(ctx, action)
+		result := e.run(ctx, action)
 		e.kubeActions.Add(-1)
 		if e.scheduler.Context.Err() == nil {
-			logAction(logr.FromContextOrDiscard(ctx), action, outcome)
+			logAction(logr.FromContextOrDiscard(ctx), action, result)
 		}
-		e.finished.add(finishedAction{action, outcome, e.scheduler.Now()})
+		e.finished.add(finishedAction{action, result, e.scheduler.Now()})
 	})
 }
 
-func (e *executor) run(ctx context.Context, action pool.Action) pool.Outcome {
-	switch action.Verb {
-	case pool.Create:
+func (e *executor) run(ctx context.Context, action runner.Action) runner.Result {
+	switch action.Type {
+	case runner.Create:
 		return e.create(ctx, action.Runner)
-	case pool.Register:
+	case runner.Register:
 		return e.register(ctx, action.Pod)
-	case pool.Mark:
+	case runner.Mark:
 		return e.mark(ctx, action)
-	case pool.Deregister:
+	case runner.Cordon:
+		return e.cordon(ctx, action)
+	case runner.Uncordon:
+		return e.uncordon(ctx, action)
+	case runner.Deregister:
 		return e.deregister(ctx, action)
-	case pool.Delete:
+	case runner.Delete:
 		return e.delete(ctx, action)
-	case pool.Adopt:
+	case runner.Adopt:
 		return e.adopt(ctx, action.Pod)
 	default:
 		return e.confirm(ctx, action.Runner)
@@ -109,58 +112,54 @@ func (e *executor) callingGitHub() (done func()) {
 }
 
 // confirm reads a pod from the API server.
-func (e *executor) confirm(ctx context.Context, name string) pool.Outcome {
+func (e *executor) confirm(ctx context.Context, name string) runner.Result {
 	pod := &corev1.Pod{}
 	err := e.kube.APIReader.Get(ctx, client.ObjectKey{Namespace: e.gar.Namespace, Name: name}, pod)
-	return e.outcome(pod, err, "read a runner's pod")
+	return e.result(pod, err, "read a runner's pod")
 }
 
-// outcome describes the answer to a call about one pod.
-func (e *executor) outcome(pod *corev1.Pod, err error, what string) pool.Outcome {
+// result describes the answer to a call about one pod.
+func (e *executor) result(pod *corev1.Pod, err error, what string) runner.Result {
 	switch {
 	case apierrors.IsNotFound(err):
-		return pool.Outcome{Gone: true}
+		return runner.Result{Gone: true}
 	case err != nil:
-		return pool.Outcome{Problem: kube.CallFailed(what, err), Unsure: kube.OutcomeUnknown(err)}
+		return runner.Result{Problem: kube.CallFailed(what, err), Ambiguous: kube.OutcomeUnknown(err)}
 	case !metav1.IsControlledBy(pod, e.gar):
-		return pool.Outcome{Foreign: true}
+		return runner.Result{NotOwned: true}
 	}
-	facts := podFacts(pod)
-	e.spec.complete(&facts)
-	return pool.Outcome{Pod: &facts}
-}
-
-var deregistrationAnswers = map[github.Deregistration]string{
-	github.Removed: "removed", github.AlreadyGone: "already gone", github.StillBusy: "refused: busy",
+	read := kube.ReadPod(pod)
+	e.spec.complete(&read)
+	return runner.Result{Pod: &read}
 }
 
 // logAction writes one line for an action.
-func logAction(log logr.Logger, action pool.Action, outcome pool.Outcome) {
-	if action.Verb == pool.Confirm && outcome.Problem == nil {
+func logAction(log logr.Logger, action runner.Action, result runner.Result) {
+	if action.Type == runner.Confirm && result.Problem == nil {
 		log = log.V(1)
 	}
 	fields := []any{"runner", action.Runner}
 	switch {
-	case outcome.Problem != nil:
-		fields = append(fields, "failed", outcome.Problem.Error())
-	case action.Verb == pool.Deregister:
-		fields = append(fields, "answer", deregistrationAnswers[outcome.Deregistration])
-	case action.Verb == pool.Mark:
+	case result.Problem != nil:
+		fields = append(fields, "failed", result.Problem.Error())
+	case action.Type == runner.Deregister:
+		fields = append(fields, "answer", result.Answer)
+	case action.Type == runner.Mark:
 		fields = append(fields, "busy", action.Busy)
 	}
-	if action.Motive != "" {
-		fields = append(fields, "why", action.Motive)
+	if action.Reason != "" {
+		fields = append(fields, "why", action.Reason)
 	}
-	log.Info(strings.ToUpper(string(action.Verb[:1]))+string(action.Verb[1:]), fields...)
+	log.Info(string(action.Type), append(fields, "rule", action.Rule)...)
 }
 
 type finishedAction struct {
-	action  pool.Action
-	outcome pool.Outcome
+	action  runner.Action
+	result  runner.Result
 	endedAt time.Time
 }
 
-// finishedActions passes outcomes from the executor's goroutines to the pool's next reconcile.
+// finishedActions passes results from the executor's goroutines to the pool's next reconcile.
 type finishedActions struct {
 	mu   sync.Mutex
 	list []finishedAction
@@ -199,7 +198,7 @@ type gatePatch struct {
 	Name      string `json:"name"`
 }
 
-func patchPod(ctx context.Context, c kube.Client, namespace string, target pool.Pod, patch podPatch) (*corev1.Pod, error) {
+func patchPod(ctx context.Context, c kube.Client, namespace string, target runner.Pod, patch podPatch) (*corev1.Pod, error) {
 	patch.Metadata.UID = target.UID
 	data, err := json.Marshal(patch)
 	if err != nil {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/podspec"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // earlierSpec is the hash of an adopted pod that the current spec would not have made.
@@ -16,11 +16,11 @@ const earlierSpec = "unknown"
 
 // adopt takes over a pod that GARO made: it loses GARO's finalizer and gains a hash. A take-over replaces no runner
 // whose image is still the template's.
-func (e *executor) adopt(ctx context.Context, known pool.Pod) pool.Outcome {
+func (e *executor) adopt(ctx context.Context, known runner.Pod) runner.Result {
 	const what = "take over one of GARO's pods"
 	pod := &corev1.Pod{}
 	if err := e.kube.APIReader.Get(ctx, client.ObjectKey{Namespace: e.gar.Namespace, Name: known.Name}, pod); err != nil {
-		return e.outcome(nil, err, what)
+		return e.result(nil, err, what)
 	}
 	patch := withoutLegacyFinalizer()
 	if pod.Annotations[v1alpha1.AnnotationTemplateHash] == "" {
@@ -31,7 +31,7 @@ func (e *executor) adopt(ctx context.Context, known pool.Pod) pool.Outcome {
 		patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationTemplateHash: &hash}
 	}
 	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, known, patch)
-	return e.outcome(pod, err, what)
+	return e.result(pod, err, what)
 }
 
 func (e *executor) wouldMake(pod *corev1.Pod) bool {

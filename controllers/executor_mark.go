@@ -11,7 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // keepOff holds the annotations that keep node autoscalers away from a pod.
@@ -21,10 +21,10 @@ var keepOff = map[string]string{
 }
 
 // mark says on the pod, in one write, whether it has a job and whose.
-func (e *executor) mark(ctx context.Context, action pool.Action) pool.Outcome {
+func (e *executor) mark(ctx context.Context, action runner.Action) runner.Result {
 	template := ptr.Deref(e.gar.Spec.PodTemplateSpec, v1alpha1.PodTemplate{}).Metadata
 	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, action.Pod, busyPatch(action.Busy, action.Job, template.Annotations))
-	return e.outcome(pod, err, "set the busy label of a runner's pod")
+	return e.result(pod, err, "set the busy label of a runner's pod")
 }
 
 func busyPatch(busy bool, job demand.Job, fromTemplate map[string]string) podPatch {

@@ -14,23 +14,23 @@ import (
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
-func (e *executor) create(ctx context.Context, name string) pool.Outcome {
+func (e *executor) create(ctx context.Context, name string) runner.Result {
 	pod := podspec.Rename(e.spec.template, name)
 	err := e.kube.Create(ctx, pod)
 	switch {
 	case err == nil:
-		return e.outcome(pod, nil, "")
+		return e.result(pod, nil, "")
 	case apierrors.IsAlreadyExists(err):
 		// An earlier try got no answer, but was applied.
 		found := e.confirm(ctx, name)
-		found.Unsure = true
+		found.Ambiguous = true
 		return found
 	default:
-		return pool.Outcome{Problem: withoutRunnerName(e.podRefused(err), name), Unsure: kube.OutcomeUnknown(err)}
+		return runner.Result{Problem: withoutRunnerName(e.podRefused(err), name), Ambiguous: kube.OutcomeUnknown(err)}
 	}
 }
 
@@ -60,22 +60,22 @@ func withoutRunnerName(p *problem.Problem, name string) *problem.Problem {
 
 // register gives a gated pod its JIT config. The pod came first, so a refused one costs no registration, and a crash
 // at any point here leaves a gated pod that is simply registered again.
-func (e *executor) register(ctx context.Context, pod pool.Pod) pool.Outcome {
+func (e *executor) register(ctx context.Context, pod runner.Pod) runner.Result {
 	jit, err := e.generateJIT(ctx, pod.Name)
 	if err != nil {
-		return pool.Outcome{Problem: withoutRunnerName(problem.From(err, v1alpha1.ReasonGitHubUnreachable), pod.Name)}
+		return gitHubFailed(err, pod.Name)
 	}
 	if failed := e.storeJIT(ctx, pod, jit); failed != nil {
-		return pool.Outcome{RunnerID: jit.RunnerID, Problem: withoutRunnerName(failed, pod.Name)}
+		return runner.Result{RunnerID: jit.RunnerID, Problem: withoutRunnerName(failed, pod.Name)}
 	}
 
 	var patch podPatch
 	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationRunnerID: new(strconv.FormatInt(jit.RunnerID, 10))}
 	patch.Spec.Gates = []gatePatch{{Directive: "delete", Name: v1alpha1.SchedulingGate}}
 	patched, err := patchPod(ctx, e.kube, e.gar.Namespace, pod, patch)
-	outcome := e.outcome(patched, err, "lift the scheduling gate of a runner's pod")
-	outcome.RunnerID = jit.RunnerID
-	return outcome
+	result := e.result(patched, err, "lift the scheduling gate of a runner's pod")
+	result.RunnerID = jit.RunnerID
+	return result
 }
 
 func (e *executor) generateJIT(ctx context.Context, name string) (github.JIT, error) {
@@ -84,7 +84,7 @@ func (e *executor) generateJIT(ctx context.Context, name string) (github.JIT, er
 }
 
 // storeJIT puts the config in a Secret that the pod owns, so that it goes with the pod whatever becomes of us.
-func (e *executor) storeJIT(ctx context.Context, pod pool.Pod, jit github.JIT) *problem.Problem {
+func (e *executor) storeJIT(ctx context.Context, pod runner.Pod, jit github.JIT) *problem.Problem {
 	secret := &corev1.Secret{ObjectMeta: kube.ChildMeta(e.gar, pod.Name), Data: map[string][]byte{v1alpha1.KeyJITConfig: []byte(jit.Config)}}
 	secret.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "Pod", Name: pod.Name, UID: pod.UID, Controller: new(true)}}
 	err := e.kube.Create(ctx, secret)

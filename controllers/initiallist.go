@@ -11,7 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/kube"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // initialList holds the pods that existed before this leader created any, from one consistent list of each namespace
@@ -46,7 +46,7 @@ func (l *initialList) take(ctx context.Context, c kube.Client, gar *v1alpha1.Git
 		}
 		namespace.listed = true
 	}
-	names := pool.NewNames(gar.Name, gar.UID)
+	names := runner.NewNames(gar.Name, gar.UID)
 	namespace.pods = slices.DeleteFunc(namespace.pods, func(pod listedPod) bool {
 		owned := pod.owner == gar.UID || pod.owner == "" && names.Owns(pod.name)
 		if owned {

@@ -11,12 +11,13 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // observation is everything that one reconcile has read. Nothing changes it after observe.
 type observation struct {
-	// Facts is the part that package pool decides on.
-	pool.Facts
+	// Observed is the part that package pool decides on.
+	pool.Observed
 	gar  *v1alpha1.GithubActionRunner
 	spec parsedSpec
 	now  time.Time
@@ -24,7 +25,7 @@ type observation struct {
 	// finished holds the actions that have ended since the last reconcile.
 	finished []finishedAction
 	// orphanedPods have the pool's label and GARO's finalizer, but belong to no pool that exists.
-	orphanedPods []pool.Pod
+	orphanedPods []runner.Pod
 	// client is nil until the pool has had credentials.
 	client    *github.Client
 	finalized bool
@@ -49,7 +50,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 
 	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), finalized: p.tasks.finalizer.Added(gar)}
 	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
-	seen.Crowded = r.kubeActions.Load() >= maxKubeActions
+	seen.Overloaded = r.kubeActions.Load() >= maxKubeActions
 	if gar.DeletionTimestamp != nil {
 		seen.DeletedAt = gar.DeletionTimestamp.Time
 	}
@@ -64,7 +65,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 
 	prepared, notPrepared := p.readPrerequisites(seen)
 	seen.Unprepared = !prepared
-	seen.Blocker = cmp.Or(p.spec.invalid, noCredentials, noTemplate, notPrepared)
+	seen.Frozen = cmp.Or(p.spec.invalid, noCredentials, noTemplate, notPrepared)
 
 	seen.Demand = p.source.read()
 	seen.sourceDenied = seen.Demand.Problem.Denied()
@@ -89,13 +90,13 @@ func (r *Reconciler) readCredentials(ctx context.Context, objects *kube.ObjectRe
 
 func (r *Reconciler) readPods(p *poolState, seen *observation) {
 	view := r.pods.take(p.key, p.uid, p.podBuffer)
-	for _, pods := range [][]pool.Pod{view.owned, view.deleted} {
+	for _, pods := range [][]runner.Pod{view.owned, view.deleted} {
 		for i := range pods {
 			p.spec.complete(&pods[i])
 		}
 	}
 	p.podBuffer = view.owned
-	seen.Pods, seen.Vanished, seen.orphanedPods = view.owned, view.deleted, view.orphaned
+	seen.Pods, seen.DeletedPods, seen.orphanedPods = view.owned, view.deleted, view.orphaned
 }
 
 // readPrerequisites reports whether everything that a new pod needs is in place, and what is failing, if anything is.

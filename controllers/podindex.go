@@ -12,7 +12,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // podIndex holds the state of each cached pod under its pool's name. A pod is parsed once per event rather than once
@@ -28,7 +29,7 @@ type podGroup struct {
 }
 
 type ownedPod struct {
-	pool.Pod
+	runner.Pod
 	owner types.UID
 }
 
@@ -64,7 +65,7 @@ func (r *Reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, reconcil
 
 func (x *podIndex) put(pod *corev1.Pod) types.NamespacedName {
 	key, owner := poolOf(pod)
-	facts := ownedPod{podFacts(pod), owner}
+	facts := ownedPod{kube.ReadPod(pod), owner}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	x.group(key).pods[pod.Name] = facts
@@ -73,7 +74,7 @@ func (x *podIndex) put(pod *corev1.Pod) types.NamespacedName {
 
 func (x *podIndex) remove(pod *corev1.Pod, deleted bool) types.NamespacedName {
 	key, owner := poolOf(pod)
-	facts := ownedPod{podFacts(pod), owner}
+	facts := ownedPod{kube.ReadPod(pod), owner}
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	group := x.group(key)
@@ -94,13 +95,13 @@ func (x *podIndex) group(key types.NamespacedName) *podGroup {
 // podView is the pods under one pool name.
 type podView struct {
 	// owned and deleted are the pool's own.
-	owned, deleted []pool.Pod
+	owned, deleted []runner.Pod
 	// orphaned belong to no pool that exists, and still have GARO's finalizer.
-	orphaned []pool.Pod
+	orphaned []runner.Pod
 }
 
 // take returns the pods under a pool's name, with owned built in buffer. Each deleted pod is returned once.
-func (x *podIndex) take(key types.NamespacedName, owner types.UID, buffer []pool.Pod) podView {
+func (x *podIndex) take(key types.NamespacedName, owner types.UID, buffer []runner.Pod) podView {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	view := podView{owned: buffer[:0]}

@@ -59,6 +59,9 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonStartsFailing, effect: fault},
 
 	{reason: v1alpha1.ReasonSuspended, effect: limit, normal: true},
+	{reason: v1alpha1.ReasonStartDelayed, effect: limit},
+	{reason: v1alpha1.ReasonRunnersOffline, effect: limit},
+	{reason: v1alpha1.ReasonJobsNotTaken, effect: limit},
 	{reason: v1alpha1.ReasonLimitedBySchedule, effect: limit, normal: true},
 	{reason: v1alpha1.ReasonAtMaxRunners, effect: limit, normal: true},
 	{reason: v1alpha1.ReasonRateBudgetLow, effect: limit},

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
@@ -15,6 +16,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // report publishes the state of a pool in its metrics, events and status. It does not call GitHub.
@@ -22,19 +24,31 @@ func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation
 	sum := plan.Summary
 	v := p.findings(seen, sum).rank()
 	r.reportMetrics(p, seen, sum, v)
+	p.logSize(seen, sum)
 	r.reportEvents(p, seen, sum, v)
 
 	// The cached pool is shared, so ReconcilerBase gets a copy that holds only the new status.
 	reported := &v1alpha1.GithubActionRunner{ObjectMeta: seen.gar.ObjectMeta, Status: p.statusOf(seen, sum, v)}
 	p.status.observe(seen.gar)
 	issue := v.reconcileError()
-	requeueAfter := max(plan.Next.Sub(r.Clock.Now()), time.Millisecond)
+	requeueAfter := max(plan.RequeueAt.Sub(r.Clock.Now()), time.Millisecond)
 	result, err := r.ManageOutcomeWithRequeue(ctx, reported, issue, requeueAfter)
 	if errors.Is(err, issue) {
 		// A fault has its own retries. Returning it would replace RequeueAfter with the work queue's backoff.
 		return result, nil
 	}
 	return result, err
+}
+
+// logSize logs each change of the desired size, with what it follows from.
+func (p *poolState) logSize(seen *observation, sum pool.Summary) {
+	if sum.Desired != p.loggedSize {
+		p.log.Info("Desired size changed", "from", p.loggedSize, "to", sum.Desired,
+			"queuedJobs", sum.Queued, "assignedJobs", sum.Assigned, "busyRunners", sum.States[runner.Busy],
+			"minRunners", sum.Size.Min, "idleRunners", sum.Size.Idle, "maxRunners", sum.Size.Max,
+			"schedule", sum.Schedule, "draining", seen.Settings.Suspend || seen.deleting())
+		p.loggedSize = sum.Desired
+	}
 }
 
 // findings collects what the plan, the tasks and the source of demand have found wrong.
@@ -45,16 +59,16 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 			cleanUp = problem.New(v1alpha1.ReasonDeleting, "The pool is being deleted, and has not finished cleaning up. %s", failing.Message).
 				WithFix("%s", failing.Fix)
 		}
-		return findings{problems: []*problem.Problem{cleanUp, sum.Fault}}
+		return findings{problems: append([]*problem.Problem{cleanUp}, sum.Faults...)}
 	}
 
 	t := &p.tasks
 	found := findings{
-		problems: []*problem.Problem{
-			sum.Fault, seen.Settings.BadSchedule,
+		problems: append(slices.Clip(sum.Faults),
+			seen.Settings.BadSchedule,
 			t.jobPods.Problem(), t.budget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
-		},
-		limits: []*problem.Problem{sum.Limit, seen.Demand.Notice},
+		),
+		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice),
 	}
 	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
 		found.problems = append(found.problems, t.jobRole.Problem(template))
@@ -116,7 +130,7 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 	default:
 		set(v1alpha1.ConditionReady, true, v1alpha1.ReasonAvailable, "The pool serves jobs.")
 	}
-	set(v1alpha1.ConditionProgressing, sum.Progress != v1alpha1.ReasonSettled, sum.Progress, progressMessages[sum.Progress])
+	set(v1alpha1.ConditionProgressing, sum.Progress.Reason != v1alpha1.ReasonSettled, sum.Progress.Reason, sum.Progress.Error())
 
 	switch limited := cmp.Or(v.fault, v.limit); {
 	case limited == nil:
@@ -141,11 +155,4 @@ func (p *poolState) demandAge(demandAt, now time.Time) string {
 		return "The count of jobs is under a minute old."
 	}
 	return fmt.Sprintf("The count of jobs is %d min old.", int(age.Minutes()))
-}
-
-var progressMessages = map[v1alpha1.Reason]string{
-	v1alpha1.ReasonStarting:    "Runners are starting.",
-	v1alpha1.ReasonScalingDown: "The pool has more pods than it needs. They go once idle, after scaleDownDelay and minTtl.",
-	v1alpha1.ReasonRollingOut:  "Runners of an earlier spec are being replaced. Busy ones finish first.",
-	v1alpha1.ReasonSettled:     "The pool has the runners that it should.",
 }

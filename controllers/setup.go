@@ -56,7 +56,7 @@ func CacheOptions(namespaces []string) cache.Options {
 	opts := cache.Options{
 		DefaultTransform: cache.TransformStripManagedFields(),
 		ByObject: map[client.Object]cache.ByObject{
-			&corev1.Pod{}: {Label: hasLabel(v1alpha1.LabelPool), Transform: slimPod},
+			&corev1.Pod{}: {Label: hasLabel(v1alpha1.LabelPool), Transform: kube.StripPod},
 		},
 	}
 	if len(namespaces) > 0 {

@@ -116,21 +116,12 @@ func (r *Reconciler) syncSource(p *poolState, seen *observation, plan pool.Plan)
 	case s.open != nil && s.config != wanted:
 		s.close(p.scheduler)
 	case s.open == nil && seen.finalized && !seen.election.pending && !s.closing():
-		s.open, s.config = r.openSource(p, seen, capacity(seen, plan)), wanted
+		s.open, s.config = r.openSource(p, seen, plan.Capacity), wanted
 		p.scheduler.Enqueue()
 	}
 	if s.open != nil {
-		s.open.SetCapacity(capacity(seen, plan))
+		s.open.SetCapacity(plan.Capacity)
 	}
-}
-
-// capacity returns how many jobs the pool may be given at once.
-func capacity(seen *observation, plan pool.Plan) int {
-	// Of the queue pools that fit a job only one counts it, so a pool that cannot serve it must give way.
-	if seen.gar.Spec.UsesQueue() && (seen.Blocker != nil || seen.Listing.Problem.Denied()) {
-		return 0
-	}
-	return plan.Summary.Size.Max
 }
 
 func (r *Reconciler) openSource(p *poolState, seen *observation, capacity int) demand.Source {

@@ -11,6 +11,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // parsedSpec is what follows from one generation of a pool's spec.
@@ -48,7 +49,7 @@ func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
 }
 
 // complete adds what a pod alone does not show.
-func (s *parsedSpec) complete(pod *pool.Pod) {
+func (s *parsedSpec) complete(pod *runner.Pod) {
 	pod.OneJob = pod.OneJob || s.ephemeral && pod.Hash == s.hash
 	pod.FailsUnlessRegistered = s.failsUnlessRegistered && pod.Hash == s.hash
 }

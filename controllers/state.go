@@ -17,6 +17,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
@@ -31,7 +32,7 @@ const (
 type poolState struct {
 	key       client.ObjectKey
 	uid       types.UID
-	names     pool.Names
+	names     runner.Names
 	createdAt time.Time
 	log       logr.Logger
 	scheduler *tasks.Scheduler
@@ -45,10 +46,10 @@ type poolState struct {
 	// mu guards the rest. Only shutdown competes with a reconcile for it.
 	mu     sync.Mutex
 	closed bool
-	model  *pool.Memory
+	model  *pool.State
 	spec   parsedSpec
 	// podBuffer is reused by each reconcile.
-	podBuffer []pool.Pod
+	podBuffer []runner.Pod
 
 	github   connection
 	source   demandSource
@@ -56,6 +57,8 @@ type poolState struct {
 	deletion deletion
 	status   statusWriter
 	warnings warnings
+	// loggedSize is the desired size that was last logged.
+	loggedSize int
 	// reachedSize is the minimum size that the pool last had online.
 	reachedSize int
 }
@@ -107,8 +110,8 @@ func (g *poolRegistry) add(gar *v1alpha1.GithubActionRunner, existing []string) 
 	key := client.ObjectKeyFromObject(gar)
 	log := ctrl.Log.WithValues("pool", key.String())
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), log))
-	p := &poolState{key: key, uid: gar.UID, names: pool.NewNames(gar.Name, gar.UID), createdAt: g.clock.Now(), log: log, cancel: cancel}
-	p.model = pool.NewMemory(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
+	p := &poolState{key: key, uid: gar.UID, names: runner.NewNames(gar.Name, gar.UID), createdAt: g.clock.Now(), log: log, cancel: cancel}
+	p.model = pool.NewState(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
 	p.debounceUntil.Store(&p.createdAt)
 	p.scheduler = &tasks.Scheduler{
 		PassiveClock: g.clock, Context: ctx, Running: &g.running,

@@ -21,6 +21,9 @@ const (
 	ReasonAtMaxRunners       Reason = "AtMaxRunners"
 	ReasonLimitedBySchedule  Reason = "LimitedBySchedule"
 	ReasonSuspended          Reason = "Suspended"
+	ReasonStartDelayed       Reason = "StartDelayed"
+	ReasonRunnersOffline     Reason = "RunnersOffline"
+	ReasonJobsNotTaken       Reason = "JobsNotTaken"
 	ReasonRateBudgetLow      Reason = "RateBudgetLow"
 	ReasonRunnerVersionAging Reason = "RunnerVersionAging"
 

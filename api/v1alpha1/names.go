@@ -15,6 +15,10 @@ const (
 	AnnotationRegistration = "garo.tietoevry.com/registration"
 	// AnnotationRunnerID holds GitHub's id of a JIT runner.
 	AnnotationRunnerID = "garo.tietoevry.com/runner-id"
+	// AnnotationCordoned holds CordonVersion while the operator has removed the runner's custom labels at GitHub.
+	AnnotationCordoned = "garo.tietoevry.com/cordoned"
+	// CordonVersion is the version of that annotation.
+	CordonVersion = "v1"
 	// AnnotationRepository holds the job's repository as owner/name.
 	AnnotationRepository = "garo.tietoevry.com/repository"
 	// AnnotationWorkflow holds the job's workflow.

@@ -33,6 +33,9 @@ func (l Labels) All() []string { return splitLabels(l.lists().defaults + l.lists
 // Custom returns the labels that RemoveCustomLabels would remove.
 func (l Labels) Custom() []string { return splitLabels(l.lists().custom) }
 
+// HasCustom reports whether there is a custom label.
+func (l Labels) HasCustom() bool { return l.lists().custom != "" }
+
 // Equal reports whether l == other. It lets go-cmp compare runners.
 func (l Labels) Equal(other Labels) bool { return l == other }
 

@@ -34,8 +34,6 @@ const (
 	// Removed means that the id is not registered. GitHub does not say whether it was, or whether the runner has
 	// registered again under another id.
 	Removed Deregistration = iota + 1
-	// AlreadyGone is never returned.
-	AlreadyGone
 	// StillBusy means that GitHub refused, because the runner has a job.
 	StillBusy
 )

@@ -10,6 +10,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // PoolState is a pool as of its latest reconcile. Gauges are made from it when they are scraped.
@@ -43,7 +44,7 @@ func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metri
 	emit := func(desc *prometheus.Desc, value float64, labels ...string) {
 		out <- prometheus.MustNewConstMetric(desc, prometheus.GaugeValue, value, append([]string{key.Namespace, key.Name}, labels...)...)
 	}
-	for _, state := range pool.States {
+	for _, state := range runner.States {
 		emit(runners, float64(s.Summary.States[state]), string(state))
 	}
 	emit(desired, float64(s.Summary.Desired))

@@ -11,6 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/version"
 )
 
@@ -62,14 +63,16 @@ func (m *Metrics) Request(_, operation string, status int) {
 }
 
 // Record records something that happened in a pool.
-func (m *Metrics) Record(key types.NamespacedName, event pool.News) {
+func (m *Metrics) Record(key types.NamespacedName, event pool.Event) {
 	seconds := max(0, event.Took.Seconds())
-	switch event.What {
+	switch event.Type {
 	case pool.CameOnline:
 		m.podStart.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
 	case pool.JobStarted:
 		m.jobsStarted.WithLabelValues(key.Namespace, key.Name).Inc()
-		m.jobWait.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
+		if event.Timed {
+			m.jobWait.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
+		}
 	case pool.JobFinished:
 		m.jobDuration.WithLabelValues(key.Namespace, key.Name).Observe(seconds)
 	case pool.StartFailed:
@@ -107,7 +110,7 @@ func (m *Metrics) beginRunnerSeries(key types.NamespacedName) {
 	for _, reason := range startFailures {
 		m.failedStarts.WithLabelValues(key.Namespace, key.Name, string(reason))
 	}
-	for _, cause := range pool.Causes {
+	for _, cause := range runner.Causes {
 		m.lostJobs.WithLabelValues(key.Namespace, key.Name, string(cause))
 	}
 }

@@ -4,29 +4,36 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // Plan is what a pool should do now.
 type Plan struct {
-	Actions []Action
+	// Actions has no runner's name on a Create for a new one. State.Begin names it.
+	Actions []runner.Action
 	// ReadList asks for a newer runner list.
 	ReadList bool
-	// Next is when to decide again if nothing happens before.
-	Next time.Time
+	// Capacity is how many jobs the source of demand may give the pool at once.
+	Capacity int
+	// RequeueAt is when to decide again if nothing happens before.
+	RequeueAt time.Time
+
 	// Release is set when a deleted pool has no more reason to stay.
 	Release bool
 	// Abandoned is set beside Release when registrations may remain at GitHub.
 	Abandoned bool
-	// LastTry is set beside Release: no clean-up is worth waiting for after it.
-	LastTry time.Time
+	// CleanupDeadline is set beside Release: no clean-up is worth waiting for after it.
+	CleanupDeadline time.Time
 
 	Summary Summary
+	// Runners is filled in only for Observed.Explain.
+	Runners []Explanation
 
-	surplusSince time.Time
+	timers timers
 }
 
-// mostChores bounds the actions under way that are not starts.
-const mostChores = 32
+// maxInFlight bounds a pool's actions in flight, other than starts.
+const maxInFlight = 32
 
 // decision is the working state of one call to Decide.
 type decision struct {
@@ -36,106 +43,143 @@ type decision struct {
 
 	schedule *v1alpha1.Schedule
 	size     Size
-	census
-	// acted holds the slots that this plan has an action for.
-	acted map[*slot]bool
+	counts
+	inputs runner.Inputs
+	// selected holds the runners that the pool wants to be rid of.
+	selected map[*member]runner.Selection
+	// planned holds the runners that this plan has an action for.
+	planned map[*member]bool
 }
 
 // Decide returns the plan for a snapshot. It changes nothing.
 func Decide(seen Snapshot, now time.Time) Plan {
-	d := &decision{Snapshot: seen, now: now, acted: map[*slot]bool{}}
-	d.plan.Next = now.Add(seen.Settings.Period)
+	d := &decision{Snapshot: seen, now: now, selected: map[*member]runner.Selection{}, planned: map[*member]bool{}}
+	d.plan.RequeueAt = now.Add(seen.Settings.Period)
 
-	var change time.Time
-	d.schedule, change = seen.Settings.Schedules.Active(now)
-	if !change.IsZero() {
-		d.due(change)
-	}
-	d.size = seen.Settings.Size.Under(d.schedule)
-	if d.draining() {
-		d.size = Size{}
-	}
+	d.chooseSize()
 	d.count()
+	d.inputs = d.ruleInputs()
+	startFault, startLimit := d.startProblems()
 
-	// Removals under way come before new ones: a deregistered runner that keeps its pod may register again.
-	for _, s := range d.slots {
-		if s.motive != "" {
-			d.tend(s)
-		}
-	}
 	switch {
 	case d.draining():
 		d.drain()
-	case d.Blocker == nil:
-		d.replaceBroken()
-		d.rollOut()
-		d.shrink()
-		d.grow()
+	case d.Frozen == nil:
+		d.replaceStuck()
+		d.rollOut(startFault != nil || startLimit != nil)
+		d.scaleDown()
+		d.scaleUp()
 	}
-	for _, s := range d.slots {
-		d.tend(s)
-	}
-	d.paceList()
-	d.summarize()
+	d.runRules()
+	d.scheduleLists()
+	d.summarize(startFault, startLimit)
+	d.offerCapacity(startLimit != nil)
 	return d.plan
+}
+
+func (d *decision) chooseSize() {
+	var change time.Time
+	d.schedule, change = d.Settings.Schedules.Active(d.now)
+	d.requeueAt(change)
+	if !d.draining() {
+		d.size = d.Settings.Size.Under(d.schedule)
+	}
+}
+
+func (d *decision) ruleInputs() runner.Inputs {
+	in := runner.Inputs{
+		Now: d.now, ListedAt: d.Listing.At, ListFailing: d.Listing.Problem != nil,
+		HasSource: d.Settings.HasSource, DemandAt: d.Demand.At,
+		CanCall: d.Connected && !d.Listing.Problem.Denied(), LockedOut: !d.Connected,
+		Draining: d.draining(), Frozen: d.Frozen != nil && !d.draining(),
+		StartTimeout: d.Settings.StartTimeout, DrainTimeout: d.Settings.DrainTimeout, StartDelay: d.starts.Delay,
+		InBurst: d.starting+d.gated >= burstSize,
+	}
+	if d.deleting() {
+		in.DrainDeadline = d.DeletedAt.Add(d.Settings.DrainTimeout)
+	}
+	if denied := d.lists.deniedSince; !denied.IsZero() {
+		d.requeueAt(denied.Add(denialTimeout))
+		in.LockedOut = d.now.Sub(denied) >= denialTimeout
+	}
+	return in
+}
+
+// runRules asks each runner for its next step. Removals that have begun come first, because a deregistered runner
+// that keeps its pod may register again. New removals come next, so that they are not held up by labels.
+func (d *decision) runRules() {
+	priority := func(m *member) int {
+		switch {
+		case m.Removal != "":
+			return 0
+		case d.selected[m].Reason != "":
+			return 1
+		default:
+			return 2
+		}
+	}
+	for pass := range 3 {
+		for _, m := range d.runners {
+			if priority(m) == pass {
+				d.runRulesFor(m)
+			}
+		}
+	}
+}
+
+func (d *decision) runRulesFor(m *member) {
+	var step, soonest runner.Step
+	var due bool
+	if !d.planned[m] {
+		d.inputs.Selection = d.selected[m]
+		step, due = m.Next(&d.inputs, func(waiting runner.Step) {
+			if waiting.NeedsList {
+				d.requestList(waiting.At)
+			} else {
+				d.requeueAt(waiting.At)
+			}
+			if soonest.Action == "" || waiting.At.Before(soonest.At) {
+				soonest = waiting
+			}
+		})
+	}
+	if due {
+		soonest = step
+		d.take(m, step)
+	}
+	if d.Explain {
+		d.plan.Runners = append(d.plan.Runners, d.explain(m, soonest))
+	}
+}
+
+// take plans a step other than a start, if there is room for one more action.
+func (d *decision) take(m *member, step runner.Step) {
+	if d.inFlight < d.limitInFlight(maxInFlight) {
+		d.inFlight++
+		d.planAction(m, step)
+	}
+}
+
+func (d *decision) planAction(m *member, step runner.Step) {
+	d.planned[m] = true
+	d.plan.Actions = append(d.plan.Actions, m.Action(step, d.now))
+}
+
+// limitInFlight lowers a limit while the operator is overloaded. One is always left, so that no pool waits for another.
+func (d *decision) limitInFlight(usual int) int {
+	if d.Overloaded {
+		return 1
+	}
+	return usual
 }
 
 func (d *decision) deleting() bool { return !d.DeletedAt.IsZero() }
 
 func (d *decision) draining() bool { return d.deleting() || d.Settings.Suspend }
 
-// canCall holds while calls to GitHub stand a chance.
-func (d *decision) canCall() bool { return d.Connected && !d.Listing.Problem.Denied() }
-
-// due reports whether a time has come. If not, the pool is decided again when it does.
-func (d *decision) due(t time.Time) bool {
-	if !t.After(d.now) {
-		return true
+// requeueAt has the pool decided again at a time, unless that has passed.
+func (d *decision) requeueAt(t time.Time) {
+	if t.After(d.now) && t.Before(d.plan.RequeueAt) {
+		d.plan.RequeueAt = t
 	}
-	if t.Before(d.plan.Next) {
-		d.plan.Next = t
-	}
-	return false
-}
-
-// listedSince reports whether the runner list was read at or after a time. If not, it asks for such a read.
-func (d *decision) listedSince(t time.Time) bool {
-	if !d.Listing.At.Before(t) {
-		return true
-	}
-	if d.due(t) {
-		d.plan.ReadList = true
-	}
-	return false
-}
-
-// trusted reports whether list and demand are good enough to remove a working runner by.
-func (d *decision) trusted() bool {
-	sourceWorks := !d.Settings.HasSource || d.Demand.Problem == nil && !d.Demand.At.IsZero()
-	return sourceWorks && d.Listing.Problem == nil && d.listedSince(d.now.Add(-freshFor))
-}
-
-// atOnce narrows a bound on actions while the operator is crowded. One is always left, so that no pool waits for another.
-func (d *decision) atOnce(usual int) int {
-	if d.Crowded {
-		return 1
-	}
-	return usual
-}
-
-func (d *decision) free(s *slot) bool { return s.doing == "" && !d.acted[s] }
-
-// chore plans an action other than a start, if the slot is free for it.
-func (d *decision) chore(s *slot, a Action) bool {
-	pace := &s.writes
-	if a.Verb == Deregister {
-		pace = &s.removal
-	}
-	if !d.free(s) || d.chores >= d.atOnce(mostChores) || !d.due(pace.next) {
-		return false
-	}
-	d.chores++
-	d.acted[s] = true
-	d.plan.Actions = append(d.plan.Actions, a)
-	return true
 }

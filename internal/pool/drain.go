@@ -1,50 +1,41 @@
 package pool
 
-import "time"
+import (
+	"slices"
 
-// drain removes every runner that has no job, and lets a deleted pool go once nothing of it is left.
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+var drainedRunner = runner.Selection{Rule: "drain", Reason: runner.Draining}
+
+// drain selects every runner of a suspended or deleted pool, and releases a deleted pool once nothing of it is left.
 func (d *decision) drain() {
-	deadline := d.DeletedAt.Add(d.Settings.DrainTimeout)
-	timedOut := d.deleting() && d.due(deadline)
-	d.plan.Summary.DrainTimedOut = timedOut && d.held > 0
-	for _, s := range d.slots {
-		if s.presence != present || s.pod.Phase == Ended {
-			continue
-		}
-		switch {
-		case timedOut && s.removalTried():
-			d.hurry(s, TimedOut)
-		case s.state() == Leaving:
-		case d.deleting() && !d.canCall():
-			// With no way to deregister, the hook is all that protects a job.
-			if s.pod.Guard == WaitsForJob || s.pod.Phase != Running {
-				d.chore(s, deletion(s, Draining, false))
-			} else if timedOut {
-				d.hurry(s, TimedOut)
-			}
-		case timedOut && !d.mayRemove(s):
-			d.hurry(s, TimedOut)
-		case !s.busy || timedOut || d.fellSilent(s):
-			d.remove(s, Draining)
-		}
+	for _, m := range d.runners {
+		d.selectRunner(m, drainedRunner)
 	}
-	if d.deleting() && d.held == 0 && d.starting+d.chores == 0 {
-		d.release(deadline)
+	if d.deleting() {
+		d.requeueAt(d.inputs.DrainDeadline)
+		d.plan.Summary.DrainTimedOut = d.pods > 0 && !d.now.Before(d.inputs.DrainDeadline)
+		d.release()
 	}
 }
 
-// removalTried holds once nothing gentler than deleting the pod is left to try.
-func (s *slot) removalTried() bool { return s.removal.failing() || s.terminating() }
-
-func (d *decision) release(deadline time.Time) {
+func (d *decision) release() {
 	// Lists sometimes skip entries, so one that shows nothing is not enough.
 	const listsToBeSure = 3
-	// An operator that was away at the deadline gets its try too.
-	d.plan.LastTry = later(deadline, d.born).Add(lastTry)
-	switch {
-	case d.canCall() && d.emptyLists >= listsToBeSure:
-		d.plan.Release = true
-	case !d.canCall() || d.due(d.plan.LastTry):
-		d.plan.Release, d.plan.Abandoned = true, true
+	// An operator that was down at the deadline gets its try too.
+	deadline := runner.Later(d.inputs.DrainDeadline, d.firstSeen).Add(cleanupTimeout)
+	d.requeueAt(deadline)
+	overdue := !d.now.Before(deadline)
+	// In the end, a pod that outlasts its grace period is left to the kubelet.
+	awaited := func(m *member) bool {
+		return m.Counts(d.now) && (!overdue || m.PodState != runner.Terminating || d.now.Before(m.Pod.Deadline))
+	}
+	if d.starting+d.inFlight > 0 || slices.ContainsFunc(d.runners, awaited) {
+		return
+	}
+	clean := d.inputs.CanCall && d.lists.empty >= listsToBeSure
+	if clean || overdue || d.inputs.LockedOut {
+		d.plan.Release, d.plan.Abandoned, d.plan.CleanupDeadline = true, !clean, deadline
 	}
 }

@@ -4,12 +4,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 func TestSuspendTakesIdleRunnersAndWaitsForBusyOnesWithoutEnd(t *testing.T) {
-	f := withSurplus(t)
+	f := newPool(t, pool.Size{Min: 1, Max: 5})
+	f.addRunner("a", jit)
+	f.addRunner("b", jit)
 	f.setBusy("a", true)
 	f.Settings.Suspend = true
 	f.expect(0, "deregister b")
@@ -18,7 +23,7 @@ func TestSuspendTakesIdleRunnersAndWaitsForBusyOnesWithoutEnd(t *testing.T) {
 
 func TestADeletedPoolWaitsForAJobUntilDrainTimeout(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
-	f.addRunner("a")
+	f.addRunner("a", jit)
 	f.setBusy("a", true)
 	f.DeletedAt = f.now
 	f.expect(59 * time.Minute)
@@ -50,10 +55,40 @@ func TestAnOperatorThatComesBackLateStillCleansUp(t *testing.T) {
 
 func TestASuspendedPoolDoesNotWaitForABusyRunnerThatFellSilent(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addRunner("a")
+	f.addRunner("a", jit)
 	f.setBusy("a", true)
 	f.Settings.Suspend = true
 	f.expect(0)
 	delete(f.runners, "a")
 	f.expect(f.Settings.StartTimeout, "deregister a")
+}
+
+var revoked = problem.New(v1alpha1.ReasonCredentialsRejected, "the token is revoked")
+
+// deletedMidJob returns a deleted pool whose one runner has a job and a grace period of five seconds.
+func deletedMidJob(t *testing.T) *fixture {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	f.addRunner("a", jit, func(p *runner.Pod) { p.Grace = 5 * time.Second })
+	f.setBusy("a", true)
+	f.expect(0)
+	f.DeletedAt = f.now
+	return f
+}
+
+func TestOneDenialDeletesNoPod(t *testing.T) {
+	f := deletedMidJob(t)
+	f.Listing.Problem = revoked
+	f.expect(0)
+	f.expect(5 * time.Second)
+	f.Listing.Problem = nil
+	f.expect(time.Minute)
+}
+
+func TestAJobHasAllOfDrainTimeoutWhenTheTokenIsRevoked(t *testing.T) {
+	f := deletedMidJob(t)
+	f.Listing.Problem = revoked
+	f.expect(0)
+	if ends := f.expect(time.Minute, "delete a")[0].Grace + time.Minute; ends < f.Settings.DrainTimeout {
+		t.Errorf("the job is killed %s after the pool's deletion", ends)
+	}
 }

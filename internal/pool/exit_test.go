@@ -1,21 +1,24 @@
 package pool_test
 
 import (
+	"slices"
 	"testing"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // afterExit returns a pool of one JIT runner, whose container has just ended.
-func afterExit(t *testing.T, hadJob bool, code int, cause pool.Cause) *fixture {
+func afterExit(t *testing.T, hadJob bool, code int, cause runner.Cause) *fixture {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addRunner("a", jit)
 	f.setBusy("a", hadJob)
 	f.expect(0)
-	f.edit("a", func(p *pool.Pod) { p.Phase, p.ExitCode, p.Cause = pool.Ended, code, cause })
+	f.edit("a", func(p *runner.Pod) { p.Phase, p.ExitCode, p.Cause = runner.Ended, code, cause })
 	return f
 }
 
@@ -25,7 +28,9 @@ func TestAFinishedJobCostsNoCallToGitHub(t *testing.T) {
 
 func TestExitZeroThatLeavesItsRegistrationIsAFailedStart(t *testing.T) {
 	f := afterExit(t, false, 0, "")
-	f.answer(f.expect(0, "deregister a"), removed)
+	f.expect(0)
+	f.answer(f.expect(10*time.Second, "deregister a"), removed)
+	delete(f.runners, "a")
 	f.expect(0)
 	f.wantFault(v1alpha1.ReasonStartsFailing)
 	f.expect(time.Second, "delete a")
@@ -33,8 +38,10 @@ func TestExitZeroThatLeavesItsRegistrationIsAFailedStart(t *testing.T) {
 
 func TestExitZeroWhoseRegistrationIsUsedUpIsAJobThatWeMissed(t *testing.T) {
 	f := afterExit(t, false, 0, "")
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
-	f.expect(0, "delete a")
+	f.expect(0)
+	f.expect(5 * time.Second)
+	delete(f.runners, "a")
+	f.expect(time.Second, "delete a")
 	f.wantFault("")
 }
 
@@ -46,17 +53,17 @@ func TestExitSevenNamesTheRunnersVersion(t *testing.T) {
 }
 
 func TestALostJobIsToldOnceAndIsNoFailedStart(t *testing.T) {
-	f := afterExit(t, true, 137, pool.OOMKilled)
+	f := afterExit(t, true, 137, runner.OOMKilled)
 	f.expect(0, "delete a")
 	f.expect(time.Second)
-	if lost := f.news(pool.JobLost); len(lost) != 1 || lost[0].Cause != pool.OOMKilled {
-		t.Errorf("the news is %+v, want one job lost to OOMKilled", lost)
+	if lost := f.events(pool.JobLost); len(lost) != 1 || lost[0].Cause != runner.OOMKilled {
+		t.Errorf("the events are %+v, want one job lost to OOMKilled", lost)
 	}
 	f.wantFault("")
 }
 
 func TestAnIdleEvictionIsNoFailedStart(t *testing.T) {
-	f := afterExit(t, false, 137, pool.Evicted)
+	f := afterExit(t, false, 137, runner.Evicted)
 	f.expect(0, "delete a")
 	f.wantFault("")
 }
@@ -66,12 +73,70 @@ func TestASleepingPoolRemembersItsRunnersVersion(t *testing.T) {
 	f.addRunner("a", jit)
 	f.runners["a"] = github.Runner{ID: 1, Online: true, Version: "2.300.0"}
 	f.after(0)
-	f.vanish("a")
+	f.deletePod("a")
 	if f.after(time.Hour); f.plan.Summary.Version != "2.300.0" {
 		t.Errorf("the version is %q", f.plan.Summary.Version)
 	}
 	f.Hash = "newer"
 	if f.after(0); f.plan.Summary.Version != "" {
 		t.Errorf("a new spec has the version %q", f.plan.Summary.Version)
+	}
+}
+
+func (f *fixture) wantLost(want ...runner.Cause) {
+	f.t.Helper()
+	var got []runner.Cause
+	for _, event := range f.events(pool.JobLost) {
+		got = append(got, event.Cause)
+	}
+	if !slices.Equal(got, want) {
+		f.t.Errorf("jobs were lost to %q, want %q", got, want)
+	}
+}
+
+func TestACrashThatExitsZeroIsFoundByTheJobThatItLeaves(t *testing.T) {
+	f := afterExit(t, true, 0, "")
+	f.Settings.Size.Min = 0
+	f.answer(f.expect(0, "delete a"), runner.Result{})
+	f.deletePod("a")
+	f.expect(time.Second)
+	f.answer(f.expect(20*time.Second, "deregister a"), refused)
+	f.wantLost(runner.Crashed)
+}
+
+func TestAJobThatIsReportedFailedJustBeforeItsEvictionIsLost(t *testing.T) {
+	for succeeded, want := range map[bool][]runner.Cause{false: {runner.Evicted}, true: nil} {
+		f := newPool(t, pool.Size{Min: 1, Max: 1})
+		f.addRunner("a", jit)
+		f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1", FinishedAt: f.now, Succeeded: succeeded}}
+		f.expect(0)
+		f.edit("a", func(p *runner.Pod) { p.Phase, p.ExitCode = runner.Ended, 143 })
+		f.expect(time.Second)
+		f.edit("a", func(p *runner.Pod) { p.Cause = runner.Evicted })
+		f.after(time.Second)
+		f.wantLost(want...)
+	}
+}
+
+func TestAJobThatOutlastsItsPodsGracePeriodIsLost(t *testing.T) {
+	for exitAfter, want := range map[time.Duration][]runner.Cause{time.Second: nil, 5 * time.Second: {runner.Deleted}} {
+		f := newPool(t, pool.Size{Max: 1})
+		f.addRunner("a", jit, func(p *runner.Pod) { p.Deadline = f.now.Add(5 * time.Second) })
+		f.setBusy("a", true)
+		f.after(0)
+		f.edit("a", func(p *runner.Pod) { p.Phase = runner.Ended })
+		f.after(exitAfter)
+		f.wantLost(want...)
+	}
+}
+
+func TestAJobStartIsReportedWhetherOrNotItsWaitIsKnown(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	f.addRunner("a", jit)
+	f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1", StartedAt: f.now}}
+	f.after(0)
+	f.after(time.Second)
+	if started := f.events(pool.JobStarted); len(started) != 1 || started[0].Timed {
+		t.Errorf("the events are %+v, want one with no wait", started)
 	}
 }

@@ -1,58 +1,81 @@
 package pool
 
-// rollOut replaces the runners that were made from an earlier spec. Busy ones finish first.
-func (d *decision) rollOut() {
+import "github.com/runneroperator/runner-operator/internal/runner"
+
+var (
+	outdatedRunner = runner.Selection{Rule: "rollout", Reason: runner.Outdated}
+	// awaitingTrial has no reason, so the runner is cordoned and not yet removed.
+	awaitingTrial = runner.Selection{Rule: "rollout"}
+)
+
+// rollOut replaces the runners that were made from an earlier spec. Busy ones finish their job first.
+//
+// Long-lived runners are cordoned as soon as the spec changes, or a backlog would keep them for ever. While the new
+// spec fails to start they are uncordoned, so that a bad spec does not stop the pool.
+func (d *decision) rollOut(startsFail bool) {
 	if d.outdated == 0 || d.Listing.At.IsZero() {
 		return
 	}
-	var idle []*slot
-	for _, s := range d.slots {
-		if !d.isOutdated(s) {
+	d.requestFreshList()
+	replaceable := !d.Unprepared && !d.Demand.Standby && (d.spec.proven || !startsFail)
+	var idle, busy []*member
+	for _, m := range d.runners {
+		if !d.isOutdated(m) {
 			continue
 		}
-		switch s.state() {
-		case Starting, Stuck:
-			if s.pod.neverRan() || d.trusted() {
-				d.remove(s, Outdated)
+		switch state := m.State(); {
+		case state == runner.Starting || state == runner.Stuck:
+			if m.Pod.NeverRan() || d.canTrustView() {
+				d.selectRunner(m, outdatedRunner)
 			}
-		case Idle:
-			if !d.mayTakeWaitingJob(s) {
-				idle = append(idle, s)
+		case state == runner.Idle && !m.Run.Registration.Cordoned:
+			if d.requeueAt(d.pickUpDeadline(m)); !d.now.Before(d.pickUpDeadline(m)) {
+				idle = append(idle, m)
 			}
+		case state != runner.Idle && state != runner.Busy, m.Pod.OneJob:
+		case replaceable && d.spec.proven:
+			d.selectRunner(m, outdatedRunner)
+		case state == runner.Idle:
+			idle = append([]*member{m}, idle...)
+		default:
+			busy = append(busy, m)
 		}
 	}
 
 	budget := d.rolloutBudget()
-	for _, s := range idle {
-		if budget > 0 && d.trusted() && d.remove(s, Outdated) {
+	for _, m := range append(idle, busy...) {
+		switch {
+		case budget > 0 && d.canTrustView() && d.selectRunner(m, outdatedRunner):
 			budget--
+		case replaceable && (m.HasJob() || m.Run.Registration.Cordoned):
+			d.selected[m] = awaitingTrial
 		}
 	}
 }
 
-// rolloutBudget is how many idle runners may make way now.
+// rolloutBudget is how many working runners may make way now.
 func (d *decision) rolloutBudget() int {
-	if d.Unprepared {
+	switch {
+	case d.Unprepared:
+		return 0
+	case d.spec.proven:
+		// Each runner that comes online lets one more go, so the speed doubles and a pool is never left empty.
+		onTheirWay := d.newCapacity - d.newReady + max(0, d.desired-d.capacity)
+		return max(1, d.newReady) - onTheirWay
+	case d.needsTrial() && d.pods >= d.size.Max && d.states[runner.Leaving]+d.states[runner.Finished] == 0:
+		// A bad spec may cost one runner, and only where maxRunners leaves no room beside them.
+		return 1
+	default:
 		return 0
 	}
-	if !d.proven {
-		// A bad spec may cost one runner, and only where the cap leaves no room beside them.
-		if d.needsTrial() && d.held >= d.size.Max && d.states[Leaving]+d.states[Finished] == 0 {
-			return 1
-		}
-		return 0
-	}
-	// Each runner that comes online lets one more go, so the pace doubles and a pool is never left bare.
-	onTheirWay := d.fresh - d.freshReady + max(0, d.desired-d.capacity)
-	return max(1, d.freshReady) - onTheirWay
 }
 
 // onTrial holds while one runner of the new spec is allowed beside the old ones, to show that it works.
-func (d *decision) onTrial() bool { return d.outdated > 0 && !d.proven }
+func (d *decision) onTrial() bool { return d.outdated > 0 && !d.spec.proven }
 
 // isTrial holds for that runner, which would only be made again if it were removed.
-func (d *decision) isTrial(s *slot) bool {
-	return d.onTrial() && d.upToDate == 1 && d.desired > 0 && !d.isOutdated(s)
+func (d *decision) isTrial(m *member) bool {
+	return d.onTrial() && d.upToDate == 1 && d.desired > 0 && !d.isOutdated(m)
 }
 
 // needsTrial holds when that runner is still to be made.

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"k8s.io/apimachinery/pkg/util/validation"
 	"k8s.io/utils/ptr"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -26,9 +27,10 @@ type Settings struct {
 	// BadSchedule names a schedule that was left out. The pool works on without it.
 	BadSchedule *problem.Problem
 
-	HasSource   bool
-	Suspend     bool
-	NewestFirst bool
+	// HasSource is set for a pool with a source of demand, and SharesJobs if other pools may count the same jobs.
+	HasSource, SharesJobs bool
+	Suspend               bool
+	NewestFirst           bool
 
 	MinTTL         time.Duration
 	Period         time.Duration
@@ -37,16 +39,16 @@ type Settings struct {
 	StartTimeout   time.Duration
 }
 
-// ParseSettings reads a stored pool. An older CRD checks little, so the error names every mistake that would make
+// ParseSettings reads a stored pool. An older CRD checks little, so the error names every error that would make
 // the pool's size or its runners wrong. The settings then hold defaults in those places, enough to clean up by.
 func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 	spec := &gar.Spec
 	scaling := ptr.Deref(spec.Scaling, v1alpha1.Scaling{})
-	mistakes := contradictions(gar)
+	errs := contradictions(gar)
 	duration := func(field string, value v1alpha1.Duration, fallback time.Duration) time.Duration {
 		parsed, err := value.Parse(fallback)
 		if err != nil {
-			mistakes = append(mistakes, fmt.Sprintf("spec.%s: %v", field, err))
+			errs = append(errs, fmt.Sprintf("spec.%s: %v", field, err))
 		}
 		return parsed
 	}
@@ -54,6 +56,7 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 	s := Settings{
 		Size:           Size{Min: ptr.Deref(spec.MinRunners, v1alpha1.DefaultMinRunners), Max: spec.MaxRunners},
 		HasSource:      spec.UsesScaleSet() || spec.UsesQueue(),
+		SharesJobs:     spec.UsesQueue(),
 		Suspend:        spec.Suspend,
 		NewestFirst:    spec.DeletionOrder == v1alpha1.MostRecent,
 		MinTTL:         duration("minTtl", spec.MinTTL, 0),
@@ -71,9 +74,9 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 	schedules, err := schedule.Parse(scaling.Schedules)
 	s.Schedules, s.BadSchedule = schedules, problem.From(err, v1alpha1.ReasonInvalidSchedule)
 
-	if len(mistakes) > 0 {
+	if len(errs) > 0 {
 		return s, problem.New(v1alpha1.ReasonInvalidSpec,
-			"%s. The pool keeps the runners it has until this is mended.", strings.Join(mistakes, "; "))
+			"%s. The pool keeps the runners it has until this is fixed.", strings.Join(errs, "; "))
 	}
 	return s, nil
 }
@@ -85,7 +88,7 @@ func contradictions(gar *v1alpha1.GithubActionRunner) []string {
 		found = append(found, fmt.Sprintf(
 			"spec.minRunners (%d) exceeds spec.maxRunners (%d): lower minRunners or raise maxRunners", least, spec.MaxRunners))
 	}
-	if len(gar.Name) > maxNameLength {
+	if len(gar.Name) > validation.LabelValueMaxLength {
 		found = append(found, "metadata.name becomes a pod label: create the pool again with a name of at most 63 characters")
 	}
 	if spec.UsesScaleSet() && !spec.UsesJIT() {

@@ -24,7 +24,7 @@ func TestOnlyAPoolWithNoSourceKeepsASpareByDefault(t *testing.T) {
 	}
 }
 
-func TestEveryMistakeInAStoredPoolIsNamedAtOnce(t *testing.T) {
+func TestEveryErrorInAStoredPoolIsNamedAtOnce(t *testing.T) {
 	settings, err := parse(v1alpha1.GithubActionRunnerSpec{MinRunners: new(3), MaxRunners: 2, MinTTL: "1d", DrainTimeout: "soon"})
 	for _, field := range []string{"spec.minRunners", "spec.minTtl", "spec.drainTimeout"} {
 		if err == nil || !strings.Contains(err.Error(), field) {

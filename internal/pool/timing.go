@@ -3,61 +3,73 @@ package pool
 import "time"
 
 const (
-	// ShortGrace is the grace period of a pod that can have no job.
-	ShortGrace = 15 * time.Second
+	// listTTL is the age past which a runner list justifies no removal.
+	listTTL = 30 * time.Second
+	// shortestListInterval and longestListInterval bound the time between runner lists while something is awaited.
+	shortestListInterval = 250 * time.Millisecond
+	longestListInterval  = 10 * time.Second
+	// denialTimeout is how long GitHub must deny the credentials before a deleted pool stops trying them.
+	denialTimeout = 10 * time.Second
+	// cleanupTimeout is how long deregistration is still tried after drainTimeout has run out.
+	cleanupTimeout = 30 * time.Second
 
-	// cacheLag is how long the cache may trail our own write before the API server is asked.
-	cacheLag = 5 * time.Second
-	// writeLimbo is how long a write that got no answer may still land: the API server gives up after a minute.
-	writeLimbo = 65 * time.Second
+	// unnamedJobTimeout is how long a job that the source has not named is taken for one that it counts as waiting.
+	unnamedJobTimeout = 10 * time.Second
+	// pickUpTimeout is how long a runner may idle beside a waiting job before it is plain that it does not get it.
+	pickUpTimeout = time.Minute
 
-	// freshFor is the age past which a runner list justifies no removal.
-	freshFor = 30 * time.Second
-	// refusalHold is how long GitHub's refusal to remove a runner outweighs a list that calls it idle.
-	refusalHold = 10 * time.Second
-	// oneJobHold is the same for a one-job runner that was seen busy, and should never be idle again.
-	oneJobHold = 2 * time.Minute
-	// silenceLimit is how long a runner may be offline or unlisted and still count as capacity.
-	silenceLimit = time.Minute
-	// strayAfter is how long a registration must be offline with no pod before it is swept.
-	strayAfter = 10 * time.Second
-	// reregisterAfter is how long GitHub's answer holds for a pod that can register by itself.
-	reregisterAfter = 10 * time.Second
-	// restartAfter is the same for a pod that the kubelet restarts as soon as its runner is removed.
-	restartAfter = time.Second
+	// seenAtCreation is how soon after its creation we must see a pod to time its start.
+	seenAtCreation = 5 * time.Second
+	// volumeCheckDelay is how long a pod may be Pending on a node before its volumes are checked.
+	volumeCheckDelay = 3 * time.Second
+	// schedulerTimeout is how long a pod may wait for any word from a scheduler before the pool says so.
+	schedulerTimeout = 8 * time.Second
+	// slowStart is the same for a pod that has a node and is not online.
+	slowStart = 30 * time.Second
+	// slowPool is the same for a pool in which no runner at all comes online.
+	slowPool = 35 * time.Second
+	// offlineDelay is the same for a runner that has gone offline.
+	offlineDelay = 10 * time.Second
+	// roomTimeout is how long a pool with no working runner may wait for a node or for quota, and still be Ready.
+	roomTimeout = 5 * time.Minute
+	// stuckTimeout is how long a stuck pod is left to the kubelet, and for people to look at.
+	stuckTimeout = 30 * time.Second
+	// startBackoffTTL is how long failed starts are remembered by a pool that has stopped trying.
+	startBackoffTTL = time.Minute
 
-	// sourceLag is how long a source of demand is given to name the job on a runner.
-	sourceLag = time.Second
-	// sourceSilence is how long it is given if it has said nothing since: a poll, or a crowded scale set, takes 3 s.
-	sourceSilence = 4 * time.Second
-	// unnamedJobLimit is how long a job that the source has not named is taken for one that it counts as waiting.
-	unnamedJobLimit = 10 * time.Second
-	// pickUpLimit is how long a runner may idle beside a waiting job before it is plain that it cannot take it.
-	pickUpLimit = time.Minute
+	// giveWayAfter is how long a pool may fail to start runners before it leaves shared jobs to other pools.
+	giveWayAfter = time.Minute
+	// giveWayFor is how long it goes on doing so once it has no job to fail on.
+	giveWayFor = 3 * time.Minute
 
-	// markPatience is how long a busy label gives way to a burst of starts.
-	markPatience = 3 * time.Second
-	// slowStart and schedulerPatience are how long a pod may wait, with a node and with none, before we ask why.
-	slowStart         = 3 * time.Second
-	schedulerPatience = 8 * time.Second
-	// stuckPatience is how long a stuck pod is left to the kubelet, and for people to look at.
-	stuckPatience = 30 * time.Second
-	// exitLimit is how long a one-job runner may linger after its job.
-	exitLimit = time.Minute
-	// lastTry is how long deregistration is still tried after drainTimeout has run out.
-	lastTry = 30 * time.Second
-
-	// versionHolds is how long a pool with no runners is taken to start the version that it last had: a tag can move.
-	versionHolds = 24 * time.Hour
-
-	// quickestLook and slowestLook bound the time between runner lists while something is awaited.
-	quickestLook = 250 * time.Millisecond
-	slowestLook  = 10 * time.Second
+	// versionTTL is how long a pool with no runners is taken to start the version that it last had: a tag can move.
+	versionTTL = 24 * time.Hour
 )
 
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
+// timers holds when each lasting condition of a pool began. Decide works out the next ones, and Begin stores them.
+type timers struct {
+	// surplus is for more runners than the pool needs.
+	surplus time.Time
+	// idleBesideJobs is for jobs that wait although a runner is idle.
+	idleBesideJobs time.Time
+	// lacking is for fewer runners than the pool wants, with none coming online.
+	lacking time.Time
+	// noRoom is for pods that wait for a node or for quota while no runner works.
+	noRoom time.Time
+	// unable is for runners that cannot be started. It leads to giving way, which lasts until giveWayUntil.
+	unable, giveWayUntil time.Time
+}
+
+func (t *timers) endGivingWay() { t.unable, t.giveWayUntil = time.Time{}, time.Time{} }
+
+// since returns when a condition began, given when it was last known to have. It is zero unless the condition holds.
+func since(began time.Time, holds bool, now time.Time) time.Time {
+	switch {
+	case !holds:
+		return time.Time{}
+	case began.IsZero():
+		return now
+	default:
+		return began
 	}
-	return b
 }

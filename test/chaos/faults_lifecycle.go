@@ -13,7 +13,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
 )
 
@@ -59,7 +59,7 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 		_, release := in.holdJob(ctx)
 		if propagation == metav1.DeletePropagationForeground {
 			// The garbage collector deletes the pods, without asking GitHub.
-			in.recordDisruption(deletion(in.pool, pool.NewNames(old.Name, old.UID).Prefix()))
+			in.recordDisruption(deletion(in.pool, runner.NewNames(old.Name, old.UID).Prefix()))
 		}
 		err = retry(ctx, func() error {
 			return client.IgnoreNotFound(in.DeletePool(ctx, old.Name, client.PropagationPolicy(propagation)))
@@ -115,7 +115,7 @@ func restore(ctx context.Context, in *injection) error {
 		backup = append(backup, pod)
 	}
 
-	prefix := pool.NewNames(old.Name, old.UID).Prefix()
+	prefix := runner.NewNames(old.Name, old.UID).Prefix()
 	in.recordDisruption(fatal(in.pool, prefix))
 	in.record(func(h *history) { h.restored = append(h.restored, restoredPool{old.Name, prefix}) })
 	in.hits = len(backup)

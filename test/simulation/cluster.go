@@ -8,31 +8,39 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
-// cluster is the API server, the kubelets, and the operator's cache of them.
+// cluster is the API server, the kubelets, and the operator's informer.
 type cluster struct {
 	pods     []*pod
 	revision uint64
 
-	cached, vanished []pool.Pod
+	cached, deleted []runner.Pod
 }
 
 // pod is a pod and the process in it.
 type pod struct {
-	pool.Pod
+	runner.Pod
 	gone, nodeDead bool
 	// run changes when the runner container stops, which voids all that it was about to do.
 	run int
 	// session is the registration under which the runner is connected.
-	session *runner
-	// hurriedByUs is set when the operator chose the moment at which the pod is stopped.
-	hurriedByUs bool
-	// seenAt is when the cache will have the pod's latest change.
-	seenAt time.Time
+	session *registration
+	// killAt is set once the kubelet has begun to stop the pod. It ignores a grace period that is shortened later.
+	killAt time.Time
+	// stoppedByUs is set when the operator chose the moment at which the pod is stopped.
+	stoppedByUs bool
+	// cachedAt is when the informer will have the pod's latest change.
+	cachedAt time.Time
 }
+
+const (
+	exitCrashed    = 70
+	exitKilled     = 137
+	exitTerminated = 143
+)
 
 var (
 	pullProblem     = problem.New(v1alpha1.ReasonImagePullFailed, "the image cannot be pulled")
@@ -47,47 +55,51 @@ func (w *world) podNamed(name string) *pod {
 }
 
 func (w *world) addPod(name, hash string) *pod {
-	kind := w.history.Kind
-	p := &pod{Pod: pool.Pod{
-		Name: name, UID: types.UID(strconv.FormatUint(w.revision, 10)), Hash: hash, Created: w.now, Phase: pool.Pending, Guard: pool.WaitsForJob,
-		JIT: kind == JIT, OneJob: kind == JIT || kind == OneJob, MayRestart: kind != JIT && kind != OneJob,
+	p := &pod{Pod: runner.Pod{
+		Name: name, UID: types.UID(strconv.FormatUint(w.revision, 10)), Hash: hash, Created: w.now,
+		Phase: runner.Pending, Kind: runner.TokenAlways, Hook: runner.DrainHook, Grace: w.settings.DrainTimeout,
 	}}
-	p.RestartsAlways = p.MayRestart && kind != LongLived
-	if kind == OwnPreStop {
-		p.Guard = pool.OwnHook
+	switch w.history.Kind {
+	case JIT:
+		p.Kind, p.OneJob, p.Phase = runner.JIT, true, runner.Gated
+	case OneJob:
+		p.Kind, p.OneJob, p.FailsUnlessRegistered = runner.TokenOnce, true, true
+	case LongLived:
+		p.Kind = runner.TokenOnFailure
+	case OwnPreStop:
+		p.Hook, p.Grace = runner.TemplateHook, 30*time.Second
+	}
+	if w.history.Behavior.ShortTemplateGrace {
+		p.Grace = 5 * time.Second
 	}
 	w.pods = append(w.pods, p)
-	if p.JIT {
-		p.Phase = pool.Gated
-	} else {
-		w.after(0, func() { w.schedule(p) })
+	if p.Kind != runner.JIT {
+		w.kubelet(p, 0, w.schedule)
 	}
 	w.changed(p)
 	return p
 }
 
-func (w *world) inheritPod(name string) {
+func (w *world) addGAROPod(name string) {
 	p := w.addPod(name, "")
-	p.Guard, p.LegacyFinalizer = pool.Unguarded, true
+	p.Hook, p.Grace, p.LegacyFinalizer = runner.NoHook, 30*time.Second, true
 	w.changed(p)
 }
 
-// changed stores a pod's new state, which reaches the cache later, in order for each pod but not across pods.
+// changed stores a pod's new state, which reaches the informer later, in order for each pod but not across pods.
 func (w *world) changed(p *pod) {
 	w.revision++
 	p.Revision = w.revision
 	view, gone := p.Pod, p.gone
-	if at := w.now.Add(w.lag(StaleCache, 25*time.Second)); at.After(p.seenAt) {
-		p.seenAt = at
-	}
-	w.after(p.seenAt.Sub(w.now), func() {
-		w.cached = slices.DeleteFunc(w.cached, func(c pool.Pod) bool { return c.Name == view.Name })
+	p.cachedAt = runner.Later(p.cachedAt, w.now.Add(w.lag(StaleCache, 25*time.Second)))
+	w.after(p.cachedAt.Sub(w.now), func() {
+		w.cached = slices.DeleteFunc(w.cached, func(c runner.Pod) bool { return c.Name == view.Name })
 		if gone {
-			w.vanished = append(w.vanished, view)
+			w.deleted = append(w.deleted, view)
 		} else {
 			w.cached = append(w.cached, view)
 		}
-		w.wake()
+		w.enqueue()
 	})
 }
 
@@ -103,134 +115,176 @@ func (w *world) kubelet(p *pod, delay time.Duration, do func(*pod)) {
 
 func (w *world) schedule(p *pod) {
 	if w.under(NoNodes) {
-		w.troubled(p, pool.Pending, scheduleProblem, w.schedule)
+		w.holdUp(p, runner.Pending, scheduleProblem, w.schedule)
 		return
 	}
-	p.Scheduled, p.Trouble = w.now, nil
+	p.Scheduled, p.Problem = w.now, nil
 	w.changed(p)
 	w.kubelet(p, w.between(300*time.Millisecond, 4*time.Second), w.startContainer)
 }
 
-func (w *world) troubled(p *pod, phase pool.Phase, trouble *problem.Problem, retry func(*pod)) {
-	if p.Trouble != trouble {
-		p.Phase, p.Trouble = phase, trouble
+func (w *world) holdUp(p *pod, phase runner.Phase, why *problem.Problem, retry func(*pod)) {
+	if why != nil {
+		w.becameTrue(why.Reason)
+	}
+	if p.Problem != why {
+		p.Phase, p.Problem = phase, why
 		w.changed(p)
 	}
 	w.kubelet(p, 10*time.Second, retry)
 }
 
 func (w *world) startContainer(p *pod) {
-	if p.Phase == pool.Restarting {
+	switch {
+	case p.Phase == runner.Restarting:
 		p.Restarts++
-	} else if w.under(PullFails) {
-		w.troubled(p, pool.Blocked, pullProblem, w.startContainer)
+	case w.under(MountFails):
+		w.holdUp(p, runner.Pending, nil, w.startContainer)
+		return
+	case w.under(PullFails):
+		w.holdUp(p, runner.Blocked, pullProblem, w.startContainer)
 		return
 	}
-	p.Phase, p.Trouble = pool.Running, nil
+	p.Phase, p.Problem, p.RunningContainer = runner.Running, nil, "runner"
 	w.changed(p)
 	// GARO's pods have no hook, so one that hangs is left for a person.
-	if w.under(StartsHang) && p.Guard != pool.Unguarded {
+	if w.under(StartsHang) && p.Hook != runner.NoHook {
 		return
 	}
 	w.kubelet(p, w.between(time.Second, 3*time.Second), func(p *pod) {
 		if w.under(StartsCrash) || !w.connect(p) {
-			w.exit(p, w.random.IntN(2), "")
+			code := w.random.IntN(2)
+			if p.FailsUnlessRegistered {
+				code = 1
+			}
+			w.exit(p, code, "")
 		}
 	})
 }
 
 // exit ends the runner container.
-func (w *world) exit(p *pod, code int, cause pool.Cause) {
-	w.note("%s exits with %d %s", p.Name, code, cause)
+func (w *world) exit(p *pod, code int, cause runner.Cause) {
+	w.log("%s exits with %d %s", p.Name, code, cause)
 	w.disconnect(p)
+	w.onExit(p, code)
 	p.run++
-	p.Phase, p.ExitCode, p.Cause = pool.Ended, code, cause
-	if p.MayRestart && p.Deadline.IsZero() && (code != 0 || p.RestartsAlways) {
-		p.Phase = pool.Restarting
+	p.Phase, p.ExitCode, p.Cause, p.RunningContainer = runner.Ended, code, cause, ""
+	if w.history.Behavior.StubbornSidecar && cause != runner.Evicted {
+		p.RunningContainer = "sidecar"
+	}
+	restarts := p.Kind == runner.TokenAlways || p.Kind == runner.TokenOnFailure && code != 0
+	if restarts && p.Deadline.IsZero() && cause != runner.Evicted {
+		p.Phase = runner.Restarting
 		w.kubelet(p, w.between(time.Second, 10*time.Second), w.startContainer)
 	}
 	w.changed(p)
 	if !p.Deadline.IsZero() {
-		w.kubelet(p, w.between(100*time.Millisecond, 2*time.Second), w.removePod)
+		w.removeWhenStopped(p)
 	}
+}
+
+func (w *world) removeWhenStopped(p *pod) {
+	delay := w.between(100*time.Millisecond, 2*time.Second)
+	if p.RunningContainer != "" {
+		delay += max(0, p.killAt.Sub(w.now))
+	}
+	w.kubelet(p, delay, w.removePod)
 }
 
 func (w *world) removePod(p *pod) {
 	if p.LegacyFinalizer {
+		if p.RunningContainer != "" {
+			p.RunningContainer = ""
+			w.changed(p)
+		}
 		w.kubelet(p, 5*time.Second, w.removePod)
 		return
 	}
-	w.note("%s is gone", p.Name)
+	w.log("%s is gone", p.Name)
 	p.gone = true
 	w.pods = slices.DeleteFunc(w.pods, func(other *pod) bool { return other == p })
 	w.changed(p)
 }
 
-// deletePod starts a pod's grace period, or shortens it.
+// deletePod starts a pod's grace period, or shortens it in the API server alone.
 func (w *world) deletePod(p *pod, grace time.Duration, byUs bool) {
 	deadline := w.now.Add(grace)
 	if !p.Deadline.IsZero() && p.Deadline.Before(deadline) {
 		return
 	}
-	first := p.Deadline.IsZero()
-	p.Deadline, p.hurriedByUs = deadline, byUs && (first || p.Guard == pool.WaitsForJob)
+	p.Deadline = deadline
 	w.changed(p)
-	if p.Phase != pool.Running {
+	if !p.killAt.IsZero() {
+		return
+	}
+	p.killAt, p.stoppedByUs = deadline, byUs
+	if p.Phase != runner.Running {
 		p.run++
-		w.kubelet(p, w.between(0, time.Second), w.removePod)
+		w.removeWhenStopped(p)
 		return
 	}
 	w.kubelet(p, w.between(0, 300*time.Millisecond), w.stop)
-	w.kubelet(p, grace, w.kill)
+	w.kubelet(p, grace, w.terminate)
 }
 
-// stop is the preStop hook and SIGTERM.
+// stop is the preStop hook, and then SIGTERM.
 func (w *world) stop(p *pod) {
-	if p.Guard != pool.WaitsForJob || !p.working() {
-		w.kill(p)
+	if p.Hook != runner.DrainHook || !p.working() {
+		w.terminate(p)
 	}
 }
 
-func (w *world) kill(p *pod) {
-	code := 0
-	if p.working() {
-		code = 137
-		if p.hurriedByUs {
-			w.checkKill(p)
-		}
+func (w *world) terminate(p *pod) {
+	if !p.working() {
+		w.exit(p, 0, "")
+		return
 	}
-	w.exit(p, code, "")
+	if p.stoppedByUs {
+		w.checkKill(p)
+	}
+	w.abortJob(p)
+	w.exit(p, exitTerminated, "")
 }
 
 func (p *pod) working() bool { return p.session != nil && p.session.job != nil }
 
-func (w *world) grace(p *pod) time.Duration {
-	if p.Guard == pool.WaitsForJob {
-		return w.settings.DrainTimeout
-	}
-	return 30 * time.Second
-}
-
 func (w *world) disrupt(p *pod, what What) {
-	if p.nodeDead {
-		return
-	}
+	running := p.Phase == runner.Running
 	switch {
+	case p.nodeDead:
 	case what == Evict:
-		w.deletePod(p, w.grace(p), false)
-	case what == OutOfMemory && p.Phase == pool.Running:
-		w.exit(p, 137, pool.OOMKilled)
+		w.deletePod(p, p.Grace, false)
+	case what == HastyDelete:
+		w.deletePod(p, 3*time.Second, false)
+	case what == DiskEviction && running:
+		w.abortJob(p)
+		w.exit(p, exitTerminated, runner.Evicted)
+	case what == OutOfMemory && running:
+		w.exit(p, exitKilled, runner.OOMKilled)
+	case what == ListenerCrashes && running && w.history.Behavior.CrashExitsZero:
+		w.exit(p, 0, "")
+	case what == ListenerCrashes && running:
+		w.exit(p, exitCrashed, runner.Crashed)
 	case what == PodForceDelete && !p.LegacyFinalizer:
 		w.disconnect(p)
 		p.Deadline = w.now
 		w.removePod(p)
 	case what == NodeDies && !p.Scheduled.IsZero():
-		w.disconnect(p)
-		p.nodeDead = true
-		// The taint manager deletes the pod, which then never finishes terminating.
-		w.after(time.Minute, func() {
-			p.Cause = pool.NodeLost
-			w.deletePod(p, w.grace(p), false)
-		})
+		w.killNode(p)
 	}
+}
+
+// killNode has the node controller notice, and the taint manager delete the pod, which never finishes terminating.
+func (w *world) killNode(p *pod) {
+	w.disconnect(p)
+	p.nodeDead = true
+	w.after(40*time.Second, func() {
+		p.NodeSilent = true
+		w.changed(p)
+	})
+	w.after(time.Minute, func() {
+		p.Disruption = runner.NodeLost
+		w.changed(p)
+		w.deletePod(p, p.Grace, false)
+	})
 }

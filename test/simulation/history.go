@@ -1,5 +1,5 @@
-// Package simulation runs package pool against a model of GitHub and the cluster, on a virtual clock, and checks the
-// operator's promises after every step. A seed fixes everything, and a failure shrinks to a short story.
+// Package simulation runs packages pool and runner against a model of GitHub and the cluster, on a virtual clock, and
+// checks the operator's promises after every step. A seed fixes everything, and a failure shrinks to a short history.
 package simulation
 
 import (
@@ -30,27 +30,36 @@ type What string
 
 // These happen at once.
 const (
-	JobsArrive     What = "jobs arrive"
-	JobsCancelled  What = "the waiting jobs are cancelled"
-	Resize         What = "the pool is resized"
-	NewImage       What = "the image changes"
-	DeletePool     What = "the pool is deleted"
-	Restart        What = "the operator is killed and restarts"
-	Evict          What = "somebody deletes a pod"
-	OutOfMemory    What = "a runner runs out of memory"
-	NodeDies       What = "a node dies for good"
-	AdminRemoves   What = "an admin removes a runner"
-	PodForceDelete What = "a pod is deleted by force"
+	JobsArrive      What = "jobs arrive"
+	ShortJobsArrive What = "short jobs arrive"
+	JobsCancelled   What = "the waiting jobs are cancelled"
+	Resize          What = "the pool is resized"
+	NewImage        What = "the image changes"
+	DeletePool      What = "the pool is deleted"
+	Restart         What = "the operator is killed and restarts"
+	Evict           What = "somebody deletes a pod"
+	HastyDelete     What = "somebody deletes a pod with a short grace period"
+	DiskEviction    What = "the kubelet evicts a pod for disk"
+	OutOfMemory     What = "a runner runs out of memory"
+	ListenerCrashes What = "a listener crashes"
+	NodeDies        What = "a node dies for good"
+	AdminRemoves    What = "an admin removes a runner"
+	PodForceDelete  What = "a pod is deleted by force"
 )
 
 // These last a while.
 const (
 	Suspended    What = "the pool is suspended"
-	StaleCache   What = "the cache lags and reorders"
+	InvalidSpec  What = "the spec is invalid"
+	NoSession    What = "someone else holds the session"
+	StaleCache   What = "the informer lags and reorders"
 	LostWrites   What = "writes to Kubernetes lose their replies"
 	FailedWrites What = "writes to Kubernetes fail"
+	QuotaFull    What = "the quota is used up"
 	SlowCalls    What = "calls are slow"
 	GitHubDown   What = "GitHub is down"
+	Throttled    What = "the credential is rate limited"
+	Denied       What = "GitHub denies the credential"
 	LostReplies  What = "GitHub's replies are lost"
 	LaggingLists What = "lists lag"
 	LyingFlags   What = "busy flags lie"
@@ -58,19 +67,23 @@ const (
 	EmptyLists   What = "lists are empty"
 	LaggingCount What = "the count of jobs lags"
 	PullFails    What = "the image cannot be pulled"
+	MountFails   What = "a volume cannot be mounted"
 	StartsCrash  What = "runners crash at their start"
 	StartsHang   What = "runners hang at their start"
+	ExitsHang    What = "one-job runners hang after their job"
 	NoNodes      What = "no node fits"
 )
 
 var (
-	moments = []What{
-		JobsArrive, JobsArrive, JobsArrive, JobsArrive, JobsArrive, JobsArrive, JobsCancelled, Resize, Resize, NewImage, NewImage,
-		DeletePool, Restart, Restart, Evict, OutOfMemory, NodeDies, AdminRemoves, PodForceDelete,
+	instant = []What{
+		JobsArrive, JobsArrive, JobsArrive, JobsArrive, JobsArrive, JobsArrive, ShortJobsArrive, ShortJobsArrive, JobsCancelled,
+		Resize, Resize, NewImage, NewImage, DeletePool, Restart, Restart,
+		Evict, HastyDelete, DiskEviction, OutOfMemory, ListenerCrashes, NodeDies, AdminRemoves, PodForceDelete,
 	}
-	spells = []What{
-		Suspended, StaleCache, StaleCache, LostWrites, FailedWrites, SlowCalls, GitHubDown, LostReplies, LaggingLists,
-		LyingFlags, LyingFlags, HoledLists, EmptyLists, LaggingCount, PullFails, StartsCrash, StartsHang, NoNodes,
+	lasting = []What{
+		Suspended, InvalidSpec, NoSession, StaleCache, StaleCache, LostWrites, FailedWrites, QuotaFull, SlowCalls,
+		GitHubDown, Throttled, Denied, LostReplies, LaggingLists, LyingFlags, LyingFlags, HoledLists, EmptyLists, LaggingCount,
+		PullFails, MountFails, StartsCrash, StartsHang, ExitsHang, NoNodes,
 	}
 )
 
@@ -78,7 +91,7 @@ var (
 type Event struct {
 	At   time.Duration
 	What What
-	// For is how long a spell lasts, or each job runs.
+	// For is how long a fault lasts, or each job runs.
 	For time.Duration
 	// N is a number of jobs, a size, or which pod is hit.
 	N int
@@ -91,11 +104,26 @@ type History struct {
 	HasSource      bool
 	Min, Max, Idle int
 	ScaleDownDelay time.Duration
+	Behavior       Behavior
 	Events         []Event
 }
 
-// stormLength is the time within which events begin.
-const stormLength = 3 * time.Minute
+// Behavior holds what differs between installations, or what no source settles.
+type Behavior struct {
+	// UsedRunnerListedFor is how long GitHub lists a one-job runner after its job.
+	UsedRunnerListedFor time.Duration
+	// LateJobStarted and LateJobCompleted are set if those messages do not end a waiting poll.
+	LateJobStarted, LateJobCompleted bool
+	// CrashExitsZero is set for a template with its own command, where run.sh hides a crash.
+	CrashExitsZero bool
+	// ShortTemplateGrace is set for a template with a grace period of 5 seconds.
+	ShortTemplateGrace bool
+	// StubbornSidecar is set if a sidecar ignores SIGTERM.
+	StubbornSidecar bool
+}
+
+// eventsWithin is the time within which events begin, and longestFault how long one may last.
+const eventsWithin, longestFault = 3 * time.Minute, 2 * time.Minute
 
 // NewHistory draws a history from a seed.
 func NewHistory(seed uint64) History {
@@ -103,9 +131,14 @@ func NewHistory(seed uint64) History {
 	upTo := func(limit time.Duration) time.Duration {
 		return time.Duration(random.Int64N(int64(limit))).Truncate(10 * time.Millisecond)
 	}
+	oneIn := func(n int) bool { return random.IntN(n) == 0 }
 	h := History{
-		Seed: seed, Kind: kinds[random.IntN(len(kinds))], HasSource: random.IntN(2) == 0,
+		Seed: seed, Kind: kinds[random.IntN(len(kinds))], HasSource: oneIn(2),
 		Max: 1 + random.IntN(6), ScaleDownDelay: time.Duration(random.IntN(2)) * 30 * time.Second,
+		Behavior: Behavior{
+			UsedRunnerListedFor: time.Duration(random.IntN(3)) * 3 * time.Second, LateJobStarted: oneIn(2), LateJobCompleted: oneIn(4),
+			CrashExitsZero: oneIn(2), ShortTemplateGrace: oneIn(6), StubbornSidecar: oneIn(8),
+		},
 	}
 	h.Min, h.Idle = random.IntN(h.Max+1), 1
 	if h.HasSource {
@@ -115,11 +148,11 @@ func NewHistory(seed uint64) History {
 		h.Max = max(h.Max, 2)
 	}
 	for range 4 + random.IntN(16) {
-		event := Event{At: upTo(stormLength), What: moments[random.IntN(len(moments))], N: 1 + random.IntN(6)}
-		if random.IntN(5) < 2 {
-			event.What = spells[random.IntN(len(spells))]
-		}
+		event := Event{At: upTo(eventsWithin), What: instant[random.IntN(len(instant))], N: 1 + random.IntN(6)}
 		event.For = 100*time.Millisecond + upTo(80*time.Second)
+		if random.IntN(5) < 2 {
+			event.What, event.For = lasting[random.IntN(len(lasting))], 100*time.Millisecond+upTo(longestFault)
+		}
 		h.Events = append(h.Events, event)
 	}
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
@@ -127,13 +160,13 @@ func NewHistory(seed uint64) History {
 }
 
 func (h History) String() string {
-	var story strings.Builder
-	fmt.Fprintf(&story, "Seed %d: a pool of %d to %d %s, %d spare, scaleDownDelay %s, source of demand: %t.\n",
-		h.Seed, h.Min, h.Max, h.Kind, h.Idle, h.ScaleDownDelay, h.HasSource)
+	var text strings.Builder
+	fmt.Fprintf(&text, "Seed %d: a pool of %d to %d %s, %d spare, scaleDownDelay %s, source of demand: %t.\n%+v\n",
+		h.Seed, h.Min, h.Max, h.Kind, h.Idle, h.ScaleDownDelay, h.HasSource, h.Behavior)
 	for _, event := range h.Events {
-		fmt.Fprintf(&story, "%9s  %s\n", event.At, event)
+		fmt.Fprintf(&text, "%9s  %s\n", event.At, event)
 	}
-	return story.String()
+	return text.String()
 }
 
 func (e Event) String() string {
@@ -142,7 +175,7 @@ func (e Event) String() string {
 		return fmt.Sprintf("%d jobs of up to %s arrive", e.N, e.For)
 	case e.What == Resize:
 		return fmt.Sprintf("maxRunners becomes %d", e.N)
-	case slices.Contains(spells, e.What):
+	case slices.Contains(lasting, e.What):
 		return fmt.Sprintf("%s for %s", e.What, e.For)
 	default:
 		return string(e.What)
@@ -150,11 +183,11 @@ func (e Event) String() string {
 }
 
 // Shrink returns the shortest history that it can find in which the same promise breaks.
-func Shrink(h History, broken Promise, tamper Tamper) History {
+func Shrink(h History, broken Promise, bug Bug) History {
 	breaks := func(events []Event) bool {
 		shorter := h
 		shorter.Events = events
-		result := Run(shorter, tamper)
+		result := Run(shorter, bug)
 		return result.Breach != nil && result.Breach.Promise == broken
 	}
 	for shrunk := true; shrunk; {

@@ -10,118 +10,142 @@ import (
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
-// Tamper breaks the operator on purpose, to show that the checks can fail.
-type Tamper string
+// Bug breaks the operator on purpose, to show that the checks can fail.
+type Bug string
 
 // The ways to break it.
 const (
-	Untouched            Tamper = ""
-	DeleteFirst          Tamper = "deletes pods without deregistering"
-	IgnoreRefusal        Tamper = "takes a refusal for consent"
-	ForgetPendingCreates Tamper = "forgets the pods that the cache does not show yet"
-	TrustLostWrites      Tamper = "takes a write with no answer for failed"
-	TrustCacheAtStart    Tamper = "trusts its cache when it takes the lead"
-	SkipPodless          Tamper = "leaves the registrations of vanished pods"
-	SayNothing           Tamper = "gives no reason"
-	StallOnDeadNode      Tamper = "counts terminating pods for ever"
+	NoBug                Bug = ""
+	DeleteFirst          Bug = "deletes pods without deregistering"
+	IgnoreRefusal        Bug = "takes a refusal for consent"
+	ForgetPendingCreates Bug = "forgets the pods that the informer does not show yet"
+	TrustLostWrites      Bug = "takes a write with no answer for failed"
+	TrustCacheAtStart    Bug = "trusts its informer when it becomes the leader"
+	TrustDeadlines       Bug = "takes a pod for gone at its deadline"
+	SkipPodless          Bug = "leaves the registrations of deleted pods"
+	SayNothing           Bug = "gives no reason"
+	BlameMaxRunners      Bug = "always blames maxRunners"
+	HideLostJobs         Bug = "reports no lost job"
+	IgnoreSession        Bug = "registers runners without the session"
+	SkipCordon           Bug = "leaves long-lived runners their labels"
+	StallOnDeadNode      Bug = "counts terminating pods for ever"
 )
 
-var writeProblem = problem.New(v1alpha1.ReasonWriteFailed, "a write failed")
+var invalidSpec = problem.New(v1alpha1.ReasonInvalidSpec, "the spec is invalid")
 
-// operator stands in for package controllers: it feeds the real deciding code, and carries out its plans on the model.
+// operator takes the place of package controllers: it feeds the real deciding code, and executes its plans on the model.
 type operator struct {
-	// memory is nil while the operator is down. Its identity tells one life from the next.
-	memory  *pool.Memory
-	woken   bool
-	alarm   time.Time
-	reading bool
-	summary pool.Summary
+	// state is nil while the operator is down. Its identity tells one process from the next.
+	state     *pool.State
+	startedAt time.Time
+	enqueued  bool
+	requeueAt time.Time
+	reading   bool
+	summary   pool.Summary
 }
 
 func (w *world) startOperator() {
-	var existing []string
+	var initial []string
 	for _, p := range w.pods {
-		existing = append(existing, p.Name)
+		if w.bug != TrustCacheAtStart {
+			initial = append(initial, p.Name)
+		}
 	}
-	if w.tamper == TrustCacheAtStart {
-		existing = nil
-	}
-	w.operator = operator{memory: w.newMemory(existing)}
-	w.vanished, w.listing = nil, github.Listing{}
-	w.wake()
-}
-
-func (w *world) newMemory(existing []string) *pool.Memory {
-	return pool.NewMemory(pool.NewNames("ci", "ours"), rand.New(rand.NewPCG(w.random.Uint64(), 3)), existing, w.now)
+	random := rand.New(rand.NewPCG(w.random.Uint64(), 3))
+	w.operator = operator{state: pool.NewState(ourNames, random, initial, w.now), startedAt: w.now}
+	w.deleted, w.listing = nil, github.Listing{}
+	w.enqueue()
 }
 
 func (w *world) killOperator() {
-	if w.memory != nil {
-		w.memory = nil
+	if w.state != nil {
+		w.state = nil
 		w.after(w.between(time.Second, 17*time.Second), w.startOperator)
 	}
 }
 
-// inThisLife does something after a while, unless the operator has been killed by then.
-func (w *world) inThisLife(delay time.Duration, do func()) {
-	life := w.memory
+// inThisProcess does something after a while, unless the operator has been killed by then.
+func (w *world) inThisProcess(delay time.Duration, do func()) {
+	process := w.state
 	w.after(delay, func() {
-		if w.memory == life {
+		if w.state == process {
 			do()
 		}
 	})
 }
 
-func (w *world) wake() {
-	if w.memory != nil && !w.woken {
-		w.woken = true
-		w.inThisLife(time.Millisecond, w.reconcile)
+func (w *world) enqueue() {
+	if w.state != nil && !w.enqueued {
+		w.enqueued = true
+		w.inThisProcess(time.Millisecond, w.reconcile)
 	}
 }
 
 func (w *world) reconcile() {
-	w.woken = false
-	facts := pool.Facts{
-		Settings: w.settings, Hash: w.hash(), Epoch: strconv.Itoa(w.edits), DeletedAt: w.deletedAt,
-		Pods: w.cached, Vanished: w.vanished, Listing: w.listing, Demand: w.demand, Connected: true,
-	}
-	if w.tamper == StallOnDeadNode {
-		facts.Pods = slices.Clone(facts.Pods)
-		for i := range facts.Pods {
-			if p := &facts.Pods[i]; !p.Deadline.IsZero() {
-				p.Deadline = w.now.Add(pool.ShortGrace)
-			}
-		}
-	}
-	w.vanished = nil
-	plan := pool.Decide(w.memory.Observe(facts, w.now), w.now)
-	w.memory.News()
-	if w.summary = plan.Summary; w.tamper == SayNothing {
-		w.summary.Fault, w.summary.Limit = nil, nil
-	}
-	w.checkRound(plan)
+	w.enqueued = false
+	plan := pool.Decide(w.state.Observe(w.observe(), w.now), w.now)
+	w.report(plan.Summary)
+	w.checkPlan(plan)
 	if plan.Release {
-		w.note("the pool is released")
-		w.released, w.memory = true, nil
-		w.listsHidRunners = w.now.Before(w.hidAt.Add(25 * time.Second))
+		w.log("the pool is released")
+		w.state = nil
+		w.onRelease(plan)
 		return
 	}
 
-	for _, action := range w.memory.Begin(plan, w.now) {
-		w.perform(action)
+	for _, action := range w.state.Begin(plan, w.now) {
+		w.begin(action)
 	}
 	if plan.ReadList {
 		w.readList()
 	}
-	if w.alarm.After(plan.Next) || !w.alarm.After(w.now) {
-		w.alarm = plan.Next
-		w.inThisLife(plan.Next.Sub(w.now), func() {
-			if w.now.Equal(w.alarm) {
-				w.wake()
+	if w.requeueAt.After(plan.RequeueAt) || !w.requeueAt.After(w.now) {
+		w.requeueAt = plan.RequeueAt
+		w.inThisProcess(plan.RequeueAt.Sub(w.now), func() {
+			if w.now.Equal(w.requeueAt) {
+				w.enqueue()
 			}
 		})
+	}
+}
+
+func (w *world) observe() pool.Observed {
+	seen := pool.Observed{
+		Settings: w.settings, Hash: w.hash(), Epoch: strconv.Itoa(w.edits), DeletedAt: w.deletedAt,
+		Pods: w.cached, DeletedPods: w.deleted, Listing: w.listing, Demand: w.demand, Connected: true,
+	}
+	w.deleted = nil
+	if w.under(InvalidSpec) {
+		seen.Frozen = invalidSpec
+	}
+	switch w.bug {
+	case IgnoreSession:
+		seen.Demand.Standby = false
+	case StallOnDeadNode, TrustDeadlines:
+		seen.Pods = slices.Clone(seen.Pods)
+		for i := range seen.Pods {
+			seen.Pods[i].NodeSilent = w.bug == TrustDeadlines
+		}
+	}
+	return seen
+}
+
+func (w *world) report(summary pool.Summary) {
+	for _, event := range w.state.Events() {
+		if t := event.Transition; event.Type == pool.Transitioned && w.trace != nil {
+			w.log("    %s: %s %v -> %v", event.Runner, t.To.Part(), t.From, t.To)
+		} else if w.bug != HideLostJobs {
+			w.checkEvent(event)
+		}
+	}
+	switch w.summary = summary; w.bug {
+	case SayNothing:
+		w.summary.Faults, w.summary.Limits = nil, nil
+	case BlameMaxRunners:
+		w.summary.Faults, w.summary.Limits = nil, []*problem.Problem{{Reason: v1alpha1.ReasonAtMaxRunners}}
 	}
 }
 
@@ -134,65 +158,54 @@ func (w *world) readList() {
 	if w.listing.Problem != nil {
 		pause = 4 * time.Second
 	}
-	w.inThisLife(max(0, pause-w.now.Sub(w.listing.At), pause/2), func() {
-		runners := w.list()
+	w.inThisProcess(max(0, pause-w.now.Sub(w.listing.At), pause/2), func() {
+		failed := w.outage()
+		var runners map[string]github.Runner
+		if failed == nil {
+			runners = w.list()
+		}
 		// A lagging list passes for a fresh one.
-		w.inThisLife(w.lag(LaggingLists, 20*time.Second), func() {
-			w.reading = false
-			if w.under(GitHubDown) {
-				w.listing.Problem = downProblem
-			} else {
+		w.inThisProcess(w.lag(LaggingLists, 20*time.Second), func() {
+			if w.reading, w.listing.Problem = false, failed; failed == nil {
 				w.listing = github.Listing{At: w.now.Add(-time.Millisecond), Runners: runners}
 			}
-			w.wake()
+			w.enqueue()
 		})
 	})
 }
 
 // call is one request: it takes effect after a while, and its answer comes after another.
 func (w *world) call(effect func() (answer func())) {
-	w.inThisLife(w.lag(SlowCalls, 2*time.Second), func() {
-		w.inThisLife(w.lag(SlowCalls, 2*time.Second), effect())
+	w.inThisProcess(w.lag(SlowCalls, 2*time.Second), func() {
+		w.inThisProcess(w.lag(SlowCalls, 2*time.Second), effect())
 	})
 }
 
-func (w *world) perform(action pool.Action) {
-	w.note("operator: %s %s %s", action.Verb, action.Runner, action.Motive)
-	finish := func(out pool.Outcome) {
-		if out.Problem != nil || out.Deregistration != 0 {
-			w.note("operator: %s %s ends: %s", action.Verb, action.Runner, describe(out))
+func (w *world) begin(action runner.Action) {
+	w.log("operator: %s %s (%s) %s", action.Type, action.Runner, action.Rule, action.Reason)
+	finish := func(result runner.Result) {
+		if result.Problem != nil || result.Answer != "" {
+			w.log("operator: %s %s ends: %s %v", action.Type, action.Runner, result.Answer, result.Problem)
 		}
-		w.memory.Finish(action, w.tampered(action, out), w.now)
-		w.wake()
+		w.state.Finish(action, w.misread(action, result), w.now)
+		w.enqueue()
 	}
-	switch {
-	case action.Verb == pool.Register:
-		w.performRegister(action, finish)
-	case action.Verb != pool.Deregister:
-		ceiling, hash := w.settings.Size.Max, w.hash()
-		w.write(finish, func() pool.Outcome { return w.apply(action, ceiling, hash) })
-	case w.tamper == DeleteFirst && action.Pod.Phase == pool.Running, w.tamper == SkipPodless && action.Motive == pool.Podless:
-		w.inThisLife(time.Second, func() { finish(pool.Outcome{Deregistration: github.Removed}) })
-	default:
-		w.performDeregister(action, finish)
+	skipsDeregister := w.bug == DeleteFirst && action.Pod.Phase == runner.Running || w.bug == SkipPodless && action.Reason == runner.NoPod
+	if action.Type == runner.Deregister && skipsDeregister || action.Type == runner.Cordon && w.bug == SkipCordon {
+		w.inThisProcess(time.Second, func() { finish(runner.Result{Answer: runner.AnswerRemoved}) })
+		return
 	}
+	w.execute(action, finish)
 }
 
-func describe(out pool.Outcome) string {
-	if out.Problem != nil {
-		return out.Problem.Message
-	}
-	return map[github.Deregistration]string{github.Removed: "removed", github.AlreadyGone: "no such runner", github.StillBusy: "busy"}[out.Deregistration]
-}
-
-func (w *world) tampered(action pool.Action, out pool.Outcome) pool.Outcome {
+func (w *world) misread(action runner.Action, result runner.Result) runner.Result {
 	switch {
-	case w.tamper == IgnoreRefusal && out.Deregistration == github.StillBusy:
-		out.Deregistration = github.Removed
-	case w.tamper == TrustLostWrites:
-		out.Unsure = false
-	case w.tamper == ForgetPendingCreates && action.Verb == pool.Create:
-		return pool.Outcome{Gone: true}
+	case w.bug == IgnoreRefusal && result.Answer == runner.AnswerBusy:
+		result.Answer = runner.AnswerRemoved
+	case w.bug == TrustLostWrites:
+		result.Ambiguous = false
+	case w.bug == ForgetPendingCreates && action.Type == runner.Create:
+		return runner.Result{Gone: true}
 	}
-	return out
+	return result
 }

@@ -5,19 +5,22 @@ import (
 	"slices"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
 // Promise is something that must hold in every history.
 type Promise string
 
-// The promises. The deciding code never sees a secret, so the sixth is not among them.
+// The promises. The deciding code never sees a secret, so that promise is not among them.
 const (
-	KillsNoJob    Promise = "the operator never kills a running job"
-	KeepsItsCap   Promise = "no pod is created at maxRunners"
-	LeavesNothing Promise = "nothing is left behind, and nothing sticks"
-	SaysWhy       Promise = "when a job waits, the status says why"
-	Settles       Promise = "no bad pod stalls the pool: every job runs, and it comes to rest at its target"
+	KillsNoJob      Promise = "the operator never kills a running job"
+	KeepsMaxRunners Promise = "no pod is created at maxRunners"
+	LeavesNothing   Promise = "nothing is left behind, and nothing sticks"
+	SaysWhy         Promise = "when a job waits, the status gives the right reason within a minute"
+	ReportsTruly    Promise = "a lost job is reported, and a finished one is neither lost nor a failed start"
+	TakesOnlyItsOwn Promise = "a pool without the session registers no runner, and one that drains stops taking jobs"
+	Settles         Promise = "no bad pod stalls the pool: every job runs, and it comes to rest at its target"
 )
 
 // Breach is a broken promise.
@@ -26,25 +29,36 @@ type Breach struct {
 	How     string
 }
 
-type audit struct {
+// judge is what the checks remember.
+type judge struct {
 	breach *Breach
-	// explainedAt is the last time that no job waited without a reason, or that one started.
+	// explainedAt is the last time that a job started, that none waited, or that the status gave a true reason.
 	explainedAt time.Time
+	// trueAt is when each reason was last true.
+	trueAt map[v1alpha1.Reason]time.Time
+	// records holds what really became of each runner.
+	records map[string]*record
+
 	// actedAt is when the operator last did anything to a pod or a runner.
 	actedAt time.Time
 	actions int
-	// listsHidRunners is set if they did so as the pool went. A runner whose id we never learnt then stays, which
-	// the manual states as a limit.
-	listsHidRunners bool
-	// rounds counts the reconciles since roundsSince.
-	rounds      int
-	roundsSince time.Time
+	// reconciles counts those since reconcilesSince.
+	reconciles      int
+	reconcilesSince time.Time
+
+	released bool
+	// lockedOut is set if the pool was deleted with no working credentials, and said that registrations may remain.
+	lockedOut bool
+}
+
+func newJudge() judge {
+	return judge{explainedAt: startOfTime, trueAt: map[v1alpha1.Reason]time.Time{}, records: map[string]*record{}}
 }
 
 func (w *world) broke(promise Promise, format string, args ...any) {
 	if w.breach == nil {
 		w.breach = &Breach{Promise: promise, How: fmt.Sprintf(format, args...)}
-		w.note("!! %s", w.breach.How)
+		w.log("!! %s", w.breach.How)
 	}
 }
 
@@ -54,50 +68,46 @@ func (w *world) checkKill(p *pod) {
 	}
 }
 
+// livePods leaves out the pods that are past their deadline and can run nothing.
 func (w *world) livePods() []*pod {
-	return slices.DeleteFunc(slices.Clone(w.pods), func(p *pod) bool { return !p.Deadline.IsZero() && !w.now.Before(p.Deadline) })
+	return slices.DeleteFunc(slices.Clone(w.pods), func(p *pod) bool {
+		return !p.Deadline.IsZero() && !w.now.Before(p.Deadline) && (p.nodeDead || p.RunningContainer == "")
+	})
 }
 
-// checkCap is called before a pod is made. A create under way is judged by the cap that held when it began.
-func (w *world) checkCap(ceiling int) {
-	if live := len(w.livePods()); live >= max(ceiling, w.settings.Size.Max) {
-		w.broke(KeepsItsCap, "a pod was created beside %d, with maxRunners %d", live, ceiling)
+// checkMaxRunners is called before a pod is made. A create in flight is judged by the limit that held when it began.
+func (w *world) checkMaxRunners(maxRunners int) {
+	if live := len(w.livePods()); live >= max(maxRunners, w.settings.Size.Max) {
+		w.broke(KeepsMaxRunners, "a pod was created beside %d, with maxRunners %d", live, maxRunners)
 	}
 }
 
-// silenceAllowed covers what nobody can see: a spell of lies, then a period, then a start that hangs until it times out.
-const silenceAllowed = 7 * time.Minute
+func (w *world) onRegister() {
+	if w.demand.Standby {
+		w.broke(TakesOnlyItsOwn, "a runner is registered without the session")
+	}
+}
 
 // mostActions is several times what the longest history needs.
 const mostActions = 3000
 
-func (w *world) checkRound(plan pool.Plan) {
+func (w *world) checkPlan(plan pool.Plan) {
 	if len(plan.Actions) > 0 {
 		w.actedAt = w.now
 	}
 	if w.actions += len(plan.Actions); w.actions > mostActions {
 		w.broke(Settles, "the operator runs away")
 	}
-	if len(w.queue) == 0 || w.summary.Fault != nil || w.summary.Limit != nil || w.explainedAt.IsZero() {
-		w.explainedAt = w.now
+	if w.now.Sub(w.reconcilesSince) > 10*time.Second {
+		w.reconciles, w.reconcilesSince = 0, w.now
 	}
-	if silence := w.now.Sub(w.explainedAt); silence > silenceAllowed {
-		w.broke(SaysWhy, "a job has waited for %s with no reason given", silence)
-	}
-	if w.under(Suspended) && len(w.queue) > 0 && w.summary.Fault == nil && w.summary.Limit == nil {
-		w.broke(SaysWhy, "a job waits for a suspended pool with no reason given")
-	}
-
-	if w.now.Sub(w.roundsSince) > 10*time.Second {
-		w.rounds, w.roundsSince = 0, w.now
-	}
-	if w.rounds++; w.rounds > 500 {
+	if w.reconciles++; w.reconciles > 800 {
 		w.broke(Settles, "the operator spins")
 	}
 }
 
-// unrest says what is still wrong with a pool that should be at rest, or "".
-func (w *world) unrest() string {
+// unsettled says what is still wrong with a pool that should be at rest, or "".
+func (w *world) unsettled() string {
 	if len(w.queue) > 0 {
 		return "jobs still wait"
 	}
@@ -111,20 +121,20 @@ func (w *world) unrest() string {
 			return p.Name + " is not idle"
 		case p.Hash != w.hash():
 			return p.Name + " is outdated"
-		case p.MarkedBusy || p.LegacyFinalizer:
-			return p.Name + " keeps a label or finalizer"
+		case p.MarkedBusy || p.LegacyFinalizer || p.MarkedCordoned || p.session.cordoned:
+			return p.Name + " keeps a label, a finalizer or a cordon"
 		}
 	}
-	if w.memory == nil || w.summary.Fault != nil || w.summary.Ready != target || w.summary.Current != target {
+	if w.state == nil || len(w.summary.Faults) > 0 || w.summary.Ready != target || w.summary.Current != target {
 		return "the status is not that of a pool at rest"
 	}
 	return ""
 }
 
+// orphan names a registration of the pool's that has no runner. GARO's names do not say whose they are.
 func (w *world) orphan() string {
 	for _, r := range w.runners {
-		// A registration of GARO's that lost its pod while no operator ran bears no hash, and is left for prune.
-		if r.pod == nil && r.name != strangerName && pool.NewNames("ci", "ours").Owns(r.name) {
+		if r.pod == nil && !r.usedUp && ourNames.Owns(r.name) {
 			return r.name
 		}
 	}
@@ -132,16 +142,29 @@ func (w *world) orphan() string {
 }
 
 func (w *world) checkSettles() {
-	const patience, rest = 90 * time.Minute, 4 * time.Minute
-	atRest := func() bool { return w.now.Sub(w.actedAt) >= rest && w.unrest() == "" && w.orphan() == "" }
+	const timeout, rest = 3 * time.Hour, 4 * time.Minute
+	atRest := func() bool { return w.now.Sub(w.actedAt) >= rest && w.unsettled() == "" && w.orphan() == "" }
 	switch {
-	case w.runUntil(w.now.Add(patience), atRest):
-	case w.unrest() != "":
-		w.broke(Settles, "long after the last fault, %s: %+v", w.unrest(), w.summary)
+	case w.runUntil(w.now.Add(timeout), atRest):
+		w.checkLostJobsWereReported()
+	case w.unsettled() != "":
+		w.broke(Settles, "long after the last fault, %s: %+v", w.unsettled(), w.summary)
 	case w.orphan() != "":
 		w.broke(LeavesNothing, "long after the last fault, %s is still registered", w.orphan())
 	default:
 		w.broke(Settles, "long after the last fault, the operator still acts")
+	}
+}
+
+func (w *world) onRelease(plan pool.Plan) {
+	w.released, w.lockedOut = true, plan.Abandoned && w.listing.Problem.Denied()
+	switch live := w.livePods(); {
+	case len(live) > 0 && w.now.Before(w.deletedAt.Add(w.settings.DrainTimeout)):
+		w.broke(LeavesNothing, "the pool went before its pod %s", live[0].Name)
+	case w.orphan() != "" && !w.lockedOut:
+		w.broke(LeavesNothing, "%s is still registered after the pool went", w.orphan())
+	case w.runnerNamed(othersRunner) == nil:
+		w.broke(LeavesNothing, "another cluster's runner was removed")
 	}
 }
 
@@ -150,12 +173,7 @@ func (w *world) checkLeavesNothing() {
 	if !w.released && !w.runUntil(limit, func() bool { return w.released }) {
 		w.broke(LeavesNothing, "the pool's finalizer outlasts drainTimeout")
 	}
-	switch {
-	case len(w.livePods()) > 0:
-		w.broke(LeavesNothing, "the pool went before its pod %s", w.livePods()[0].Name)
-	case w.orphan() != "" && !w.listsHidRunners:
-		w.broke(LeavesNothing, "%s is still registered after the pool went", w.orphan())
-	case w.runnerNamed(strangerName) == nil:
-		w.broke(LeavesNothing, "another cluster's runner was removed")
+	if i := slices.IndexFunc(w.pods, func(p *pod) bool { return p.Deadline.IsZero() }); i >= 0 {
+		w.broke(LeavesNothing, "the pool went without deleting its pod %s", w.pods[i].Name)
 	}
 }

@@ -12,12 +12,13 @@ import (
 
 var (
 	histories = flag.Uint64("histories", 3000, "how many histories to run")
+	steps     = flag.Int("steps", 40, "how many steps of a broken history to show")
 	firstSeed = flag.Uint64("seed", 1, "the seed of the first")
 )
 
-func tell(h History, breach *Breach, tamper Tamper) string {
-	h = Shrink(h, breach.Promise, tamper)
-	return string(breach.Promise) + "\n" + h.String() + "It ends:\n" + strings.Join(Story(h, tamper, 40), "\n")
+func describe(h History, breach *Breach, bug Bug) string {
+	h = Shrink(h, breach.Promise, bug)
+	return string(breach.Promise) + "\n" + h.String() + "It ends:\n" + strings.Join(Trace(h, bug, *steps), "\n")
 }
 
 func TestEveryHistoryKeepsThePromises(t *testing.T) {
@@ -27,10 +28,10 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 		workers.Go(func() {
 			for n := next.Add(1); n <= *histories; n = next.Add(1) {
 				h := NewHistory(*firstSeed + n - 1)
-				result := Run(h, Untouched)
+				result := Run(h, NoBug)
 				jobs.Add(uint64(result.Jobs))
 				if result.Breach != nil && broken.Add(1) <= 3 {
-					t.Errorf("broken: %s", tell(h, result.Breach, Untouched))
+					t.Errorf("broken: %s", describe(h, result.Breach, NoBug))
 				} else if result.Breach != nil {
 					t.Errorf("seed %d: %.150s", h.Seed, result.Breach.How)
 				}
@@ -44,32 +45,37 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 func TestASeedFixesTheWholeHistory(t *testing.T) {
 	for seed := range uint64(50) {
 		h := NewHistory(seed)
-		if first, second := Story(h, Untouched, 10000), Story(h, Untouched, 10000); !slices.Equal(first, second) {
+		if first, second := Trace(h, NoBug, 10000), Trace(h, NoBug, 10000); !slices.Equal(first, second) {
 			t.Errorf("seed %d gave two different runs", seed)
 		}
 	}
 }
 
 func TestEachCheckCatchesAnOperatorThatIsBrokenOnPurpose(t *testing.T) {
-	for tamper, promise := range map[Tamper]Promise{
+	for bug, promise := range map[Bug]Promise{
 		DeleteFirst:          KillsNoJob,
 		IgnoreRefusal:        KillsNoJob,
-		ForgetPendingCreates: KeepsItsCap,
-		TrustLostWrites:      KeepsItsCap,
-		TrustCacheAtStart:    KeepsItsCap,
+		ForgetPendingCreates: KeepsMaxRunners,
+		TrustLostWrites:      KeepsMaxRunners,
+		TrustCacheAtStart:    KeepsMaxRunners,
 		SkipPodless:          LeavesNothing,
+		TrustDeadlines:       KeepsMaxRunners,
+		BlameMaxRunners:      SaysWhy,
+		HideLostJobs:         ReportsTruly,
+		IgnoreSession:        TakesOnlyItsOwn,
+		SkipCordon:           TakesOnlyItsOwn,
 		SayNothing:           SaysWhy,
 		StallOnDeadNode:      Settles,
 	} {
-		t.Run(string(tamper), func(t *testing.T) {
+		t.Run(string(bug), func(t *testing.T) {
 			for seed := range uint64(5000) {
 				h := NewHistory(seed)
-				breach := Run(h, tamper).Breach
-				if breach != nil && breach.Promise == promise && len(h.Events) > 8 && len(Shrink(h, promise, tamper).Events) <= 8 {
+				breach := Run(h, bug).Breach
+				if breach != nil && breach.Promise == promise && len(h.Events) > 8 && len(Shrink(h, promise, bug).Events) <= 8 {
 					return
 				}
 			}
-			t.Errorf("no long history broke %q and shrank to a short story", promise)
+			t.Errorf("no long history broke %q and shrank to a short one", promise)
 		})
 	}
 }

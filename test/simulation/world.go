@@ -10,31 +10,30 @@ import (
 	"github.com/runneroperator/runner-operator/internal/pool"
 )
 
-var dawn = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
+var startOfTime = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // world is one run of a history.
 type world struct {
 	history History
-	tamper  Tamper
+	bug     Bug
 	random  *rand.Rand
 	now     time.Time
-	agenda  agenda
+	timers  timerHeap
 	serial  int
-	// spellEnds holds when each kind of spell is over.
-	spellEnds map[What]time.Time
+	// faultEnds holds when each kind of lasting fault is over.
+	faultEnds map[What]time.Time
 
 	settings  pool.Settings
 	image     int
 	edits     int
 	deletedAt time.Time
-	released  bool
 
 	cluster
 	fakeGitHub
 	operator
-	audit
+	judge
 
-	// trace is nil unless the run is told as a story.
+	// trace is nil unless the steps are wanted.
 	trace []string
 }
 
@@ -46,42 +45,49 @@ type Result struct {
 }
 
 // Run plays a history: its events, a calm in which the pool must settle, and the pool's deletion.
-func Run(h History, tamper Tamper) Result {
-	w := newWorld(h, tamper)
+func Run(h History, bug Bug) Result {
+	w := newWorld(h, bug)
 	w.play()
 	return Result{Breach: w.breach, Jobs: w.finished}
 }
 
-// Story plays a history and returns its last steps, for a person to read.
-func Story(h History, tamper Tamper, steps int) []string {
-	w := newWorld(h, tamper)
+// Trace plays a history and returns its last steps, for a person to read.
+func Trace(h History, bug Bug, steps int) []string {
+	w := newWorld(h, bug)
 	w.trace = []string{}
 	w.play()
 	return w.trace[max(0, len(w.trace)-steps):]
 }
 
-func newWorld(h History, tamper Tamper) *world {
-	return &world{
-		history: h, tamper: tamper, random: rand.New(rand.NewPCG(h.Seed, 2)), now: dawn, spellEnds: map[What]time.Time{},
+func newWorld(h History, bug Bug) *world {
+	w := &world{
+		history: h, bug: bug, random: rand.New(rand.NewPCG(h.Seed, 2)), now: startOfTime, faultEnds: map[What]time.Time{},
 		settings: pool.Settings{
 			Size: pool.Size{Min: h.Min, Max: h.Max, Idle: h.Idle}, HasSource: h.HasSource, ScaleDownDelay: h.ScaleDownDelay,
 			Period: time.Minute, StartTimeout: 2 * time.Minute, DrainTimeout: 30 * time.Minute,
 		},
+		judge: newJudge(),
 	}
+	if !h.HasSource {
+		// Such a pool learns of jobs only from the list, so its period must be well inside the minute for a reason.
+		w.settings.Period = 20 * time.Second
+	}
+	return w
 }
 
 func (w *world) play() {
 	w.seedGitHub()
 	if w.history.Kind == FromGARO {
-		w.inheritPod("ci-pod-aaaaa")
-		w.inheritPod("ci-pod-bbbbb")
+		w.addGAROPod("ci-pod-aaaaa")
+		w.addGAROPod("ci-pod-bbbbb")
 	}
 	w.after(time.Second, w.startOperator)
+	w.watchReasons()
 	for _, event := range w.history.Events {
 		w.after(event.At, func() { w.happen(event) })
 	}
 
-	w.runUntil(dawn.Add(stormLength+90*time.Second), nil)
+	w.runUntil(startOfTime.Add(eventsWithin+longestFault+10*time.Second), nil)
 	if w.deletedAt.IsZero() {
 		w.checkSettles()
 		w.happen(Event{What: DeletePool})
@@ -91,8 +97,8 @@ func (w *world) play() {
 
 // runUntil advances the clock to a time, or until done holds, and reports whether it does.
 func (w *world) runUntil(end time.Time, done func() bool) bool {
-	for w.breach == nil && len(w.agenda) > 0 && !w.agenda[0].at.After(end) {
-		next := heap.Pop(&w.agenda).(appointment)
+	for w.breach == nil && len(w.timers) > 0 && !w.timers[0].at.After(end) {
+		next := heap.Pop(&w.timers).(timer)
 		w.now = next.at
 		next.do()
 		if done != nil && done() {
@@ -106,10 +112,12 @@ func (w *world) runUntil(end time.Time, done func() bool) bool {
 }
 
 func (w *world) happen(e Event) {
-	w.note("** %s", e)
+	w.log("** %s", e)
 	switch e.What {
 	case JobsArrive:
 		w.queueJobs(e.N, e.For)
+	case ShortJobsArrive:
+		w.queueJobs(3*e.N, time.Second)
 	case JobsCancelled:
 		w.queue = nil
 		w.publishDemand()
@@ -127,84 +135,96 @@ func (w *world) happen(e Event) {
 	case Restart:
 		w.killOperator()
 	case AdminRemoves:
-		if len(w.runners) > 0 {
-			if runner := w.runners[e.N%len(w.runners)]; runner.name != strangerName {
-				w.removeRunner(runner.id)
-			}
+		if r := w.runners[e.N%len(w.runners)]; r.name != othersRunner {
+			w.removeRunner(r.id)
 		}
-	case Evict, OutOfMemory, NodeDies, PodForceDelete:
+	case Evict, HastyDelete, DiskEviction, OutOfMemory, ListenerCrashes, NodeDies, PodForceDelete:
 		if len(w.pods) > 0 {
 			w.disrupt(w.pods[e.N%len(w.pods)], e.What)
 		}
 	default:
-		w.castSpell(e)
+		w.beginFault(e)
 	}
 }
 
-func (w *world) castSpell(e Event) {
-	if end := w.now.Add(e.For); end.After(w.spellEnds[e.What]) {
-		w.spellEnds[e.What] = end
+func (w *world) beginFault(e Event) {
+	if end := w.now.Add(e.For); end.After(w.faultEnds[e.What]) {
+		w.faultEnds[e.What] = end
 	}
-	if e.What == Suspended {
+	switch e.What {
+	case Suspended, InvalidSpec:
 		w.edited()
 		w.after(e.For, w.edited)
+	case NoSession:
+		w.publishDemand()
+		w.after(e.For, w.publishDemand)
 	}
 }
 
 func (w *world) edited() {
 	w.edits++
 	w.settings.Suspend = w.under(Suspended)
-	w.wake()
+	w.enqueue()
 }
 
 func (w *world) hash() string { return "v" + strconv.Itoa(w.image) }
 
-func (w *world) under(spell What) bool { return w.now.Before(w.spellEnds[spell]) }
+func (w *world) under(fault What) bool { return w.now.Before(w.faultEnds[fault]) }
 
-// often holds half of the time while a spell lasts.
-func (w *world) often(spell What) bool { return w.under(spell) && w.random.IntN(2) == 0 }
+// lately holds while one of the faults lasts, and for a time after.
+func (w *world) lately(within time.Duration, faults ...What) bool {
+	for _, fault := range faults {
+		if end, happened := w.faultEnds[fault]; happened && w.now.Before(end.Add(within)) {
+			return true
+		}
+	}
+	return false
+}
+
+// often holds half of the time while a fault lasts.
+func (w *world) often(fault What) bool { return w.under(fault) && w.random.IntN(2) == 0 }
 
 func (w *world) between(least, most time.Duration) time.Duration {
 	return least + time.Duration(w.random.Int64N(int64(most-least)+1))
 }
 
-// lag is a short delay, or up to most while a spell lasts.
-func (w *world) lag(spell What, most time.Duration) time.Duration {
-	if !w.under(spell) {
+// lag is a short delay, or up to most while a fault lasts.
+func (w *world) lag(fault What, most time.Duration) time.Duration {
+	if !w.under(fault) {
 		most = 50 * time.Millisecond
 	}
 	return w.between(time.Millisecond, most)
 }
 
-func (w *world) note(format string, args ...any) {
+func (w *world) log(format string, args ...any) {
 	if w.trace != nil {
-		w.trace = append(w.trace, fmt.Sprintf("%9.2fs  ", w.now.Sub(dawn).Seconds())+fmt.Sprintf(format, args...))
+		w.trace = append(w.trace, fmt.Sprintf("%9.2fs  ", w.now.Sub(startOfTime).Seconds())+fmt.Sprintf(format, args...))
 	}
 }
 
 func (w *world) after(delay time.Duration, do func()) {
 	w.serial++
-	heap.Push(&w.agenda, appointment{at: w.now.Add(delay), order: w.serial, do: do})
+	heap.Push(&w.timers, timer{at: w.now.Add(delay), order: w.serial, do: do})
 }
 
-type appointment struct {
+type timer struct {
 	at    time.Time
 	order int
 	do    func()
 }
 
-type agenda []appointment
+type timerHeap []timer
 
-func (a agenda) Len() int      { return len(a) }
-func (a agenda) Swap(i, j int) { a[i], a[j] = a[j], a[i] }
-func (a *agenda) Push(x any)   { *a = append(*a, x.(appointment)) }
+func (h timerHeap) Len() int      { return len(h) }
+func (h timerHeap) Swap(i, j int) { h[i], h[j] = h[j], h[i] }
+func (h *timerHeap) Push(x any)   { *h = append(*h, x.(timer)) }
 
-func (a agenda) Less(i, j int) bool {
-	return a[i].at.Before(a[j].at) || a[i].at.Equal(a[j].at) && a[i].order < a[j].order
+func (h timerHeap) Less(i, j int) bool {
+	return h[i].at.Before(h[j].at) || h[i].at.Equal(h[j].at) && h[i].order < h[j].order
 }
 
-func (a *agenda) Pop() any {
-	last := (*a)[len(*a)-1]
-	*a = (*a)[:len(*a)-1]
+func (h *timerHeap) Pop() any {
+	last := (*h)[len(*h)-1]
+	*h = (*h)[:len(*h)-1]
 	return last
 }

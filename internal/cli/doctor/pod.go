@@ -14,7 +14,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // checkPod builds the pool's next pod, and asks whether the cluster would take it and could start it.
@@ -30,7 +30,7 @@ func (e *examination) checkPod(ctx context.Context) {
 			inputs.Provided[source.Prefix+key] = true
 		}
 	}
-	pod, err := podspec.Build(e.gar, inputs, pool.NewNames(e.gar.Name, e.gar.UID).New())
+	pod, err := podspec.Build(e.gar, inputs, runner.NewNames(e.gar.Name, e.gar.UID).New())
 	if err != nil {
 		e.failed("pod", err)
 		return

@@ -14,7 +14,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/podspec"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // The states of a Runner.
@@ -46,7 +46,7 @@ func (e *examination) checkRunners(ctx context.Context, registered map[string]gi
 		hasPod[pod.Name] = true
 		runners = append(runners, describe(&pod, registered, startTimeout))
 	}
-	names := pool.NewNames(e.gar.Name, e.gar.UID)
+	names := runner.NewNames(e.gar.Name, e.gar.UID)
 	for name, registration := range registered {
 		if names.Owns(name) && !hasPod[name] {
 			runners = append(runners, Runner{Name: name, State: stateNoPod, Detail: registrationState(registration)})

@@ -16,7 +16,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/github"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 type pruneCommand struct {
@@ -145,7 +145,7 @@ func (p *pruneCommand) ofPool(ctx context.Context, opCtx *cluster.OperatorContex
 	case p.prefix != "":
 		return p.byPrefix(client), nil
 	default:
-		return &Selection{Client: client, Includes: pool.NewNames(gar.Name, gar.UID).Owns, PodNamespace: gar.Namespace}, nil
+		return &Selection{Client: client, Includes: runner.NewNames(gar.Name, gar.UID).Owns, PodNamespace: gar.Namespace}, nil
 	}
 }
 

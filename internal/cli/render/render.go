@@ -17,6 +17,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // placeholderUID stands for the UID of a pool that is not stored yet.
@@ -146,7 +147,7 @@ func (r *Renderer) build(ctx context.Context, object map[string]any, keys source
 
 // podName is a name that the pool could give, with x for its random part, so that the output is stable.
 func podName(gar *v1alpha1.GithubActionRunner) string {
-	name := pool.NewNames(gar.Name, gar.UID).New()
+	name := runner.NewNames(gar.Name, gar.UID).New()
 	random := strings.LastIndexByte(name, '-') + 1
 	return name[:random] + strings.Repeat("x", len(name)-random)
 }

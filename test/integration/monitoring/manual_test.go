@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/runneroperator/runner-operator/internal/metrics"
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 const manualFile = "../../../docs/monitoring.md"
@@ -69,7 +69,7 @@ func TestTheManualListsEveryMetricWithItsLabels(t *testing.T) {
 
 func TestTheManualNamesEveryStateAndCause(t *testing.T) {
 	manual := readFile(t, manualFile)
-	for _, value := range slices.Concat(asStrings(pool.States), asStrings(pool.Causes)) {
+	for _, value := range slices.Concat(asStrings(runner.States), asStrings(runner.Causes)) {
 		if !strings.Contains(manual, "`"+value+"`") {
 			t.Errorf("%s lacks the label value %s", manualFile, value)
 		}

@@ -9,23 +9,24 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 func TestATokenPodOnADeadNodeIsNotDeregisteredForEver(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.Deadline, p.Cause = f.now.Add(time.Second), pool.NodeLost })
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
+	f.addPod("a", func(p *runner.Pod) { p.Deadline, p.NodeSilent = f.now.Add(time.Second), true })
+	f.answer(f.expect(0, "deregister a"), notFound)
 	f.expect(time.Minute)
 }
 
-func TestAPodThatVanishedDuringItsDeletionIsNotReadAgain(t *testing.T) {
+func TestAPodThatWasDeletedDuringItsDeletionIsNotReadAgain(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.OneJob = true })
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
+	f.addPod("a", func(p *runner.Pod) { p.OneJob = true })
+	f.answer(f.expect(0, "deregister a"), notFound)
 	deleting := f.expect(0, "delete a")
-	f.vanish("a")
+	f.deletePod("a")
 	f.expect(0)
-	f.answer(deleting, pool.Outcome{})
+	f.answer(deleting, runner.Result{})
 	f.expect(time.Minute, "deregister a")
 }
 
@@ -33,8 +34,8 @@ func TestAStepThatIsNoLongerTriedIsNoFault(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addRunner("a")
 	f.runners["a"] = github.Runner{ID: 1, Online: true, Busy: true}
-	f.answer(f.expect(0, "mark a"), pool.Outcome{Problem: failure})
-	f.answer(f.expect(time.Second, "mark a"), pool.Outcome{Problem: failure})
+	f.answer(f.expect(0, "mark a"), runner.Result{Problem: failure})
+	f.answer(f.expect(time.Second, "mark a"), runner.Result{Problem: failure})
 	f.expect(0)
 	f.wantFault(failure.Reason)
 
@@ -56,15 +57,15 @@ func TestADeletedPoolOutlastsTwoListsThatSkipItsRunner(t *testing.T) {
 	f.expect(time.Second, "confirm "+orphan)
 }
 
-func TestAPodThatVanishedBehindItsGateIsNotRegistered(t *testing.T) {
+func TestAPodThatWasDeletedBehindItsGateIsNotRegistered(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	created := f.expect(0, "create")
 	name := created[0].Runner
-	f.addPod(name, jit, func(p *pool.Pod) { p.Phase, p.RunnerID = pool.Gated, 0 })
-	f.answer(created, pool.Outcome{Pod: &f.Pods[0]})
+	f.addPod(name, jit, func(p *runner.Pod) { p.Phase, p.RunnerID = runner.Gated, 0 })
+	f.answer(created, runner.Result{Pod: &f.Pods[0]})
 	registering := f.expect(0, "register "+name)
-	f.vanish(name)
-	f.answer(registering, pool.Outcome{Gone: true, RunnerID: 7})
+	f.deletePod(name)
+	f.answer(registering, runner.Result{Gone: true, RunnerID: 7})
 	f.expect(0, "create", "deregister "+name)
 }
 
@@ -72,14 +73,14 @@ func TestScaleDownSparesTheRunnerThatProvesANewSpec(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 3})
 	f.addRunner("a", outdated)
 	f.addRunner("b", outdated)
-	f.addPod("trial", jit, func(p *pool.Pod) { p.Phase = pool.Pending })
+	f.addPod("trial", jit, func(p *runner.Pod) { p.Phase = runner.Pending })
 	f.expect(0, "deregister a")
 }
 
 func TestARunnerThatALookupMissedIsRemovedThoughItsPodNeverGoes(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.Phase, p.Deadline, p.Cause = pool.Restarting, f.now, pool.NodeLost })
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
+	f.addPod("a", func(p *runner.Pod) { p.Phase, p.Deadline, p.NodeSilent = runner.Restarting, f.now, true })
+	f.answer(f.expect(0, "deregister a"), notFound)
 	f.runners["a"] = github.Runner{ID: 7}
 	if id := f.expect(time.Minute, "deregister a")[0].RunnerID; id != 7 {
 		t.Errorf("runner %d is removed, want 7", id)
@@ -88,9 +89,9 @@ func TestARunnerThatALookupMissedIsRemovedThoughItsPodNeverGoes(t *testing.T) {
 
 func TestAPoolThatTerminatingPodsFillSaysSo(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.Deadline = f.now.Add(time.Hour) })
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
-	if f.expect(0); f.plan.Summary.Limit == nil {
+	f.addPod("a", func(p *runner.Pod) { p.Deadline = f.now.Add(time.Hour) })
+	f.answer(f.expect(0, "deregister a"), notFound)
+	if f.expect(0); len(f.plan.Summary.Limits) == 0 {
 		t.Error("the pool gives no reason")
 	}
 }
@@ -115,17 +116,17 @@ func TestAPodThatRegistersByItselfIsDeletedOnlyAsItWasSeen(t *testing.T) {
 	}
 	restarted := f.Pods[0]
 	restarted.Revision, restarted.Restarts = 9, 1
-	f.answer(deleting, pool.Outcome{Pod: &restarted, Changed: true})
+	f.answer(deleting, runner.Result{Pod: &restarted, Changed: true})
 	f.expect(0, "deregister a")
 }
 
 func TestOneLookupThatMissesCostsNoPodThatLacksOurHook(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addRunner("a", func(p *pool.Pod) { p.Guard = pool.Unguarded })
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
+	f.addRunner("a", func(p *runner.Pod) { p.Hook = runner.NoHook })
+	f.answer(f.expect(0, "deregister a"), notFound)
 	delete(f.runners, "a")
 	f.expect(0)
-	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), noneOfThat)
+	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), notFound)
 	f.expect(0, "delete a")
 }
 
@@ -135,37 +136,38 @@ func TestABusyFlagDoesNotOutliveItsRegistration(t *testing.T) {
 	f.setBusy("a", true)
 	f.expect(0)
 	delete(f.runners, "a")
-	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), noneOfThat)
+	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), notFound)
 	f.expect(0, "delete a")
 }
 
 func TestRemovingTheRegistrationOfAnEarlierRunProvesNothing(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addRunner("a", func(p *pool.Pod) { p.Restarts = 1 })
+	f.addRunner("a", func(p *runner.Pod) { p.Restarts = 1 })
 	f.answer(f.expect(0, "deregister a"), removed)
+	delete(f.runners, "a")
 	f.expect(0)
-	f.answer(f.expect(10*time.Second, "deregister a"), noneOfThat)
-	if f.expect(0, "delete a")[0].Hurry {
+	f.answer(f.expect(10*time.Second, "deregister a"), notFound)
+	if f.expect(0, "delete a")[0].Grace == runner.ShortGrace {
 		t.Error("the container may be about to register, yet its preStop hook would be cut short")
 	}
 }
 
 func TestAPodThatIsGoneDoesNotComeBackFromAStaleCache(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", jit, func(p *pool.Pod) { p.Phase, p.RunnerID = pool.Gated, 0 })
-	f.answer(f.expect(0, "confirm a"), pool.Outcome{Gone: true})
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
+	f.addPod("a", jit, func(p *runner.Pod) { p.Phase, p.RunnerID = runner.Gated, 0 })
+	f.answer(f.expect(0, "confirm a"), runner.Result{Gone: true})
+	f.answer(f.expect(0, "deregister a"), notFound)
 	f.expect(0)
 	f.expect(0)
 }
 
 func TestACacheThatStaysBehindIsBypassedEverMoreRarely(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
-	f.made(f.expect(0, "create"), pool.Pending)
+	f.made(f.expect(0, "create"), runner.Pending)
 	reads := 0
 	for range 120 {
 		confirms := f.after(time.Second)
-		f.made(confirms, pool.Pending)
+		f.made(confirms, runner.Pending)
 		reads += len(confirms)
 	}
 	if reads == 0 || reads > 6 {
@@ -175,7 +177,7 @@ func TestACacheThatStaysBehindIsBypassedEverMoreRarely(t *testing.T) {
 
 func TestAPodThatOnlyAJobHasNamedIsReplacedWhenItFallsSilent(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.Guard = pool.OwnHook })
+	f.addPod("a", func(p *runner.Pod) { p.Hook = runner.TemplateHook })
 	f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1", FinishedAt: f.now}}
 	f.expect(0)
 	f.expect(f.Settings.StartTimeout, "deregister a")
@@ -184,8 +186,8 @@ func TestAPodThatOnlyAJobHasNamedIsReplacedWhenItFallsSilent(t *testing.T) {
 func TestAnEndedPodOnADeadNodeDoesNotKeepItsRegistration(t *testing.T) {
 	f := afterExit(t, true, 0, "")
 	f.Settings.Size.Min = 0
-	f.answer(f.expect(0, "delete a"), pool.Outcome{})
-	f.edit("a", func(p *pool.Pod) { p.Deadline = f.now.Add(pool.ShortGrace) })
+	f.answer(f.expect(0, "delete a"), runner.Result{})
+	f.edit("a", func(p *runner.Pod) { p.Deadline = f.now.Add(runner.ShortGrace) })
 	f.expect(time.Minute, "deregister a")
 }
 
@@ -195,50 +197,50 @@ func TestADeregisteredPodIsDeletedBeforeMoreAreDeregistered(t *testing.T) {
 		f.addRunner(names.New())
 	}
 	f.answer(f.after(0), removed)
-	if first := f.after(0)[0]; first.Verb != pool.Delete {
-		t.Errorf("the pool goes on with %s", first.Verb)
+	if first := f.after(0)[0]; first.Type != runner.Delete {
+		t.Errorf("the pool goes on with %s", first.Type)
 	}
 }
 
 func TestARunnerThatALookupMissedIsRemovedThoughItsDeadJobStillRuns(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.MarkedBusy = true })
+	f.addPod("a", func(p *runner.Pod) { p.MarkedBusy = true })
 	f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1"}}
-	f.answer(f.expect(0, "mark a"), pool.Outcome{Pod: &f.Pods[0]})
-	f.vanish("a")
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
+	f.answer(f.expect(0, "mark a"), runner.Result{Pod: &f.Pods[0]})
+	f.deletePod("a")
+	f.answer(f.expect(0, "deregister a"), notFound)
 	f.runners["a"] = github.Runner{ID: 7, Busy: true}
 	f.expect(time.Second, "deregister a")
 }
 
 func TestAPodThatAlwaysRestartsKeepsTheGracePeriodThatItsHookNeeds(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addRunner("a", func(p *pool.Pod) { p.RestartsAlways = true })
+	f.addRunner("a", func(p *runner.Pod) { p.Kind = runner.TokenAlways })
 	f.answer(f.expect(0, "deregister a"), removed)
 	deleting := f.expect(0, "delete a")
-	if deleting[0].Hurry {
+	if deleting[0].Grace == runner.ShortGrace {
 		t.Error("a job that the restarted runner takes would be killed")
 	}
-	f.answer(deleting, pool.Outcome{})
-	f.edit("a", func(p *pool.Pod) { p.Deadline = f.now.Add(time.Hour) })
+	f.answer(deleting, runner.Result{})
+	f.edit("a", func(p *runner.Pod) { p.Deadline = f.now.Add(time.Hour) })
 	f.expect(time.Second)
 }
 
 func TestASurplusRunnerThatIsAboutToRegisterGoesOnlyOnceItHas(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 2})
 	f.addRunner("a")
-	f.addPod("b", func(p *pool.Pod) { p.Phase = pool.Pending })
+	f.addPod("b", func(p *runner.Pod) { p.Phase = runner.Pending })
 	f.expect(0)
-	f.edit("b", func(p *pool.Pod) { p.Phase = pool.Running })
+	f.edit("b", func(p *runner.Pod) { p.Phase = runner.Running })
 	f.runners["b"] = github.Runner{ID: 2, Online: true}
 	f.expect(time.Second, "deregister a")
 }
 
 func TestASurplusPodThatGetsANodeAsItIsRemovedIsAwaitedToo(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.Phase, p.Scheduled = pool.Pending, time.Time{} })
-	f.answer(f.expect(0, "deregister a"), noneOfThat)
-	f.edit("a", func(p *pool.Pod) { p.Scheduled = f.now })
+	f.addPod("a", func(p *runner.Pod) { p.Phase, p.Scheduled = runner.Pending, time.Time{} })
+	f.answer(f.expect(0, "deregister a"), notFound)
+	f.edit("a", func(p *runner.Pod) { p.Scheduled = f.now })
 	f.expect(0)
 }
 
@@ -246,27 +248,27 @@ func TestARunnerThatRegisteredAgainAsItEndedIsRemovedAgain(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
 	f.addRunner("a")
 	f.answer(f.expect(0, "deregister a"), removed)
-	f.answer(f.expect(0, "delete a"), pool.Outcome{})
-	f.edit("a", func(p *pool.Pod) { p.Phase, p.Deadline = pool.Ended, f.now.Add(pool.ShortGrace) })
+	f.answer(f.expect(0, "delete a"), runner.Result{})
+	f.edit("a", func(p *runner.Pod) { p.Phase, p.Deadline = runner.Ended, f.now.Add(runner.ShortGrace) })
 	f.runners["a"] = github.Runner{ID: 2}
 	f.expect(time.Second, "deregister a")
 }
 
 func TestAPodThatAlwaysRestartsIsDeletedAtOnceOrNotYet(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addRunner("a", func(p *pool.Pod) { p.RestartsAlways = true })
+	f.addRunner("a", func(p *runner.Pod) { p.Kind = runner.TokenAlways })
 	f.Settings.Size.Min = 1
 	f.expect(0)
 	f.Settings.Size.Min = 0
 	f.answer(f.expect(time.Hour, "deregister a"), removed)
-	f.answer(f.expect(2*time.Second, "deregister a"), noneOfThat)
+	f.answer(f.expect(2*time.Second, "deregister a"), notFound)
 	f.expect(0)
 }
 
 func TestADeletedPoolStaysWhileAListNamesARunnerThatSeemedUsedUp(t *testing.T) {
 	f := afterExit(t, true, 0, "")
 	f.DeletedAt = f.now
-	f.answer(f.expect(0, "delete a"), pool.Outcome{Gone: true})
+	f.answer(f.expect(0, "delete a"), runner.Result{Gone: true})
 	for range 5 {
 		if f.after(time.Second); f.plan.Release {
 			t.Fatal("the pool was released")
@@ -276,8 +278,8 @@ func TestADeletedPoolStaysWhileAListNamesARunnerThatSeemedUsedUp(t *testing.T) {
 
 func TestADeletionThatWasCutOffHalfWayIsFinishedOnce(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", jit, func(p *pool.Pod) { p.Phase, p.Scheduled, p.Deadline = pool.Gated, time.Time{}, f.now })
+	f.addPod("a", jit, func(p *runner.Pod) { p.Phase, p.Scheduled, p.Deadline = runner.Gated, time.Time{}, f.now })
 	f.answer(f.expect(0, "deregister a"), removed)
-	f.answer(f.expect(time.Minute, "delete a"), pool.Outcome{})
+	f.answer(f.expect(time.Minute, "delete a"), runner.Result{})
 	f.expect(time.Minute)
 }

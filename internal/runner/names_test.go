@@ -1,4 +1,4 @@
-package pool_test
+package runner_test
 
 import (
 	"strings"
@@ -6,7 +6,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 func FuzzANameIsAHostNameThatOnlyItsPoolClaims(f *testing.F) {
@@ -17,7 +17,7 @@ func FuzzANameIsAHostNameThatOnlyItsPoolClaims(f *testing.F) {
 		if len(validation.IsDNS1123Subdomain(poolName)) > 0 {
 			t.Skip("no pool can have this name")
 		}
-		ours, namesake := pool.NewNames(poolName, "one"), pool.NewNames(poolName, "another")
+		ours, namesake := runner.NewNames(poolName, "one"), runner.NewNames(poolName, "another")
 		name := ours.New()
 		if faults := validation.IsDNS1123Label(name); len(faults) > 0 {
 			t.Errorf("%q: %s", name, faults)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // withSurplus returns a pool that wants one runner, and has the idle ones a and then b.
@@ -21,7 +22,7 @@ func TestAPodIsDeletedOnlyOnceGitHubHasAgreed(t *testing.T) {
 	asked := f.expect(0, "deregister a")
 	f.expect(time.Second)
 	f.answer(asked, removed)
-	if !f.expect(0, "delete a")[0].Hurry {
+	if f.expect(0, "delete a")[0].Grace != runner.ShortGrace {
 		t.Error("a deregistered pod got its full grace period")
 	}
 }
@@ -37,7 +38,7 @@ func TestARefusalOutweighsAListThatSaysIdle(t *testing.T) {
 func TestAFailedDeregistrationDeletesNothing(t *testing.T) {
 	f := withSurplus(t)
 	f.setBusy("b", true)
-	f.answer(f.expect(0, "deregister a"), pool.Outcome{Problem: outage})
+	f.answer(f.expect(0, "deregister a"), runner.Result{Problem: outage})
 	f.expect(time.Second, "deregister a")
 }
 
@@ -51,7 +52,7 @@ func TestWhoGoesAndWhen(t *testing.T) {
 		{"a busy runner stays", func(f *fixture) { f.setBusy("a", true) }, []string{"deregister b"}},
 		{"nobody goes before minTtl", func(f *fixture) { f.Settings.MinTTL = time.Hour }, nil},
 		{"nobody goes before scaleDownDelay", func(f *fixture) { f.Settings.ScaleDownDelay = time.Minute }, nil},
-		{"a lowered cap holds at once", func(f *fixture) {
+		{"a lowered maxRunners holds at once", func(f *fixture) {
 			f.Settings.Size.Max, f.Settings.MinTTL, f.Settings.ScaleDownDelay = 1, time.Hour, time.Hour
 		}, []string{"deregister a"}},
 		{"nobody goes on a stale count of jobs", func(f *fixture) { f.Settings.HasSource, f.Demand.Problem = true, outage }, nil},
@@ -79,15 +80,15 @@ func TestAPodThatMayWorkUnderItsOwnNameKeepsItsGracePeriod(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
 	f.addPod("a")
 	f.expect(0)
-	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), noneOfThat)
-	if f.expect(0, "delete a")[0].Hurry {
+	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), notFound)
+	if f.expect(0, "delete a")[0].Grace == runner.ShortGrace {
 		t.Error("the pod's preStop hook would be cut short")
 	}
 }
 
 func TestSuchAPodIsLeftAloneIfItHasNoHook(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 1})
-	f.addPod("a", func(p *pool.Pod) { p.Guard = pool.Unguarded })
+	f.addPod("a", func(p *runner.Pod) { p.Hook = runner.NoHook })
 	f.expect(0)
 	f.expect(time.Hour)
 }
@@ -98,25 +99,25 @@ func TestOneNewRunnerMustComeOnlineBeforeIdleOnesGo(t *testing.T) {
 	f.addRunner("b", outdated)
 	trial := f.expect(0, "create")
 	f.addPod(trial[0].Runner)
-	f.answer(trial, pool.Outcome{Pod: &f.Pods[2]})
+	f.answer(trial, runner.Result{Pod: &f.Pods[2]})
 	f.expect(time.Minute)
 	f.runners[trial[0].Runner] = github.Runner{ID: 3, Online: true}
 	f.expect(0, "deregister a")
 }
 
-func TestTheSweepTakesOnlyOurOwnOfflineRunners(t *testing.T) {
+func TestOnlyOurOwnOfflineOrphansAreRemoved(t *testing.T) {
 	f := newPool(t, pool.Size{Max: 5})
-	orphan, online, namesake := names.New(), names.New(), pool.NewNames("ci", "another").New()
+	orphan, online, namesake := names.New(), names.New(), runner.NewNames("ci", "another").New()
 	f.runners = map[string]github.Runner{orphan: {ID: 1}, online: {ID: 2, Online: true}, namesake: {ID: 3}}
 	f.expect(0)
-	f.answer(f.expect(time.Minute, "confirm "+orphan), pool.Outcome{Gone: true})
+	f.answer(f.expect(time.Minute, "confirm "+orphan), runner.Result{Gone: true})
 	f.expect(0, "deregister "+orphan)
 }
 
-func TestAPodThatVanishesIsDeregisteredAtOnce(t *testing.T) {
+func TestAPodThatIsDeletedIsDeregisteredAtOnce(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addRunner("a")
 	f.expect(0)
-	f.vanish("a")
+	f.deletePod("a")
 	f.expect(0, "create", "deregister a")
 }

@@ -1,4 +1,4 @@
-package pool
+package runner
 
 import (
 	"crypto/sha256"
@@ -7,12 +7,12 @@ import (
 	"strings"
 
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/apimachinery/pkg/util/validation"
 )
 
 const (
-	maxNameLength = 63
-	hashLength    = 8
-	suffixLength  = 6
+	hashLength   = 8
+	suffixLength = 6
 	// No vowels, so that a suffix spells no word.
 	suffixLetters = "bcdfghjklmnpqrstvwxz2456789"
 )
@@ -26,14 +26,15 @@ func NewNames(poolName string, uid types.UID) Names {
 	sum := sha256.Sum256([]byte(uid))
 	// Some images register under the host name, which ends at the first dot.
 	stem := strings.ReplaceAll(poolName, ".", "-")
-	stem = stem[:min(len(stem), maxNameLength-hashLength-suffixLength-len("--"))]
+	stem = stem[:min(len(stem), validation.DNS1123LabelMaxLength-hashLength-suffixLength-len("--"))]
 	return Names{prefix: strings.TrimRight(stem, "-") + "-" + hex.EncodeToString(sum[:])[:hashLength] + "-"}
 }
 
 // New returns a fresh name.
-func (n Names) New() string { return n.draw(rand.IntN) }
+func (n Names) New() string { return n.Draw(rand.IntN) }
 
-func (n Names) draw(intN func(int) int) string {
+// Draw returns a fresh name from a given source of random numbers.
+func (n Names) Draw(intN func(int) int) string {
 	suffix := make([]byte, suffixLength)
 	for i := range suffix {
 		suffix[i] = suffixLetters[intN(len(suffixLetters))]

@@ -1,0 +1,137 @@
+package pool
+
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// counts are what every decision starts from.
+type counts struct {
+	// pods counts those that count toward maxRunners, and capacity those that can take a job or have one.
+	pods, capacity int
+	states         map[runner.State]int
+	// withJob counts the pods with a job, terminating ones too.
+	withJob int
+
+	upToDate, outdated int
+	// newCapacity counts the up-to-date pods that are capacity, and newReady those of them that are online.
+	newCapacity, newReady int
+
+	// waiting counts the jobs that need a runner, and assigned adds those that have one.
+	waiting, assigned int
+	desired           int
+
+	// starting counts the starts in flight, inFlight the other actions, and gated the pods that wait for Register.
+	starting, inFlight, gated int
+}
+
+func (c *counts) ready() int { return c.states[runner.Idle] + c.states[runner.Busy] }
+
+func (d *decision) count() {
+	d.states = map[runner.State]int{}
+	for _, m := range d.runners {
+		switch m.InFlight {
+		case "":
+		case runner.Create, runner.Register:
+			d.starting++
+		default:
+			d.inFlight++
+		}
+		if m.PodState == runner.Terminating {
+			d.requeueAt(m.Pod.Deadline)
+		}
+		if m.Counts(d.now) {
+			d.countPod(m)
+		}
+	}
+	d.countJobs()
+	d.desired = Target(d.size, d.states[runner.Busy], d.assigned)
+}
+
+func (d *decision) countPod(m *member) {
+	state := m.State()
+	d.pods++
+	d.states[state]++
+	if m.HasJob() {
+		d.withJob++
+	}
+	if awaitsRegister(m) && m.InFlight != runner.Register {
+		d.gated++
+	}
+	isCapacity := d.isCapacity(m)
+	if isCapacity {
+		d.capacity++
+	}
+	switch {
+	case state == runner.Leaving || state == runner.Finished:
+	case d.isOutdated(m):
+		d.outdated++
+	default:
+		d.upToDate++
+		if isCapacity {
+			d.newCapacity++
+		}
+		if state == runner.Idle || state == runner.Busy {
+			d.newReady++
+		}
+	}
+}
+
+func (d *decision) isCapacity(m *member) bool {
+	switch m.State() {
+	case runner.Idle, runner.Busy:
+		return true
+	case runner.Starting:
+		return !m.Overdue(d.Settings.StartTimeout, d.Listing.At)
+	case runner.Unknown:
+		return d.Listing.At.Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
+	default:
+		return false
+	}
+}
+
+// isOutdated is false for a pod of GARO's until it is adopted, which gives it a hash.
+func (d *decision) isOutdated(m *member) bool { return m.Pod.Hash != "" && m.Pod.Hash != d.Hash }
+
+// countJobs corrects the source's counts by what the pods show. A source learns of a job's end later than we see its
+// pod end, and GitHub calls the job of a dead runner running for many minutes.
+func (d *decision) countJobs() {
+	var served, dead, usedUp, uncounted int
+	for name, job := range d.Demand.Jobs {
+		if !job.FinishedAt.IsZero() {
+			continue
+		}
+		if m := d.byName[name]; m != nil && m.MayHavePod() && m.Pod.Phase != runner.Ended && m.PodState != runner.Terminating {
+			served++
+		} else {
+			dead++
+		}
+	}
+	for _, m := range d.runners {
+		if usedUnnamedJob(m, &d.Observed, d.now) {
+			usedUp++
+			d.requeueAt(m.Run.EndedAt.Add(unnamedJobTimeout))
+		}
+		// A runner may be taken by a job that the source does not see, and the job that it was made for then needs
+		// another. The wait keeps a list that is ahead of the source from counting one job twice.
+		if d.Settings.HasSource && !m.Job.Running && m.State() == runner.Busy {
+			d.requeueAt(m.Run.Since.Add(unnamedJobTimeout))
+			if d.now.Sub(m.Run.Since) >= unnamedJobTimeout && d.Demand.At.After(m.Run.Since.Add(runner.SourceLag)) {
+				uncounted++
+			}
+		}
+	}
+	running := max(served+uncounted, d.Demand.Running-dead)
+	d.waiting = d.Demand.Queued
+	d.assigned = max(served, d.waiting+running-usedUp)
+}
+
+// usedUnnamedJob holds for a while after a one-job pod ends, if the source has named no job for it. The source then
+// most likely still counts that job, and a pod made for it would be wasted.
+func usedUnnamedJob(m *member, seen *Observed, now time.Time) bool {
+	ended := m.Run.EndedAt
+	return m.Pod.Phase == runner.Ended && seen.Settings.HasSource && m.Pod.OneJob && m.Job.ID == "" &&
+		(m.Run.Outcome == runner.Undecided || m.Run.Outcome == runner.Completed) && m.Pod.Cause == "" &&
+		now.Before(ended.Add(unnamedJobTimeout)) && seen.Demand.At.Before(ended.Add(runner.SourceLag))
+}

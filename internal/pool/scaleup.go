@@ -1,0 +1,117 @@
+package pool
+
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+const (
+	firstBatchSize = 2
+	// maxBatchSize stays well under GitHub's 100 concurrent requests.
+	maxBatchSize = 64
+	// burstSize is how many starts in flight are worth keeping other writes away from.
+	burstSize = 8
+)
+
+const ruleScaleUp = "scale-up"
+
+// scaleUp creates the pods that the pool lacks, and gives gated ones their JIT config.
+func (d *decision) scaleUp() {
+	if d.Unprepared || d.Demand.Standby || !d.inputs.CanCall || d.Listing.At.IsZero() {
+		return
+	}
+	d.registerGated()
+
+	lacking := d.desired - d.capacity
+	if lacking <= 0 && d.needsTrial() {
+		lacking = 1
+	}
+	if lacking <= 0 {
+		return
+	}
+	d.requeueAt(d.nextCreate())
+	allowed := min(lacking, d.createsAllowed())
+	// A create that got no answer is tried again under the same name, so that it cannot take effect twice.
+	for _, m := range d.runners {
+		if allowed > 0 && m.PodState == runner.Ambiguous && m.InFlight == "" && d.pods <= d.size.Max {
+			d.start(m, runner.Create)
+			allowed--
+		}
+	}
+	for range min(allowed, d.size.Max-d.pods) {
+		d.starting++
+		d.plan.Actions = append(d.plan.Actions, runner.Action{Type: runner.Create, Rule: ruleScaleUp})
+	}
+}
+
+// createsAllowed is how many pods may be created now. While starts fail, that is one at a time, with backoff.
+func (d *decision) createsAllowed() int {
+	inFlight := d.starting + d.gated
+	switch {
+	case d.registrations.Failing() && inFlight > 0:
+		return 0
+	case !d.creates.Failing() && !d.starts.Failing():
+		return d.limitInFlight(d.spec.batchSize) - inFlight
+	case d.starting == 0 && !d.now.Before(d.nextCreate()):
+		return 1
+	default:
+		return 0
+	}
+}
+
+func (d *decision) nextCreate() time.Time { return runner.Later(d.creates.At, d.starts.At) }
+
+func awaitsRegister(m *member) bool {
+	return m.Pod.Phase == runner.Gated && m.State() == runner.Starting
+}
+
+func (d *decision) registerGated() {
+	for _, m := range d.runners {
+		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Reason != "" {
+			continue
+		}
+		d.requeueAt(d.registrations.At)
+		d.requeueAt(m.KubeRetry.At)
+		switch {
+		case d.starting >= maxBatchSize, d.registrations.Failing() && (d.starting > 0 || d.now.Before(d.registrations.At)):
+			return
+		case m.Expectation.Direct:
+			d.gated--
+			d.start(m, runner.Register)
+		case !d.now.Before(m.KubeRetry.At):
+			// The gate may be lifted already, and a second config would void the first.
+			d.take(m, runner.Step{Rule: ruleScaleUp, Action: runner.Confirm})
+		}
+	}
+}
+
+func (d *decision) start(m *member, action runner.ActionType) {
+	d.starting++
+	d.planAction(m, runner.Step{Rule: ruleScaleUp, Action: action})
+}
+
+// offerCapacity decides how many jobs the source may give the pool. Of the queue pools that fit a job only one counts
+// it, so a pool that cannot start runners offers only those that work, and so gives way to the others.
+func (d *decision) offerCapacity(startsLimited bool) {
+	d.plan.Capacity = d.size.Max
+	if !d.Settings.SharesJobs {
+		return
+	}
+	timers := &d.plan.timers
+	timers.unable = since(d.timers.unable, startsLimited || len(d.plan.Summary.Faults) > 0, d.now)
+	timers.giveWayUntil = d.timers.giveWayUntil
+	if !timers.unable.IsZero() {
+		d.requeueAt(timers.unable.Add(giveWayAfter))
+		if d.now.Sub(timers.unable) >= giveWayAfter {
+			timers.giveWayUntil = d.now.Add(giveWayFor)
+		}
+	}
+	d.requeueAt(timers.giveWayUntil)
+	switch {
+	case d.Frozen != nil || d.Listing.Problem.Denied():
+		d.plan.Capacity = 0
+	case d.now.Before(timers.giveWayUntil):
+		d.plan.Capacity = min(d.ready(), d.size.Max)
+	}
+}

@@ -1,0 +1,293 @@
+// Package pool decides what a pool does next: its size, and which runners to add, replace or remove. Values go in and
+// values come out: it has no client, no clock and no goroutine.
+//
+// A reconcile calls State.Observe, Decide and State.Begin. State.Finish follows whenever an action ends. State holds
+// only what can be learned again, so losing it in a restart breaks no promise.
+package pool
+
+import (
+	"math/rand/v2"
+	"slices"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// Observed is what the cluster and GitHub show of a pool.
+type Observed struct {
+	Settings Settings
+	// Hash is that of the current spec.
+	Hash string
+	// Epoch changes when the spec or the credentials do, which ends every backoff.
+	Epoch string
+	// DeletedAt is set once the pool is being deleted.
+	DeletedAt time.Time
+
+	// Pods are the pool's pods in the informer, and DeletedPods those that it saw deleted since the last reconcile.
+	Pods, DeletedPods []runner.Pod
+	Listing           github.Listing
+	Demand            demand.Demand
+
+	// Connected is set while there are credentials to call GitHub with.
+	Connected bool
+	// Frozen is the error, such as an invalid spec, for which the pool must keep the runners that it has.
+	Frozen *problem.Problem
+	// Unprepared is set while something that new pods need is still being put in place.
+	Unprepared bool
+	// Overloaded is set while the operator has its most calls to the API server in flight, over all pools.
+	Overloaded bool
+	// Explain asks for Plan.Runners.
+	Explain bool
+}
+
+// Snapshot is what Decide reads. It is valid until the State is used again.
+type Snapshot struct {
+	Observed
+	*State
+}
+
+// State is what a pool remembers between reconciles. It is not safe for concurrent use.
+type State struct {
+	names  runner.Names
+	random *rand.Rand
+	// firstSeen is when this operator first saw the pool.
+	firstSeen time.Time
+
+	// runners keeps its order, so that equal histories give equal plans.
+	runners []*member
+	byName  map[string]*member
+	// observations counts the calls to Observe.
+	observations uint64
+
+	epoch string
+	spec  specState
+	// creates, registrations and starts are the backoffs of the three steps that bring a runner online.
+	creates, registrations, starts runner.Retry
+
+	lists  listState
+	timers timers
+	// queued is the source's latest count of waiting jobs.
+	queued int
+	// changedAt is when the pool last changed in a way that makes more change likely.
+	changedAt time.Time
+
+	events []Event
+}
+
+// member is a runner, and how far it has been told of the informer and the runner list.
+type member struct {
+	runner.Runner
+	// cachedIn is the last observation in which the informer had the pod.
+	cachedIn uint64
+	listedAt time.Time
+}
+
+// specState is what is known of the current spec.
+type specState struct {
+	hash string
+	// proven is set once a runner of the spec has worked.
+	proven bool
+	// batchSize is how many starts may be in flight. Each success adds one, so it doubles with each batch.
+	batchSize int
+	// version is what a list gave, at versionAt, for a runner of the spec.
+	version   string
+	versionAt time.Time
+}
+
+// listState is what the runner lists have shown so far.
+type listState struct {
+	at time.Time
+	// empty counts the lists in a row that showed none of the pool's runners while it knew of none.
+	empty int
+	// deniedSince is set while GitHub denies the credentials.
+	deniedSince time.Time
+}
+
+// NewState returns the state of a pool. The pods named in initial were there when this operator became the leader:
+// they count toward maxRunners even if its informer is behind.
+func NewState(names runner.Names, random *rand.Rand, initial []string, now time.Time) *State {
+	s := &State{names: names, random: random, firstSeen: now, byName: map[string]*member{}}
+	s.spec.batchSize = firstBatchSize
+	for _, name := range initial {
+		s.add(runner.Discovered(name, now))
+	}
+	return s
+}
+
+func (s *State) add(r runner.Runner) *member {
+	m := &member{Runner: r}
+	s.runners = append(s.runners, m)
+	s.byName[r.Name] = m
+	s.lists.empty = 0
+	return m
+}
+
+// Observe applies what was observed to each runner.
+func (s *State) Observe(seen Observed, now time.Time) Snapshot {
+	s.observations++
+	s.observeSpec(&seen, now)
+	for i := range seen.Pods {
+		m := s.memberFor(seen.Pods[i].Name, now)
+		m.cachedIn = s.observations
+		s.apply(m, runner.PodCached{Pod: &seen.Pods[i]}, now)
+	}
+	for i := range seen.DeletedPods {
+		s.apply(s.memberFor(seen.DeletedPods[i].Name, now), runner.PodDeleted{Pod: &seen.DeletedPods[i]}, now)
+	}
+	newList := seen.Listing.At.After(s.lists.at)
+	if newList {
+		s.addOrphans(seen.Listing, now)
+	}
+	for _, m := range s.runners {
+		s.observeRunner(m, &seen, now)
+	}
+	s.observeLists(seen.Listing, newList, now)
+
+	if seen.Demand.Queued > s.queued {
+		s.changedAt = now
+	}
+	s.queued = seen.Demand.Queued
+	s.expireStartBackoff(now)
+	s.runners = slices.DeleteFunc(s.runners, func(m *member) bool {
+		// An informer that still has the pod would bring the runner back, and the source may yet count its job.
+		forget := m.Finalized() && m.cachedIn != s.observations && !usedUnnamedJob(m, &seen, now)
+		if forget {
+			delete(s.byName, m.Name)
+		}
+		return forget
+	})
+	return Snapshot{Observed: seen, State: s}
+}
+
+func (s *State) memberFor(pod string, now time.Time) *member {
+	if m := s.byName[pod]; m != nil {
+		return m
+	}
+	return s.add(runner.Discovered(pod, now))
+}
+
+func (s *State) observeSpec(seen *Observed, now time.Time) {
+	if seen.Hash != s.spec.hash {
+		s.spec = specState{hash: seen.Hash, batchSize: firstBatchSize}
+	}
+	if seen.Epoch != s.epoch {
+		s.epoch, s.changedAt, s.lists.deniedSince = seen.Epoch, now, time.Time{}
+		s.creates, s.registrations, s.starts = runner.Retry{}, runner.Retry{}, runner.Retry{}
+		s.timers.endGivingWay()
+		for _, m := range s.runners {
+			s.apply(m, runner.SpecChanged{}, now)
+		}
+	}
+}
+
+func (s *State) addOrphans(list github.Listing, now time.Time) {
+	var orphans []string
+	for name := range list.Runners {
+		if s.names.Owns(name) && s.byName[name] == nil {
+			orphans = append(orphans, name)
+		}
+	}
+	slices.Sort(orphans)
+	for _, name := range orphans {
+		s.add(runner.Orphan(name, now))
+	}
+}
+
+func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
+	if m.cachedIn != s.observations {
+		s.apply(m, runner.PodNotCached{}, now)
+	}
+	if seen.Listing.At.After(m.listedAt) {
+		m.listedAt = seen.Listing.At
+		entry, found := seen.Listing.Runners[m.Name]
+		s.apply(m, runner.Listed{Entry: entry, Found: found, At: seen.Listing.At}, now)
+		if entry.Online && m.Live() && m.Pod.Hash == s.spec.hash {
+			s.spec.version, s.spec.versionAt = entry.Version, now
+		}
+	}
+	if job, named := seen.Demand.Jobs[m.Name]; named || m.Job.Running {
+		before := m.Job.Job
+		s.apply(m, runner.JobReported{Job: job}, now)
+		s.recordJob(m, before)
+	}
+	if m.Overdue(seen.Settings.StartTimeout, seen.Listing.At) {
+		s.apply(m, runner.StartTimedOut{Timeout: seen.Settings.StartTimeout}, now)
+	}
+	if !s.spec.proven && m.Pod.Hash == s.spec.hash {
+		state := m.State()
+		s.spec.proven = state == runner.Idle || state == runner.Busy
+	}
+}
+
+func (s *State) observeLists(list github.Listing, isNew bool, now time.Time) {
+	s.lists.deniedSince = since(s.lists.deniedSince, list.Problem.Denied(), now)
+	if !isNew {
+		return
+	}
+	s.lists.at = list.At
+	s.lists.empty++
+	for _, m := range s.runners {
+		if _, listed := list.Runners[m.Name]; m.PodState != runner.NotOwned && (listed || m.MayBeRegistered()) {
+			s.lists.empty = 0
+			return
+		}
+	}
+}
+
+// expireStartBackoff forgets failed starts once the pool has not tried for a while, so that they slow no later burst.
+func (s *State) expireStartBackoff(now time.Time) {
+	trying := func(m *member) bool {
+		state := m.State()
+		return state == runner.Starting || state == runner.Stuck || m.Counts(now) && m.Run.Outcome == runner.FailedStart
+	}
+	if s.starts.Failing() && now.After(s.starts.At.Add(startBackoffTTL)) && !slices.ContainsFunc(s.runners, trying) {
+		s.starts = runner.Retry{}
+	}
+}
+
+// Begin records that a plan is being carried out, and returns its actions with every new runner named. Each must be
+// followed by Finish.
+func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
+	s.timers = plan.timers
+	for i := range plan.Actions {
+		a := &plan.Actions[i]
+		for a.Runner == "" {
+			if name := s.names.Draw(s.random.IntN); s.byName[name] == nil {
+				a.Runner = name
+				s.add(runner.New(name, now))
+			}
+		}
+		a.Began = now
+		s.apply(s.byName[a.Runner], runner.ActionBegan{Action: a}, now)
+		switch a.Type {
+		case runner.Create:
+			s.creates.Try(now)
+			s.starts.Try(now)
+		case runner.Register:
+			s.registrations.Try(now)
+		}
+	}
+	return plan.Actions
+}
+
+// Finish takes in the result of an action.
+func (s *State) Finish(a runner.Action, result runner.Result, now time.Time) {
+	s.apply(s.byName[a.Runner], runner.ActionEnded{Action: &a, Result: result}, now)
+
+	retry, delays := &s.creates, runner.KubeBackoff
+	if a.Type == runner.Register {
+		retry, delays = &s.registrations, runner.GitHubBackoff
+	}
+	switch {
+	case a.Type != runner.Create && a.Type != runner.Register:
+	case result.Problem != nil:
+		retry.Fail(delays, runner.Failure{Key: s.names.Prefix(), Problem: result.Problem, Began: a.Began, Ended: now})
+		s.spec.batchSize = firstBatchSize
+	case result.Pod != nil:
+		*retry = runner.Retry{}
+		s.spec.batchSize = min(s.spec.batchSize+1, maxBatchSize)
+	}
+}

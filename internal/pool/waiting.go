@@ -1,0 +1,158 @@
+package pool
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// This file says why a job waits.
+
+var (
+	noScheduler = problem.New(v1alpha1.ReasonUnschedulable, "No scheduler has taken up a runner pod.").
+			WithFix("Check schedulerName and schedulingGates in spec.podTemplateSpec, and any queue that holds pods back.")
+	runnersOffline = problem.New(v1alpha1.ReasonRunnersOffline,
+		"Runners have gone offline at GitHub though their pods still run. They are replaced after spec.startTimeout.").
+		WithFix("Read their logs, and check their nodes and their way to GitHub.")
+	offlineRunnersFillPool = problem.New(v1alpha1.ReasonStartsFailing,
+		"Runners have gone offline at GitHub though their pods still run, and they fill the pool. They are replaced after spec.startTimeout.").
+		WithFix("%s", runnersOffline.Fix)
+)
+
+// startProblems says why runners that the pool wants do not come online: a fault that needs a person, and a limit
+// that may pass by itself. Old failures do not count while the pool wants no more runners.
+func (d *decision) startProblems() (fault, limit *problem.Problem) {
+	if d.ready() >= d.desired && !d.onTrial() {
+		return nil, nil
+	}
+	d.plan.timers.lacking = since(d.timers.lacking, true, d.now)
+	var noRoom, refused *problem.Problem
+	if d.capacity < d.desired || d.starting > 0 || d.needsTrial() {
+		refused = d.creates.Problem
+	}
+	if d.registrations.Failing() && slices.ContainsFunc(d.runners, awaitsRegister) {
+		refused = d.registrations.Problem
+	}
+	if refused != nil && refused.Reason == v1alpha1.ReasonQuotaExceeded {
+		noRoom, refused = refused, nil
+	}
+	noRoomSince := since(d.timers.noRoom, true, d.now)
+	for _, m := range d.runners {
+		if m.PodState != runner.Present {
+			continue
+		}
+		fault = cmp.Or(fault, d.runnerFault(m))
+		why, from := d.runnerDelay(m)
+		switch d.requeueAt(from); {
+		case why == nil || d.now.Before(from):
+		case why.Reason != v1alpha1.ReasonUnschedulable:
+			limit = cmp.Or(limit, why)
+		case d.timers.noRoom.IsZero() && m.FirstSeen.Equal(d.firstSeen) && m.Pod.Created.Before(noRoomSince):
+			// The wait began under an earlier operator.
+			noRoom, noRoomSince = why, m.Pod.Created
+		default:
+			noRoom = cmp.Or(noRoom, why)
+		}
+	}
+	fault, limit = cmp.Or(refused, fault, d.starts.Problem), cmp.Or(noRoom, limit)
+
+	if noRoom != nil && d.ready() == 0 {
+		d.plan.timers.noRoom = noRoomSince
+		if d.requeueAt(noRoomSince.Add(roomTimeout)); d.now.Sub(noRoomSince) >= roomTimeout {
+			fault = cmp.Or(fault, noRoom)
+		}
+	}
+	return fault, limit
+}
+
+func (d *decision) runnerFault(m *member) *problem.Problem {
+	switch state := m.State(); {
+	case state == runner.Stuck, state == runner.Starting && !d.isCapacity(m):
+		return m.StartProblem(d.Settings.StartTimeout)
+	case state == runner.Unknown && d.pods >= d.size.Max && !d.isCapacity(m):
+		return offlineRunnersFillPool
+	default:
+		return nil
+	}
+}
+
+// runnerDelay returns what a runner that is not online waits for, and from when that is worth saying. The times are
+// the pod's own where it has them, so that an operator's restart does not reset them.
+func (d *decision) runnerDelay(m *member) (*problem.Problem, time.Time) {
+	switch state := m.State(); {
+	case state == runner.Unknown:
+		return runnersOffline, m.Run.Since.Add(offlineDelay)
+	case state != runner.Starting || m.Pod.Phase == runner.Gated || d.Listing.At.IsZero():
+		return nil, time.Time{}
+	case m.Pod.Problem != nil:
+		return m.Pod.Problem, time.Time{}
+	case m.Pod.Scheduled.IsZero():
+		return noScheduler, m.Run.Since.Add(schedulerTimeout)
+	}
+	from := m.Pod.Scheduled.Add(slowStart)
+	if m.Run.Previous != "" {
+		from = m.Run.Since.Add(slowStart)
+	}
+	// A pod that replaces a slow one does not restart the clock.
+	if poolFrom := d.plan.timers.lacking.Add(slowPool); poolFrom.Before(from) {
+		from = poolFrom
+	}
+	if d.now.Before(from) {
+		return nil, from
+	}
+	return m.DelayProblem(), from
+}
+
+func (d *decision) suspension() *problem.Problem {
+	return problem.New(v1alpha1.ReasonSuspended,
+		"The pool is suspended: running jobs finish, and new ones wait.%s", d.lingeringRunners()).
+		WithFix("Set spec.suspend to false.")
+}
+
+// jobsNotTaken explains jobs that wait beside idle runners, where more runners would not help.
+func (d *decision) jobsNotTaken() *problem.Problem {
+	began := since(d.timers.idleBesideJobs, d.waiting > 0 && d.states[runner.Idle] > 0, d.now)
+	if d.plan.timers.idleBesideJobs = began; began.IsZero() {
+		return nil
+	}
+	for _, m := range d.runners {
+		if deadline := d.pickUpDeadline(m); !deadline.IsZero() {
+			deadline = runner.Later(deadline, began.Add(pickUpTimeout))
+			if d.requestList(deadline); !d.Listing.At.Before(deadline) {
+				return problem.New(v1alpha1.ReasonJobsNotTaken,
+					"GitHub counts jobs as waiting for this pool, but has given none to its idle runners for over a minute. "+
+						"The pool keeps runners for them, and more would not help.").
+					WithFix("If a job is queued at GitHub, check that the runner group allows its repository and workflow. " +
+						"If none is, GitHub's count is wrong: suspend the pool and resume it to remove the idle pods for a while.")
+			}
+		}
+	}
+	return nil
+}
+
+func (d *decision) sizeLimit() *problem.Problem {
+	full := d.assigned > d.size.Max || d.states[runner.Busy] >= d.size.Max
+	// A pod that has a job, or whose node is silent, may keep its place for long.
+	lingers := func(m *member) bool {
+		return m.PodState == runner.Terminating && m.Counts(d.now) && (m.HasLongGrace(d.now) || !d.now.Before(m.Pod.Deadline))
+	}
+	switch {
+	case d.capacity < d.desired && d.pods >= d.size.Max && (!full || d.overduePod() != nil) && slices.ContainsFunc(d.runners, lingers):
+		return problem.New(v1alpha1.ReasonAtMaxRunners,
+			"Pods that are still terminating fill the pool's %d places, so jobs wait until they have gone.%s", d.size.Max, d.lingeringRunners()).
+			WithFix("Raise spec.maxRunners, make sidecars exit on SIGTERM, or delete the Node of a machine that is lost for good.")
+	case !full:
+		return nil
+	case d.size.Max < d.Settings.Size.Max:
+		return problem.New(v1alpha1.ReasonLimitedBySchedule,
+			"Schedule %q holds the pool to %d runners, so further jobs wait.", d.schedule.Name, d.size.Max).
+			WithFix("Raise its maxRunners, or wait for its end.")
+	default:
+		return problem.New(v1alpha1.ReasonAtMaxRunners,
+			"All %d runners that the pool may have are taken, so further jobs wait.", d.size.Max).WithFix("Raise spec.maxRunners.")
+	}
+}

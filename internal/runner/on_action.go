@@ -1,0 +1,123 @@
+package runner
+
+import "time"
+
+func (r *Runner) onActionBegan(a *Action, now time.Time) {
+	r.InFlight = a.Type
+	switch {
+	case a.Type == Register:
+		r.setRegistration(Unconfirmed, now)
+	case (a.Type == Deregister || a.Type == Delete) && r.PodState == Present && r.Live():
+		r.Removal = a.Reason
+	}
+}
+
+func (r *Runner) onActionEnded(a *Action, result Result, now time.Time) {
+	r.InFlight = ""
+	if result.RunnerID != 0 {
+		r.onRegistered(result.RunnerID, now)
+	}
+	failure := Failure{Key: r.Name, Problem: result.Problem, Began: a.Began, Ended: now}
+	switch {
+	case a.Type == Deregister:
+		r.onDeregisterEnded(a, result.Answer, failure)
+	case result.Problem != nil:
+		r.onActionFailed(a, result.Ambiguous, failure)
+	case result.NotOwned:
+		r.KubeRetry, r.Expectation = Retry{}, Expectation{}
+		set(r, &r.PodState, NotOwned)
+	case result.Gone:
+		r.KubeRetry = Retry{}
+		r.onPodGone(now)
+	default:
+		r.onActionSucceeded(a, result, now)
+	}
+}
+
+func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
+	r.KubeRetry = Retry{}
+	if result.Pod != nil && r.PodState != Gone {
+		r.updatePod(result.Pod, now)
+		r.Expectation.Direct, r.Expectation.ReadAt = true, time.Time{}
+	}
+	switch a.Type {
+	case Mark:
+		r.Job.OnPod = a.Job.ID == r.Job.ID
+	case Cordon, Uncordon:
+		if r.GitHubRetry = (Retry{}); a.RunnerID == r.Run.Registration.ID {
+			r.Run.Registration.Cordoned = a.Type == Cordon
+		}
+	case Delete:
+		if r.HasPod() && !result.Changed {
+			r.Expectation.DeletedAt = now
+			r.onDeletion(now.Add(a.Grace))
+		}
+	}
+}
+
+// onActionFailed leaves the backoff of Create and Register to the pool, because their faults concern all its runners.
+func (r *Runner) onActionFailed(a *Action, ambiguous bool, failure Failure) {
+	r.Expectation.Direct = false
+	switch {
+	case a.Type.callsGitHub():
+		r.GitHubRetry.Fail(GitHubBackoff, failure)
+	case a.Type != Create && a.Type != Register:
+		r.KubeRetry.Fail(KubeBackoff, failure)
+	case r.PodState != Expected && r.PodState != Ambiguous:
+	case ambiguous:
+		set(r, &r.PodState, Ambiguous)
+		r.Expectation.ReadAt = failure.Ended.Add(ambiguousWriteTimeout)
+	case r.PodState == Expected:
+		r.onPodGone(failure.Ended)
+	}
+}
+
+func (r *Runner) onDeregisterEnded(a *Action, answer Answer, failure Failure) {
+	now := failure.Ended
+	switch {
+	case failure.Problem != nil:
+		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.Removal = ""
+	case answer == AnswerBusy:
+		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.onRefused(a, now)
+	case a.Run != r.Run.Number:
+		// The container has restarted since, and may have registered again.
+	case a.Pod.Phase != Ended && r.canRegister(now) && (answer == AnswerNotFound || r.mayHaveStaleRegistration(now)):
+		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.setRegistration(NotFound, now)
+		// One lookup may miss a busy runner, but not every list for this long as well.
+		if r.HasJob() && !r.Job.Running && now.Sub(r.Run.OnlineAt) >= exitTimeout {
+			r.setActivity(Offline, now)
+		}
+	default:
+		r.GitHubRetry = Retry{}
+		r.setRegistration(Deregistered, now)
+		if r.HasJob() {
+			r.onJobEnded(now)
+		}
+		if r.Run.ended() {
+			r.classifyDeregistered()
+		}
+	}
+}
+
+// onRefused takes GitHub's word that the runner has a job, whatever the list says.
+func (r *Runner) onRefused(a *Action, now time.Time) {
+	r.Removal = ""
+	r.setRegistration(Registered, now)
+	switch {
+	case r.Live():
+		r.onBusy(now, now)
+		r.Run.BusyUntil = Later(r.Run.BusyUntil, now.Add(refusalHold))
+	case !a.Began.Before(r.Run.EndedAt):
+		r.classifyRefused()
+	}
+}
+
+// mayHaveStaleRegistration holds while the registration of this name may be that of the container's previous run.
+func (r *Runner) mayHaveStaleRegistration(now time.Time) bool {
+	run := &r.Run
+	return run.Number > 0 && r.Pod.Phase == Running &&
+		(run.Activity == Connecting || run.Activity == Offline || now.Before(run.StartedAt.Add(OfflineTimeout)))
+}

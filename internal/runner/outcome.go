@@ -1,0 +1,116 @@
+package runner
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/problem"
+)
+
+// This file decides a run's Outcome. The exit code alone cannot: run.sh exits 0 after a job, after a fatal error and
+// after a crash. So the evidence comes in up to three steps: the pod and the source of demand, then the runner list,
+// then GitHub's answer to a deregistration.
+
+// classifyExit decides from the pod and the source of demand, where they are enough.
+func (r *Runner) classifyExit(now time.Time) {
+	pod, run := &r.Pod, &r.Run
+	switch {
+	case r.exitCutJobShort():
+		r.loseJob(pod.Cause)
+	case run.Activity == Done && pod.ExitCode == 0 && run.Outcome == Undecided:
+		// GitHub removes such a runner by itself. If it does not, a later list shows it.
+		r.setRegistration(Deregistered, now)
+		r.settle(Completed)
+	case pod.Problem != nil && !run.hadJob():
+		r.failStart(pod.Problem)
+	case pod.Cause != "" && pod.Cause != OOMKilled && pod.Cause != Crashed:
+		r.settle(Stopped)
+	}
+}
+
+// awaitsList holds after an exit that may have been a good one, until a list shows whether the registration went.
+func (r *Runner) awaitsList() bool {
+	return r.Run.ended() && r.Run.Outcome == Undecided && r.Pod.ExitCode == 0 && r.Pod.Cause == ""
+}
+
+// classifyUnlisted decides an exit with code 0 that left no registration.
+func (r *Runner) classifyUnlisted() {
+	// A Token runner that never registered leaves no registration either.
+	if r.Pod.Kind == JIT || r.Pod.FailsUnlessRegistered || r.Run.wasOnline() {
+		r.settle(Completed)
+		return
+	}
+	r.classifyDeregistered()
+}
+
+// classifyDeregistered decides an exit whose registration we had to remove, and which had no job.
+func (r *Runner) classifyDeregistered() {
+	if r.Run.hadJob() {
+		r.settle(Completed)
+	} else {
+		r.failStart(r.exitProblem())
+	}
+}
+
+// classifyRefused decides an exit after which GitHub still takes the runner to be busy.
+func (r *Runner) classifyRefused() {
+	switch {
+	case r.Pod.UID == "", r.Run.Number > 0 && !r.Run.wasOnline():
+		// We never saw the pod, or the job is that of an earlier run.
+	case r.Run.Outcome == Stopped:
+		r.loseJob(r.deletionCause())
+	default:
+		r.loseJob(cmp.Or(r.Pod.Cause, Crashed))
+	}
+}
+
+// classifyRestart decides the run that a restart ends. GitHub cannot be asked, because the next run takes its name.
+func (r *Runner) classifyRestart(now time.Time) {
+	run := &r.Run
+	run.EndedAt = now
+	switch {
+	case r.exitCutJobShort():
+		r.loseJob(r.Pod.Cause)
+	case r.Removal != "":
+		r.settle(Stopped)
+	case run.hadJob(), r.Pod.ExitCode == 0 && (run.wasOnline() || run.Previous == Completed):
+		// A single-use image exits 0 after each job, and a short job may pass unseen.
+		r.settle(Completed)
+	default:
+		r.failStart(r.exitProblem())
+	}
+}
+
+// exitCutJobShort holds if the container was killed or crashed while it had a job.
+func (r *Runner) exitCutJobShort() bool {
+	cause, run := r.Pod.Cause, &r.Run
+	if cause == "" || run.Activity == Working {
+		return cause != ""
+	}
+	// A runner that is being killed may report its job as failed before the pod shows the exit.
+	return cause != Crashed && cause != Deleted && r.Removal == "" && !r.jobSucceeded() &&
+		run.EndedAt.Before(run.JobEndedAt.Add(abortTime))
+}
+
+func (r *Runner) jobSucceeded() bool { return !r.Job.Running && r.Job.Succeeded }
+
+func (r *Runner) deletionCause() Cause { return cmp.Or(r.Pod.Cause, r.Pod.Disruption, Deleted) }
+
+// settle gives the run an outcome, unless it has one.
+func (r *Runner) settle(outcome Outcome) bool {
+	return r.Run.Outcome == Undecided && set(r, &r.Run.Outcome, outcome)
+}
+
+func (r *Runner) failStart(why *problem.Problem) {
+	if r.settle(FailedStart) {
+		r.transitions[len(r.transitions)-1].Problem = why
+	}
+}
+
+// loseJob overrides any other outcome, because the evidence for it may come last.
+func (r *Runner) loseJob(cause Cause) {
+	if set(r, &r.Run.Outcome, JobLost) {
+		last := &r.transitions[len(r.transitions)-1]
+		last.Cause, last.Problem = cause, r.lossProblem(cause)
+	}
+}

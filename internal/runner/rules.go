@@ -1,0 +1,149 @@
+package runner
+
+import "time"
+
+// Rule is one reason to act on a runner.
+type Rule struct {
+	// Name appears in the logs and in /debug/pools.
+	Name string
+	// Check returns the step that the rule calls for, now or later, or false if the rule does not apply. It changes
+	// nothing.
+	Check func(r *Runner, in *Inputs) (Step, bool)
+}
+
+// Rules are checked in this order. The first step that is due is taken.
+var Rules = []Rule{
+	{"expectation-timeout", expectationTimedOut},
+	{"orphaned-registration", orphanedRegistration},
+	{"adopt", adopt},
+	// A cordon comes before the removal that it makes possible.
+	{"cordon", cordon},
+	{"uncordon", uncordon},
+
+	// These carry a removal on, or clean up after a pod. They are in rules_cleanup.go.
+	{"drain-timeout", drainTimeout},
+	{"finish-removal", finishRemoval},
+	{"delete-ended-pod", deleteEndedPod},
+	{"shorten-grace-period", shortenGracePeriod},
+	{"deregister-ended", deregisterEnded},
+	{"deregister-terminating", deregisterTerminating},
+	{"drain-without-github", drainWithoutGitHub},
+
+	// These start a removal. They are in rules_removal.go.
+	{"selected-by-pool", selectedByPool},
+	{"start-timeout", startTimeout},
+	{"sidecar-failed", sidecarFailed},
+	{"no-exit-after-job", noExitAfterJob},
+	{"offline-timeout", offlineTimeout},
+
+	{"busy-label", busyLabel},
+}
+
+// Inputs is what a rule knows beside the runner.
+type Inputs struct {
+	Now time.Time
+	// ListedAt is when the runner list was last read. ListFailing is set while it cannot be read.
+	ListedAt    time.Time
+	ListFailing bool
+	// HasSource is set for a pool with a source of demand, and DemandAt is when that last reported.
+	HasSource bool
+	DemandAt  time.Time
+	// CanCall is set while there are credentials that GitHub has not denied. LockedOut is set once it is plain that
+	// there are none.
+	CanCall, LockedOut bool
+
+	// Draining is set for a pool that is suspended or deleted, and DrainDeadline for one that is deleted.
+	Draining      bool
+	DrainDeadline time.Time
+	// Frozen is set while a fault keeps the pool from replacing runners.
+	Frozen bool
+	// StartTimeout and DrainTimeout are the spec's.
+	StartTimeout, DrainTimeout time.Duration
+	// StartDelay is the pool's current backoff between starts.
+	StartDelay time.Duration
+	// InBurst is set while the pool has many starts in flight.
+	InBurst bool
+
+	// Selection is what the pool wants for this runner.
+	Selection Selection
+}
+
+// Selection is the pool's choice to be rid of a runner, for the sake of its size or its spec.
+type Selection struct {
+	// Rule names the pool's rule. Reason is empty if the runner is only to be cordoned.
+	Rule   string
+	Reason Reason
+}
+
+// Step is an action, and the time from which it is due.
+type Step struct {
+	Rule   string
+	Action ActionType
+	Reason Reason
+	Grace  time.Duration
+	// At is zero for a step that is due at once.
+	At time.Time
+	// NeedsList makes the step wait for a runner list that was read at or after At.
+	NeedsList bool
+}
+
+func (s Step) at(t time.Time) Step {
+	s.At = t
+	return s
+}
+
+// afterListAt delays a step until a list from that time on has had its chance to make it needless.
+func (s Step) afterListAt(t time.Time) Step {
+	s.At, s.NeedsList = t, true
+	return s
+}
+
+// Next returns the step to take now, if any. It calls wait with each step that comes before it and is not yet due.
+func (r *Runner) Next(in *Inputs, wait func(Step)) (Step, bool) {
+	if r.InFlight != "" {
+		return Step{}, false
+	}
+	for _, rule := range Rules {
+		step, applies := rule.Check(r, in)
+		if !applies || step.Action.callsGitHub() && !in.CanCall {
+			continue
+		}
+		if step.Rule == "" {
+			step.Rule = rule.Name
+		}
+		switch retryAt := r.retryAt(step.Action); {
+		case step.NeedsList && in.ListedAt.Before(step.At), in.Now.Before(step.At):
+			wait(step)
+		case in.Now.Before(retryAt):
+			step.NeedsList = false
+			wait(step.at(retryAt))
+		default:
+			return step, true
+		}
+	}
+	return Step{}, false
+}
+
+// retryAt returns when the backoff allows an action. A refused deregistration delays only the next one.
+func (r *Runner) retryAt(action ActionType) time.Time {
+	switch {
+	case !action.callsGitHub():
+		return r.KubeRetry.At
+	case action == Deregister || r.GitHubRetry.Problem != nil:
+		return r.GitHubRetry.At
+	default:
+		return time.Time{}
+	}
+}
+
+// sourceReportsBy returns when the source of demand has had its chance to name a job that began before t.
+func (in *Inputs) sourceReportsBy(t time.Time) time.Time {
+	switch {
+	case !in.HasSource:
+		return t
+	case in.DemandAt.After(t):
+		return t.Add(SourceLag)
+	default:
+		return t.Add(sourceTimeout)
+	}
+}
