@@ -29,6 +29,9 @@ import (
 	"github.com/runneroperator/runner-operator/config/crd"
 )
 
+// maxValues bounds a pool, because the validator's time grows with the square of the number of wrong values.
+const maxValues = 50_000
+
 // Violation is one reason why the API server would refuse a pool.
 type Violation struct {
 	// Path names the field, such as spec.labels[0].
@@ -66,6 +69,9 @@ func New() (*Checker, error) {
 // It changes object.
 func (c *Checker) Admit(ctx context.Context, object map[string]any) (*v1alpha1.GithubActionRunner, []Violation) {
 	delete(object, "status")
+	if countValues(object) > maxValues {
+		return nil, []Violation{{Message: fmt.Sprintf("the pool has more than the limit of %d values: make its template smaller", maxValues)}}
+	}
 	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(object, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	if err != nil {
 		return nil, metadataViolations(object["metadata"], err)
@@ -96,6 +102,21 @@ func (c *Checker) Admit(ctx context.Context, object map[string]any) (*v1alpha1.G
 		return nil, []Violation{{Path: "spec", Message: err.Error()}}
 	}
 	return &gar, nil
+}
+
+func countValues(value any) int {
+	count := 1
+	switch value := value.(type) {
+	case map[string]any:
+		for _, child := range value {
+			count += countValues(child)
+		}
+	case []any:
+		for _, child := range value {
+			count += countValues(child)
+		}
+	}
+	return count
 }
 
 func (c *Checker) validate(ctx context.Context, meta *metav1.ObjectMeta, object map[string]any) field.ErrorList {
