@@ -111,6 +111,7 @@ func TestABrokenFileGetsFileLineAndCause(t *testing.T) {
 		{"template", "a: 1\nb: {{ .Values.b }}\n", "f:2:", "helm template"},
 		{"no-break space", "a:\u00a0b\nc: d\n", "f:2:", "no-break space"},
 		{"fence", "```yaml\na: 1\n```\n", "f:1:", "Markdown fence"},
+		{"comment above JSON", "// exported\n{\n  \"a\": 1\n}", "f:3:", "remove the // comment"},
 		{"Latin-1", "a: 1\nb: \xe5\n", "f:2:", "not UTF-8"},
 		{"control character", "a: 1\nb: \x1b[0m\n", "f:2:", "U+001B"},
 		{"cut UTF-16", "\xff\xfea\x00b", "f:", "UTF-16"},

@@ -26,20 +26,20 @@ func syntaxError(name string, text []byte, err error) error {
 		})
 	}
 	line = min(line, len(lines))
-	return &Error{name, line, "broken YAML: " + cause + hint(cause, string(lines[max(line-2, 0)]), string(lines[line-1]))}
+	return &Error{name, line, "broken YAML: " + cause + hint(cause, string(bytes.Join(lines[max(line-3, 0):line-1], nil)), string(lines[line-1]))}
 }
 
-// hint looks at the line before too, since the parser may fail only on the line after the cause.
+// hint looks at the two lines before too, since the parser may fail only after the cause.
 func hint(cause, before, line string) string {
 	indent := line[:len(line)-len(strings.TrimLeft(line, " \t"))]
 	switch {
 	case strings.Contains(indent, "\t"):
 		return ": indent with spaces, not tabs"
 	case strings.Contains(before+line, "\u00a0"):
-		return ": this line or the one before has a no-break space, as text copied from a web page may, so type its spaces again"
+		return ": this line or one just before has a no-break space, as text copied from a web page may, so type its spaces again"
 	case strings.HasPrefix(strings.TrimSpace(line), "```"):
 		return ": remove the Markdown fence"
-	case strings.HasPrefix(strings.TrimSpace(before), "//"), strings.HasPrefix(strings.TrimSpace(line), "//"):
+	case regexp.MustCompile(`(?m)^\s*//`).MatchString(before + line):
 		return ": remove the // comment, which neither JSON nor YAML has"
 	case strings.Contains(line, "{{"):
 		return ": if this is a template, render it first, as with helm template"

@@ -100,7 +100,8 @@ func (b *builder) checkAliasLimits(source *yaml.Node) error {
 
 // fields fills a mapping. Its own keys win over merged ones, and earlier merges over later.
 func (b *builder) fields(node *Node, source *yaml.Node, depth int) error {
-	lineOf := map[string]int{}
+	lineOf := make(map[string]int, len(source.Content)/2)
+	node.Children = make([]*Node, 0, len(source.Content)/2)
 	var merges []*Node
 	for i := 0; i+1 < len(source.Content); i += 2 {
 		key, err := b.build(source.Content[i], depth)
