@@ -123,7 +123,7 @@ func TestDoctorPassesOnWhatTheOperatorSeesUntilItClears(t *testing.T) {
 	admin(e).doctor("ci").hasNoFault()
 }
 
-func TestDoctorSaysWhichChecksTheUsersRightsDoNotAllow(t *testing.T) {
+func TestDoctorSaysWhichChecksTheUsersPermissionsDoNotAllow(t *testing.T) {
 	e := rigtest.Start(t)
 	e.Apply(pool("ci", withToken))
 	e.WaitForReady("ci", 1)

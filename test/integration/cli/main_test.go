@@ -40,7 +40,7 @@ func admin(e *rigtest.Env) shell {
 	return shell{Env: e, kubeconfig: e.Cluster.AdminKubeconfig, variables: []string{"GITHUB_V3_API_URL=" + e.GitHub.APIURL}}
 }
 
-// as returns the shell of a user who has only these rights, in the test's namespace.
+// as returns the shell of a user who has only these permissions, in the test's namespace.
 func (s shell) as(rules ...rbacv1.PolicyRule) shell {
 	name := s.Namespace + "-user"
 	s.Create(&rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: name}, Rules: rules})
@@ -51,7 +51,7 @@ func (s shell) as(rules ...rbacv1.PolicyRule) shell {
 	var err error
 	s.kubeconfig, err = s.Cluster.Kubeconfig(s.Namespace, name)
 	s.Must(err)
-	s.WaitFor("the user's rights", func() bool {
+	s.WaitFor("the user's permissions", func() bool {
 		return s.Cluster.Kubectl(s.T.Context(), "auth", "can-i", "get", "gar", "-n", s.Namespace, "--as", name).Run() == nil
 	})
 	return s
@@ -137,7 +137,7 @@ type diagnosis struct {
 	findings []doctor.Finding
 }
 
-// doctor also checks what holds for every report: each finding has its fix, and the exit code tells of faults.
+// doctor also checks what holds for every report: each finding has its fix, and the exit code shows a fault.
 func (s shell) doctor(args ...string) diagnosis {
 	s.T.Helper()
 	got := s.run(append([]string{"doctor", "-o", "json"}, args...)...)

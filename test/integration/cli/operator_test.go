@@ -38,7 +38,7 @@ func TestTheOperatorsDeploymentDecidesWhereCredentialsGo(t *testing.T) {
 	bare := admin(e).withoutVariables()
 
 	admin(e).doctor("elsewhere").has("operator", doctor.Warning, "no Deployment").has("credentials", doctor.Unchecked, "--github-hosts")
-	// A tenant's look-alike is not believed.
+	// A tenant's look-alike is not trusted.
 	deploy(e, "tenant", func(manager *corev1.Container) { manager.Args = []string{"--github-api-url", other.APIURL} })
 	admin(e).doctor("ci").has("operator", doctor.Unchecked, "tenant/runner-operator").has("credentials", doctor.OK, e.GitHub.URL)
 
@@ -55,7 +55,7 @@ func TestTheOperatorsDeploymentDecidesWhereCredentialsGo(t *testing.T) {
 		ObjectMeta: metav1.ObjectMeta{Name: "secrets"}, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "secrets"},
 		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "runner-operator", Name: "runner-operator"}},
 	})
-	e.WaitFor("the operator to be believed", func() bool { return strings.Contains(admin(e).run("doctor", "ci").stdout, "no available replica") })
+	e.WaitFor("the operator to be trusted", func() bool { return strings.Contains(admin(e).run("doctor", "ci").stdout, "no available replica") })
 	bare.doctor("app").has("credentials", doctor.OK, "the operator's App")
 	bare.doctor("elsewhere", "--github-hosts", other.URL).has("credentials", doctor.Fault, "HostNotAllowed").has("operator", doctor.Warning, "--github-hosts")
 	if got := bare.run("prune", "elsewhere", "--github-api-url", other.APIURL); got.code != 1 || !strings.Contains(got.stderr, "not a host that the operator may call") {

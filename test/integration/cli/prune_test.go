@@ -55,12 +55,12 @@ func TestPruneRemovesOnlyAPoolsOwnOfflineRunnersThatNoPodBacks(t *testing.T) {
 	e := rigtest.New(t)
 	e.Apply(pool("ci", withToken))
 	names := poolnames.NewNames("ci", e.Pool("ci").UID)
-	orphan, online, busy, backed, namesake := names.New(), names.New(), names.New(), names.New(), poolnames.NewNames("ci", "another cluster's").New()
+	orphan, online, busy, backed, sameName := names.New(), names.New(), names.New(), names.New(), poolnames.NewNames("ci", "another cluster's").New()
 	register(e, orphan, false, false)
 	register(e, online, true, false)
 	register(e, busy, false, true)
 	register(e, backed, false, false)
-	register(e, namesake, false, false)
+	register(e, sameName, false, false)
 	e.Create(podNamed("", backed))
 	admin(e).doctor("ci").has("runners", doctor.Warning, "kubectl gar prune ci")
 
@@ -69,18 +69,18 @@ func TestPruneRemovesOnlyAPoolsOwnOfflineRunnersThatNoPodBacks(t *testing.T) {
 	if strings.Count(listed.stdout, "\n") != 2 || !strings.Contains(listed.stdout, orphan) || !strings.Contains(listed.stderr, "--yes") {
 		t.Errorf("got %+v", listed)
 	}
-	assertRegistered(e, orphan, online, busy, backed, namesake)
+	assertRegistered(e, orphan, online, busy, backed, sameName)
 
 	if got := user.succeed("prune", "--yes"); !strings.Contains(got.stderr, "[1/1] "+orphan+" removed") {
 		t.Errorf("got %+v", got)
 	}
-	assertRegistered(e, online, busy, backed, namesake)
+	assertRegistered(e, online, busy, backed, sameName)
 
 	// Another pool's pods may be in any namespace, which this user cannot see.
 	if got := user.run("prune", "ci", "--prefix", "ci-", "--yes"); got.code != 1 || !strings.Contains(got.stderr, "--pod-namespace") {
 		t.Errorf("got %+v", got)
 	}
-	assertRegistered(e, online, busy, backed, namesake)
+	assertRegistered(e, online, busy, backed, sameName)
 	user.succeed("prune", "ci", "--prefix", "ci-", "--pod-namespace", e.Namespace, "--yes")
 	assertRegistered(e, online, busy, backed)
 }
@@ -112,9 +112,10 @@ func TestPruneWorksWithNoPoolLeft(t *testing.T) {
 	}
 }
 
-func TestPruneSparesARunnerThatComesToLifeAfterTheListing(t *testing.T) {
+// newWithRemovalHook returns an environment that runs a function once, before GitHub handles the next DELETE.
+func newWithRemovalHook(t *testing.T) (*rigtest.Env, *atomic.Pointer[func()]) {
 	var onFirstRemoval atomic.Pointer[func()]
-	e := rigtest.New(t, rigtest.Options{Options: rig.Options{GitHub: fakegithub.Options{Middleware: func(next http.Handler) http.Handler {
+	return rigtest.New(t, rigtest.Options{Options: rig.Options{GitHub: fakegithub.Options{Middleware: func(next http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if r.Method == http.MethodDelete {
 				if act := onFirstRemoval.Swap(nil); act != nil {
@@ -123,14 +124,34 @@ func TestPruneSparesARunnerThatComesToLifeAfterTheListing(t *testing.T) {
 			}
 			next.ServeHTTP(w, r)
 		})
-	}}}})
+	}}}}), &onFirstRemoval
+}
+
+func TestPruneReportsTheSameWhateverGitHubAnswersForAnUnknownRunner(t *testing.T) {
+	e, onFirstRemoval := newWithRemovalHook(t)
+	for _, answers404 := range []bool{false, true} {
+		e.GitHub.Set(func(s *fakegithub.Settings) { s.UnknownRunner404 = answers404 })
+		first, second := register(e, e.Namespace+"-a", false, false), register(e, e.Namespace+"-b", false, false)
+		onFirstRemoval.Store(new(func() {
+			e.GitHub.RemoveRunner(first)
+			e.GitHub.RemoveRunner(second)
+		}))
+		got := byPrefix(e, "--yes", "-o", "json")
+		if runners := decode[prune.Report](t, got).Runners; len(runners) != 2 || runners[0].Outcome != prune.Removed || runners[1].Outcome != prune.Gone {
+			t.Errorf("with 404: %v, got %+v", answers404, got)
+		}
+	}
+}
+
+func TestPruneSparesARunnerThatIsUsedAfterTheListing(t *testing.T) {
+	e, onFirstRemoval := newWithRemovalHook(t)
 	name := func(suffix string) string { return e.Namespace + "-" + suffix }
 	register(e, name("a-orphan"), false, false)
-	waking := register(e, name("b-wakes"), false, false)
+	online := register(e, name("b-comes-online"), false, false)
 	register(e, name("c-gets-a-pod"), false, false)
 	register(e, name("d-returns"), false, false)
 	onFirstRemoval.Store(new(func() {
-		e.GitHub.SetOnline(waking, true)
+		e.GitHub.SetOnline(online, true)
 		register(e, name("d-returns"), false, false)
 		if err := e.Client.Create(t.Context(), podNamed(e.Namespace, name("c-gets-a-pod"))); err != nil {
 			t.Error(err)
@@ -140,7 +161,7 @@ func TestPruneSparesARunnerThatComesToLifeAfterTheListing(t *testing.T) {
 	if report := decode[prune.Report](t, got); got.code != 0 || report.Count(prune.Removed) != 1 || report.Count(prune.Spared) != 3 {
 		t.Errorf("got %+v", got)
 	}
-	assertRegistered(e, name("b-wakes"), name("c-gets-a-pod"), name("d-returns"))
+	assertRegistered(e, name("b-comes-online"), name("c-gets-a-pod"), name("d-returns"))
 }
 
 func TestPruneStopsAtTheLastTenthOfTheRateLimit(t *testing.T) {
