@@ -118,8 +118,10 @@ func (e *examination) checkStatus() {
 			"Try again in a few seconds. If this lasts, check that the operator runs.")
 	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionScalingLimited):
 		e.ok(check, "Nothing limits the pool: %d of %d runners are ready and %d busy, with %d queued.", status.Ready, status.Desired, status.Busy, status.QueuedJobs)
+	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady) && limited.Reason != string(v1alpha1.ReasonDeleting):
+		e.add(conditionFinding(Fault, limited))
 	default:
-		e.add(conditionFinding(severityOf(v1alpha1.Reason(limited.Reason)), limited))
+		e.add(conditionFinding(Warning, limited))
 	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionDegraded) {
 		degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
@@ -130,15 +132,4 @@ func (e *examination) checkStatus() {
 // conditionFinding shows a condition's message whole, since the status does not keep the fix apart.
 func conditionFinding(status Status, condition *metav1.Condition) Finding {
 	return findingOf("status", status, &problem.Problem{Reason: v1alpha1.Reason(condition.Reason), Message: condition.Message})
-}
-
-// severityOf makes a warning of a limit that somebody chose, or that is not reached yet.
-func severityOf(reason v1alpha1.Reason) Status {
-	switch reason {
-	case v1alpha1.ReasonAtMaxRunners, v1alpha1.ReasonLimitedBySchedule, v1alpha1.ReasonSuspended, v1alpha1.ReasonDeleting,
-		v1alpha1.ReasonRateBudgetLow, v1alpha1.ReasonRunnerVersionAging:
-		return Warning
-	default:
-		return Fault
-	}
 }

@@ -31,17 +31,15 @@ func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner 
 	}
 	e.ok("credentials", "%s lets %s list the runners of %s.", target.Host.Web, target.Origin, target.Scope)
 
+	groupExists := e.checkGroup(ctx, client)
 	// A registration token takes the same permission as adding and removing runners, and changes nothing.
 	if _, _, err := client.RegistrationToken(ctx); err != nil {
 		e.failed("permissions", err)
 	} else {
 		e.ok("permissions", "The credentials may register and remove runners.")
-		if e.gar.Spec.UsesScaleSet() {
+		if e.gar.Spec.UsesScaleSet() && groupExists {
 			e.checkScaleSet(ctx, client.ScaleSets())
 		}
-	}
-	if !e.gar.Spec.UsesScaleSet() {
-		e.groupResult(client.CheckGroup(ctx, e.gar.Spec.RunnerGroup))
 	}
 	if e.gar.Spec.UsesQueue() {
 		e.checkQueue(ctx, client)
@@ -55,19 +53,12 @@ func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner 
 	return byName
 }
 
-func (e *examination) groupResult(err error) {
-	if err != nil {
-		e.failed("group", err)
-	} else if group := e.gar.Spec.RunnerGroup; group != "" {
-		e.ok("group", "Runner group %q exists.", group)
-	}
-}
-
 // checkScaleSet opens no session, which would take the operator's.
 func (e *examination) checkScaleSet(ctx context.Context, sets github.ScaleSets) {
 	const check = "scale-set"
 	group, err := sets.GroupID(ctx, e.gar.Spec.RunnerGroup)
-	if e.groupResult(err); err != nil {
+	if err != nil {
+		e.failed("group", err)
 		return
 	}
 	switch set, err := sets.Find(ctx, group, e.gar.ScaleSetName()); {
@@ -81,14 +72,23 @@ func (e *examination) checkScaleSet(ctx context.Context, sets github.ScaleSets) 
 	}
 }
 
-func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
-	const check = "queue"
+// namedRepositories returns those in spec.scaling.queue.repositories, as owner/name.
+func (e *examination) namedRepositories() []string {
+	if !e.gar.Spec.UsesQueue() {
+		return nil
+	}
 	repositories := slices.Clone(e.gar.Spec.Scaling.Queue.Repositories)
 	for i, name := range repositories {
 		if !strings.Contains(name, "/") {
 			repositories[i] = e.gar.Spec.Organization + "/" + name
 		}
 	}
+	return repositories
+}
+
+func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
+	const check = "queue"
+	repositories := e.namedRepositories()
 	if len(repositories) == 0 {
 		var err error
 		if repositories, err = client.RecentRepositories(ctx, 1); err != nil {

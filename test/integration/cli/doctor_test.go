@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -108,6 +109,42 @@ func TestDoctorFindsEachFaultItself(t *testing.T) {
 	}
 	if got := admin(e).run("doctor", "absent"); got.code != 1 || !strings.Contains(got.stderr, `no pool "absent"`) {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestDoctorShowsTheGroupsPolicyAndWarnsOfAnExcludedPublicRepository(t *testing.T) {
+	e := rigtest.New(t)
+	e.GitHub.AddRepo("acme/site")
+	e.GitHub.AddRepo("acme/internal")
+	e.GitHub.SetPublic("acme/site", true)
+	e.GitHub.SetGroup(fakegithub.Org("acme"), fakegithub.GroupSpec{
+		Name: "open", AllowsPublic: true, Repositories: []string{"acme/site"}, Workflows: []string{"release.yaml"},
+	})
+	const queue = "scaling: {queue: {repositories: [site, acme/internal]}}"
+	e.Apply(pool("default", withToken+queue) + pool("open", withToken+"runnerGroup: open, "+queue) +
+		pool("set", withToken+"ephemeral: true, scaling: {scaleSet: {}}") + pool("repository", withToken+"repository: site"))
+
+	admin(e).doctor("default").has("group", doctor.Warning, `acme/site is public, and runner group "Default" excludes`).count("group", 2)
+	admin(e).doctor("open").has("group", doctor.OK, "selected repositories, and only to the workflows [release.yaml]. It allows public").count("group", 1)
+	admin(e).doctor("set").has("group", doctor.OK, `"Default" is open to all repositories. It excludes public`).count("group", 1)
+	admin(e).doctor("repository").count("group", 0)
+
+	// Only the operator's own calls can show a fault, and it lists no groups for the default one.
+	e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpListGroups, Status: http.StatusForbidden})
+	admin(e).doctor("set").has("group", doctor.Unchecked, "policy could not be read").has("scale-set", doctor.Warning, "no scale set")
+	admin(e).doctor("open").has("group", doctor.Fault, "PermissionMissing")
+}
+
+func TestDoctorGivesAProblemsFixApartAndAConditionsMessageWhole(t *testing.T) {
+	e := rigtest.Start(t)
+	e.Apply(pool("ci", withToken+"runnerGroup: 'Build. Linux'"))
+	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonRunnerGroupNotFound)
+	condition := meta.FindStatusCondition(e.Pool("ci").Status.Conditions, v1alpha1.ConditionScalingLimited)
+	for _, f := range admin(e).doctor("ci").count("status", 1).count("group", 1).findings {
+		if f.Check == "status" && f.Message != condition.Message ||
+			f.Check == "group" && (!strings.Contains(f.Message, `"Build. Linux"`) || f.Message+" "+f.Fix != condition.Message) {
+			t.Errorf("got %+v for %q", f, condition.Message)
+		}
 	}
 }
 

@@ -168,6 +168,15 @@ func (d diagnosis) has(check string, status doctor.Status, text string) diagnosi
 	return d
 }
 
+// count fails the test unless a check has this many findings.
+func (d diagnosis) count(check string, want int) diagnosis {
+	d.t.Helper()
+	if got := slices.DeleteFunc(slices.Clone(d.findings), func(f doctor.Finding) bool { return f.Check != check }); len(got) != want {
+		d.t.Errorf("check %s has the findings %+v, want %d", check, got, want)
+	}
+	return d
+}
+
 func (d diagnosis) hasNoFault() diagnosis {
 	d.t.Helper()
 	if d.Count(doctor.Fault) > 0 {
