@@ -31,7 +31,9 @@ func TestADeletedPodRunsTheJobThatItsRunnerHasAcknowledged(t *testing.T) {
 			e.WaitFor("the preStop hook to begin", func() bool { return !e.Node.Record(pod).PreStopBegan.IsZero() })
 			e.Node.SetFault(pool, fakenode.Fault{})
 			e.WaitFor("the worker or the job's end", func() bool { return e.Node.Record(pod).Worker || e.GitHub.Job(job).Outcome != "" })
-			same(e, "the job's outcome", "", string(e.GitHub.Job(job).Outcome))
+			if outcome := e.GitHub.Job(job).Outcome; outcome != "" {
+				e.T.Fatalf("the job ended as %q", outcome)
+			}
 			e.finish(job)
 			e.waitUntilPodGone(pod)
 			e.serve(pool)

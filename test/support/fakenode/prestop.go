@@ -37,7 +37,8 @@ func (w *worker) runPreStop(c *container) bool {
 	if progress.began.IsZero() {
 		progress.began = time.Now()
 		if c.isRunner {
-			w.journal.update(func(r *Record) { r.PreStopBegan = progress.began })
+			// A test that sees this time knows that the hook has made its first check.
+			defer w.journal.update(func(r *Record) { r.PreStopBegan = progress.began })
 		}
 	}
 	hook := c.spec.Lifecycle.PreStop
