@@ -218,15 +218,15 @@ func check(t *testing.T, err error) {
 	}
 }
 
-func wantProblem(t *testing.T, err error, reason v1alpha1.Reason, words ...string) problem.Problem {
+func wantProblem(t *testing.T, err error, reason v1alpha1.Reason, parts ...string) problem.Problem {
 	t.Helper()
 	got := problem.From(err, "NotAProblem")
 	if got == nil || got.Reason != reason {
 		t.Fatalf("got %#v, want the reason %s", got, reason)
 	}
-	for _, word := range words {
-		if !strings.Contains(got.Error(), word) {
-			t.Errorf("%q does not say %q", got.Error(), word)
+	for _, part := range parts {
+		if !strings.Contains(got.Error(), part) {
+			t.Errorf("%q does not say %q", got.Error(), part)
 		}
 	}
 	return *got

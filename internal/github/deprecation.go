@@ -10,7 +10,7 @@ import (
 const (
 	maxVersions    = 64
 	deprecationTTL = 6 * time.Hour
-	// deprecationErrorTTL keeps a failing look-up, which is only advice, from being repeated at each reconcile.
+	// deprecationErrorTTL keeps a failing lookup, which is only advice, from being repeated at each reconcile.
 	deprecationErrorTTL = time.Minute
 )
 

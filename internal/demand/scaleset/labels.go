@@ -92,6 +92,12 @@ func (l *listener) updateLabels(ctx context.Context) (warning *problem.Problem, 
 		WithFix("If the pool is never empty, set spec.suspend to true until this condition clears, then set it to false."), nil
 }
 
+// awaitsDeletion reports whether the pool is being emptied while the labels are outdated. No message says that the
+// last runner has gone, so the set is then recounted often.
+func (l *listener) awaitsDeletion() bool {
+	return l.labels == labelsOutdated && l.state.currentCapacity() == 0
+}
+
 // isUnused reports whether deleting the set would disturb nothing. An idle runner could take a job at any moment.
 func (l *listener) isUnused() bool {
 	return !l.counts.hasJobs() && l.counts.running()+l.counts.TotalRegisteredRunners == 0

@@ -19,12 +19,12 @@ func (f *fixture) awaitLabels(s *Source, labels ...string) {
 	})
 }
 
-func (f *fixture) awaitNotice(s *Source, words ...string) {
+func (f *fixture) awaitNotice(s *Source, parts ...string) {
 	f.t.Helper()
-	f.await("a notice that says "+strings.Join(words, " and "), func() bool {
+	f.await("a notice that says "+strings.Join(parts, " and "), func() bool {
 		d := s.Read()
 		return d.Problem == nil && d.Notice != nil && d.Notice.Reason == v1alpha1.ReasonLabelsDropped &&
-			!slices.ContainsFunc(words, func(word string) bool { return !strings.Contains(d.Notice.Error(), word) })
+			!slices.ContainsFunc(parts, func(part string) bool { return !strings.Contains(d.Notice.Error(), part) })
 	})
 }
 

@@ -106,7 +106,7 @@ func (l *listener) step(ctx context.Context) error {
 	}
 	github.Sleep(wait, time.Until(l.nextPoll))
 	l.nextPoll = time.Now().Add(minPollInterval)
-	if l.counts.queued() > 0 {
+	if l.counts.queued() > 0 || l.awaitsDeletion() {
 		defer time.AfterFunc(shortPoll, interrupt).Stop()
 	}
 	message, err := l.poll(wait, capacity)

@@ -131,7 +131,10 @@ func (l *listener) acceptRecount(statistics *actions.RunnerScaleSetStatistic) {
 
 func (l *listener) recountIfDue(ctx context.Context) error {
 	interval := idleRecountInterval
-	if l.counts.hasJobs() || l.labels == labelsOutdated {
+	switch {
+	case l.awaitsDeletion():
+		interval = shortPoll
+	case l.counts.hasJobs() || l.labels == labelsOutdated:
 		interval = recountInterval
 	}
 	if ctx.Err() != nil || time.Since(l.counts.askedAt) < interval {
