@@ -72,7 +72,7 @@ func (e *executor) cordon(ctx context.Context, action runner.Action) runner.Resu
 		return result
 	}
 	defer e.callingGitHub()()
-	if _, err := e.rest.RemoveCustomLabels(ctx, action.RunnerID); err != nil {
+	if err := e.rest.RemoveCustomLabels(ctx, action.RunnerID); err != nil {
 		return gitHubFailed(err, action.Runner)
 	}
 	return result

@@ -68,19 +68,11 @@ func (b labelsBody) labels() Labels {
 	return NewLabels(defaults, custom)
 }
 
-// RemoveCustomLabels takes a runner's custom labels away, so that no job that needs one is routed to it, and returns
-// them. They are also returned beside an error if the removal may have taken effect. An absent runner has none.
-func (c *Client) RemoveCustomLabels(ctx context.Context, id int64) ([]string, error) {
-	// The reply to the removal lists only the labels that remain.
-	var runner struct{ Labels labelsBody }
-	path := c.shared.runnerPath(id)
-	_, failure := c.shared.api.do(ctx, request{call: call{op: opFindRunner}, method: http.MethodGet, path: path}, &runner)
-	custom := runner.Labels.labels().Custom()
-	if failure != nil || len(custom) == 0 {
-		return nil, c.errorOf(c.shared.unlessAbsent(ctx, opFindRunner, failure))
-	}
-	_, failure = c.shared.api.do(ctx, request{call: call{op: opRemoveLabels}, method: http.MethodDelete, path: path + "/labels"}, nil)
-	return custom, c.errorOf(c.shared.unlessAbsent(ctx, opRemoveLabels, failure))
+// RemoveCustomLabels takes a runner's custom labels away, so that no job that needs one is routed to it. An absent
+// runner is not an error.
+func (c *Client) RemoveCustomLabels(ctx context.Context, id int64) error {
+	_, failure := c.shared.api.do(ctx, request{call: call{op: opRemoveLabels}, method: http.MethodDelete, path: c.shared.runnerPath(id) + "/labels"}, nil)
+	return c.errorOf(c.shared.unlessAbsent(ctx, opRemoveLabels, failure))
 }
 
 // AddLabels gives a runner custom labels, beside those that it has. An absent runner is not an error.

@@ -43,8 +43,8 @@ type explainedError struct {
 }
 
 // Refresh asks for a list that was begun at or after notBefore, and never waits. Unless there is one, a read follows
-// in the background as soon as the interval between reads allows. It notifies the clients that asked, whether it succeeds or fails, and the
-// others if the list or its problem changed.
+// in the background as soon as the interval between reads allows. It notifies the clients that asked, whether it
+// succeeds or fails, and the others if the list or its problem changed.
 func (c *Client) Refresh(notBefore time.Time) { c.shared.lister.ask(c, notBefore) }
 
 // lister reads a scope's runners for all its clients. It has a goroutine only while a request is open.

@@ -77,7 +77,7 @@ func TestA404ThatIsNotAboutTheRunnerIsNoRemoval(t *testing.T) {
 	wantProblem(t, err, v1alpha1.ReasonScopeNotFound)
 }
 
-func TestGroupsAreRememberedAndANewOneIsFound(t *testing.T) {
+func TestGroupsAreCachedAndANewOneIsFound(t *testing.T) {
 	f := newFixture(t)
 	c := f.open(acme)
 	wantProblem(t, c.CheckGroup(t.Context(), "GPU & co"), v1alpha1.ReasonRunnerGroupNotFound, "spec.runnerGroup", `"GPU & co"`)
@@ -101,7 +101,7 @@ func TestExpiriesAreOnOurClock(t *testing.T) {
 	}
 }
 
-func TestDeprecationsAreRememberedAndOptional(t *testing.T) {
+func TestDeprecationsAreCachedAndOptional(t *testing.T) {
 	f := newFixture(t)
 	c := f.open(acme)
 	want := Deprecation{RegistrationEnds: time.Date(2031, 1, 2, 0, 0, 0, 0, time.UTC), JobsEnd: time.Date(2031, 3, 4, 0, 0, 0, 0, time.UTC)}
@@ -225,10 +225,10 @@ func TestCustomLabelsAreRemovedAndRestored(t *testing.T) {
 	c := f.open(acme)
 	id := f.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: "ci-1", Labels: []string{"self-hosted", "gpu", "ci"}})
 	before := refreshed(t, c).Runners["ci-1"].Labels
-	removed, err := c.RemoveCustomLabels(t.Context(), id)
-	check(t, err)
+	removed := before.Custom()
+	check(t, c.RemoveCustomLabels(t.Context(), id))
 	left := refreshed(t, c).Runners["ci-1"].Labels
-	if !cmp.Equal(removed, []string{"ci", "gpu"}) || !cmp.Equal(before.Custom(), removed) || !cmp.Equal(left.All(), []string{"self-hosted"}) {
+	if !cmp.Equal(removed, []string{"ci", "gpu"}) || !cmp.Equal(left.All(), []string{"self-hosted"}) {
 		t.Errorf("removed %v of %v, which left %v", removed, before.All(), left.All())
 	}
 	check(t, c.AddLabels(t.Context(), id, removed))
@@ -237,8 +237,7 @@ func TestCustomLabelsAreRemovedAndRestored(t *testing.T) {
 	}
 	f.RemoveRunner(id)
 	check(t, c.AddLabels(t.Context(), id, removed))
-	_, err = c.RemoveCustomLabels(t.Context(), id)
-	check(t, err)
+	check(t, c.RemoveCustomLabels(t.Context(), id))
 }
 
 func TestAnOrganizationsOwnGroupWinsOverAnInheritedOne(t *testing.T) {

@@ -102,7 +102,7 @@ func TestLabelsThatGitHubDropsAreNamedAndCostOneNewSetAtMost(t *testing.T) {
 }
 
 func TestASetThatCannotBeDeletedServesJobsUnderItsOldLabels(t *testing.T) {
-	withFixture(t, func(t *testing.T, f *fixture) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
 		f.addSet("ci", "prod")
 		allow := f.AddFault(fakegithub.Fault{Operation: fakegithub.OpDeleteScaleSet, Status: 400})
 		s := f.start(Options{Capacity: 5})

@@ -59,7 +59,7 @@ func TestHearsOfJobsAfter(t *testing.T) {
 }
 
 func TestWaitsOutAStaleSessionAndStartsFromItsStatistics(t *testing.T) {
-	withFixture(t, func(t *testing.T, f *fixture) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
 		<-f.listen(5).Close()
 		f.queue(2)
 		f.HoldSession(f.set().ID, "a crashed operator")
@@ -115,7 +115,7 @@ func TestKeepsItsCountsAndSessionThroughAnOutage(t *testing.T) {
 }
 
 func TestRecountsWhenMessagesAreLost(t *testing.T) {
-	withFixture(t, func(t *testing.T, f *fixture) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
 		s := f.listen(5)
 		ids := f.queue(2)
 		f.awaitDemand(s, 2, 0)
@@ -247,7 +247,7 @@ func TestOffersThatWereMissedCostOneNewSession(t *testing.T) {
 func TestJobsAreCountedUnderEveryBehaviorOfGitHub(t *testing.T) {
 	for seed := range uint64(60) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
-			withFixture(t, func(t *testing.T, f *fixture) {
+			withFixture(t, func(_ *testing.T, f *fixture) {
 				f.Set(func(s *fakegithub.Settings) {
 					s.Behavior, s.ZeroStatisticsBesideAssigned, s.Latency = fakegithub.DrawBehavior(seed), seed%2 == 0, 50*time.Millisecond
 				})

@@ -107,11 +107,6 @@ func (s *Source) GenerateJIT(ctx context.Context, name string) (github.JIT, erro
 	}
 }
 
-// FindRunner asks for the runner of that name. The service does not say whether it is online or busy.
-func (s *Source) FindRunner(ctx context.Context, name string) (github.Runner, bool, error) {
-	return s.client.ScaleSets().FindRunner(ctx, name)
-}
-
 // RemoveRunner deregisters a runner, unless it has a job. It needs no session.
 func (s *Source) RemoveRunner(ctx context.Context, id int64) (github.Deregistration, error) {
 	return s.client.ScaleSets().RemoveRunner(ctx, id)

@@ -99,7 +99,7 @@ func TestAcquiresWithinCapacityAndRemembersTheRest(t *testing.T) {
 }
 
 func TestAdvertisesANewCapacityAtOnce(t *testing.T) {
-	withFixture(t, func(t *testing.T, f *fixture) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
 		s := f.listen(1)
 		f.queue(3)
 		f.awaitDemand(s, 1, 0)
@@ -134,8 +134,8 @@ func TestReplacesARegistrationWhoseReplyWasLost(t *testing.T) {
 		}
 		jit, err := s.GenerateJIT(t.Context(), "ci-1")
 		f.check(err)
-		if found, _, err := s.FindRunner(t.Context(), "ci-1"); found.ID != jit.RunnerID || len(f.Runners()) != 1 {
-			t.Errorf("found %+v, %v among %d runners", found, err, len(f.Runners()))
+		if found, _ := f.Runner("ci-1"); found.ID != jit.RunnerID || len(f.Runners()) != 1 {
+			t.Errorf("found %+v among %d runners", found, len(f.Runners()))
 		}
 	})
 }

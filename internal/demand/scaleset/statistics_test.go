@@ -11,7 +11,7 @@ import (
 func TestZeroStatisticsBesideAnAssignedJobHideNoJob(t *testing.T) {
 	for name, recountsFail := range map[string]bool{"when a recount corrects them": false, "when no recount does": true} {
 		t.Run(name, func(t *testing.T) {
-			withFixture(t, func(t *testing.T, f *fixture) {
+			withFixture(t, func(_ *testing.T, f *fixture) {
 				s := f.listen(5)
 				f.runJob(s, "ci-1")
 				f.awaitDemand(s, 0, 1)
@@ -52,7 +52,7 @@ func TestOverstatedStatisticsAreRecounted(t *testing.T) {
 }
 
 func TestTheStaleStatisticsOfAReplayedMessageLowerNothing(t *testing.T) {
-	withFixture(t, func(t *testing.T, f *fixture) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
 		f.Set(func(s *fakegithub.Settings) { s.StaleReplayedStatistics = true })
 		first := f.listen(5)
 		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpAcknowledge})
