@@ -33,6 +33,7 @@ var scenarios = []scenario{
 	{"lone", "A single job, from zero", false, (*bench).singleJobs},
 	{"idle", "20 idle pools", false, (*bench).fewIdlePools},
 	{"limited", "200 jobs at once, under GitHub's rate limits", false, (*bench).limitedBurst},
+	{"slow-deliveries", "2,000 slow, wrongly signed webhook deliveries", false, (*bench).slowDeliveries},
 	{"big-burst", "2,000 jobs at once, against 200", true, (*bench).bigBursts},
 	{"wide-burst", "2,000 jobs over 200 pools, against 200 over 20", true, (*bench).wideBursts},
 	{"big-idle", "200 idle pools", true, (*bench).manyIdlePools},

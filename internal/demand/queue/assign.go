@@ -49,7 +49,7 @@ func (s *jobStore) assignQueued(j *job, preferred *pool) {
 			byFit[fit] = append(byFit[fit], p)
 		}
 	}
-	candidates := append(byFit[fitCertain], byFit[fitPossible]...)
+	candidates := slices.Concat(byFit[fitCertain], byFit[fitPossible])
 	switch {
 	case slices.Contains(candidates, preferred):
 		preferred.addQueued(j, candidates)

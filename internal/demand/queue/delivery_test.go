@@ -111,7 +111,7 @@ func TestADeliveryCountsOnlyForPoolsThatCoverItsRepository(t *testing.T) {
 }
 
 func TestAnEnterprisePoolWithNothingToPollSaysSoUntilDeliveriesArrive(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		r.gh.AddEnterprise("corp", "acme")
 		ci := r.open(testPool{scope: github.Scope{Enterprise: "corp"}})
 		ci.await("a notice", noticeWith(v1alpha1.ReasonRepositorySkipped, "no webhook delivery"))

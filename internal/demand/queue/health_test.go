@@ -10,14 +10,14 @@ import (
 )
 
 // openRivals opens two pools with the label "ci". The first has a token of its own, and is preferred for its name.
-func (r *rig) openRivals(token string) (first, second *watchedPool) {
+func (r *rig) openRivals(token string) (first, second *openPool) {
 	first = r.open(testPool{Options: Options{Pool: "a", Period: time.Minute, Capacity: 5}, token: token})
 	second = r.open(testPool{Options: Options{Pool: "b", Period: time.Minute, Capacity: 5}})
 	synctest.Wait()
 	return first, second
 }
 
-func wantQueued(t *testing.T, when string, first, second *watchedPool, wantFirst, wantSecond int) {
+func wantQueued(t *testing.T, when string, first, second *openPool, wantFirst, wantSecond int) {
 	t.Helper()
 	if a, b := first.Read().Queued, second.Read().Queued; a != wantFirst || b != wantSecond {
 		t.Errorf("%s, the pools count %d and %d jobs, want %d and %d", when, a, b, wantFirst, wantSecond)

@@ -30,7 +30,7 @@ func TestHintedRepositoriesArePolledBeforeTheCountsAreConfirmed(t *testing.T) {
 				<-before.Close()
 				r.gh.SetWebhook(fakegithub.Webhook{})
 
-				r.queues, pool.HintedRepositories = New(), append(hints, "acme/deleted")
+				r.queues, pool.HintedRepositories = New(), slices.Concat(hints, []string{"acme/deleted"})
 				repair := r.gh.AddFault(fakegithub.Fault{})
 				after := r.open(pool)
 				if got := after.await("a problem", hasProblem).Repositories; !slices.Contains(got, "acme/nightly") {

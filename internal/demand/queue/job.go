@@ -29,7 +29,7 @@ var states = map[string]jobState{
 }
 
 const (
-	// apiLag is how far the REST API may trail a delivery, and a list of runs the runs themselves.
+	// apiLag is how far the REST API may trail what has happened.
 	apiLag           = 30 * time.Second
 	maxJobLabelBytes = 4096
 )

@@ -92,7 +92,7 @@ func TestTwentyIdlePoolsShareTheirPollsAndSpendNothingAtRest(t *testing.T) {
 		for i := range 60 {
 			r.gh.AddRepo(fmt.Sprint("acme/repo", i))
 		}
-		var pools []*watchedPool
+		var pools []*openPool
 		for i := range 20 {
 			pools = append(pools, r.open(testPool{Options: Options{Pool: fmt.Sprint("p", i)}}))
 		}
@@ -119,7 +119,7 @@ func TestTwentyIdlePoolsShareTheirPollsAndSpendNothingAtRest(t *testing.T) {
 }
 
 func TestAnOrganizationPoolFindsARepositoryOnceItIsPushedTo(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		ci := r.open(testPool{})
 		ci.awaitCounts(0, 0)
 		r.queue("acme/new", 1)

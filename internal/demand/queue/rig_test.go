@@ -59,14 +59,14 @@ type testPool struct {
 	host  string
 }
 
-// watchedPool learns of changes only by being notified, as the controller does.
-type watchedPool struct {
+// openPool learns of changes only by being notified, as the controller does.
+type openPool struct {
 	demand.Source
 	t        *testing.T
 	notified chan struct{}
 }
 
-func (r *rig) open(p testPool) *watchedPool {
+func (r *rig) open(p testPool) *openPool {
 	r.t.Helper()
 	p.Pool, p.Period, p.Capacity = cmp.Or(p.Pool, "ci"), cmp.Or(p.Period, minPeriod), cmp.Or(p.Capacity, 5000)
 	if p.Labels == nil {
@@ -80,22 +80,22 @@ func (r *rig) open(p testPool) *watchedPool {
 		r.t.Fatal(err)
 	}
 	defer client.Close()
-	watched := &watchedPool{t: r.t, notified: make(chan struct{}, 1)}
+	opened := &openPool{t: r.t, notified: make(chan struct{}, 1)}
 	p.Owns = func(runner string) bool { return strings.HasPrefix(runner, p.Pool+"-") }
 	p.Wake = func() {
 		r.queues.mu.Lock() // This would never return if Wake were called under the lock.
 		defer r.queues.mu.Unlock()
 		select {
-		case watched.notified <- struct{}{}:
+		case opened.notified <- struct{}{}:
 		default:
 		}
 	}
-	watched.Source = r.queues.Open(client, p.Options)
-	r.t.Cleanup(func() { <-watched.Close() })
-	return watched
+	opened.Source = r.queues.Open(client, p.Options)
+	r.t.Cleanup(func() { <-opened.Close() })
+	return opened
 }
 
-func (p *watchedPool) await(what string, holds func(demand.Demand) bool) demand.Demand {
+func (p *openPool) await(what string, holds func(demand.Demand) bool) demand.Demand {
 	p.t.Helper()
 	for deadline := time.After(waitTimeout); ; {
 		counts := p.Read()
@@ -110,7 +110,7 @@ func (p *watchedPool) await(what string, holds func(demand.Demand) bool) demand.
 	}
 }
 
-func (p *watchedPool) awaitCounts(queued, running int) demand.Demand {
+func (p *openPool) awaitCounts(queued, running int) demand.Demand {
 	p.t.Helper()
 	return p.await("the right counts", func(d demand.Demand) bool {
 		return d.Queued == queued && d.Running == running && !d.At.IsZero() && d.Problem == nil
@@ -118,7 +118,7 @@ func (p *watchedPool) awaitCounts(queued, running int) demand.Demand {
 }
 
 // awaitPolls returns once n more polls of all the pool's repositories have begun and ended.
-func (p *watchedPool) awaitPolls(n int) {
+func (p *openPool) awaitPolls(n int) {
 	p.t.Helper()
 	for range n {
 		since := time.Now()

@@ -97,7 +97,7 @@ func (s *source) currentNotice() *problem.Problem {
 	return cmp.Or(s.notice, s.pool.architecture.notice())
 }
 
-// repositoriesToHint puts those with queued jobs first, since only a poll of theirs keeps a job from being stranded.
+// repositoriesToHint puts those with queued jobs first, since those jobs get no runner unless a poll finds them.
 func (s *source) repositoriesToHint() (names []string) {
 	if s.pool.coverage.listed != nil {
 		return nil

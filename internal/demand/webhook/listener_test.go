@@ -8,8 +8,6 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"runtime"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -17,27 +15,12 @@ import (
 
 const slowDeliveries = 2000
 
-// slowRequests are the starts of wrongly signed deliveries whose rest never comes.
-var slowRequests = map[string]string{
-	"no bytes":     "",
-	"many headers": "POST /webhook HTTP/1.1\r\nHost: x\r\n" + manyHeaders(),
-	"129 KiB":      slowHead + strings.Repeat(" ", 129<<10),
-	"nearly 1 MiB": slowHead + strings.Repeat(" ", 999_000),
-}
-
+// slowHead starts a wrongly signed delivery whose end never comes.
 const slowHead = "POST /webhook HTTP/1.1\r\nHost: x\r\nContent-Type: application/json\r\n" +
-	headerSignature + ": sha256=00\r\nContent-Length: 1000000\r\n\r\n"
-
-func manyHeaders() string {
-	var headers strings.Builder
-	for i := int64(0); headers.Len() < maxHeaderBytes+3000; i++ {
-		headers.WriteString(strconv.FormatInt(i, 36) + ":\r\n")
-	}
-	return headers.String()
-}
+	headerSignature + ": sha256=00\r\nContent-Length: 1000000\r\n"
 
 // sendSlowly opens n connections that each send start, and calls between after each hundred.
-func sendSlowly(t testing.TB, addr string, n int, start string, between func()) (conns []net.Conn) {
+func sendSlowly(t *testing.T, addr string, n int, start string, between func()) (conns []net.Conn) {
 	request := []byte(start)
 	for i := range n {
 		conn, err := net.Dial("tcp", addr)
@@ -55,12 +38,20 @@ func sendSlowly(t testing.TB, addr string, n int, start string, between func()) 
 }
 
 func TestSlowDeliveriesAreDroppedOldestFirstWhileGoodOnesAreServed(t *testing.T) {
+	t.Run("in the body", func(t *testing.T) { testSlowDeliveries(t, slowHead+"\r\n"+strings.Repeat(" ", 129<<10), 129<<10) })
+	t.Run("in the headers", func(t *testing.T) {
+		testSlowDeliveries(t, slowHead+strings.Repeat("a:\r\n", 1000), 1000*headerLineBytes)
+	})
+}
+
+// testSlowDeliveries sends requests that stop after start, and that each take at least cost bytes of memory.
+func testSlowDeliveries(t *testing.T, start string, cost int) {
 	received := new(inbox)
 	server := newTestServer(t, received, nil)
 	// With no timeout, only the bound can close a connection.
 	server.Server.ReadTimeout = 0
-	addr, good := start(t, server), 0
-	conns := sendSlowly(t, addr, slowDeliveries, slowRequests["129 KiB"], func() {
+	addr, good := serve(t, server), 0
+	conns := sendSlowly(t, addr, slowDeliveries, start, func() {
 		for _, size := range []int{20 << 10, MaxBodyBytes} {
 			if good++; jobHook(paddedPayload(size)).send(t, addr) != http.StatusOK {
 				t.Errorf("a good delivery of %d bytes was refused", size)
@@ -71,7 +62,7 @@ func TestSlowDeliveriesAreDroppedOldestFirstWhileGoodOnesAreServed(t *testing.T)
 		t.Errorf("%d of %d good deliveries were passed on", received.count(), good)
 	}
 	// The server reads all that it is sent, so it can hold at most this many. A read ends when it drops the connection.
-	const held = maxBufferedBytes / (129 << 10)
+	held := maxBufferedBytes / cost
 	for i, conn := range conns[:slowDeliveries-2*held] {
 		_ = conn.SetReadDeadline(time.Now().Add(time.Minute))
 		if _, err := io.Copy(io.Discard, conn); errors.Is(err, os.ErrDeadlineExceeded) {
@@ -90,15 +81,17 @@ func TestSlowDeliveriesAreDroppedOldestFirstWhileGoodOnesAreServed(t *testing.T)
 	}
 }
 
-func TestAConnectionIsChargedForItsCurrentRequestOnly(t *testing.T) {
-	conn, err := net.Dial("tcp", startWebhooks(t, new(inbox), nil))
+func TestGitHubsConnectionIsChargedForItsCurrentRequestOnly(t *testing.T) {
+	addr := startWebhooks(t, new(inbox), nil)
+	conn, err := net.Dial("tcp", addr)
 	if err != nil {
 		t.Fatal(err)
 	}
 	defer conn.Close()
 	answers := bufio.NewReader(conn)
-	for i := range maxBufferedBytes/MaxBodyBytes + 2 {
-		hook := jobHook(paddedPayload(MaxBodyBytes))
+	const size = 64 << 10
+	for i := range maxBufferedBytes/size + 2 {
+		hook := jobHook(paddedPayload(size))
 		request := httptest.NewRequest(hook.method, hook.path, hook.body)
 		request.Header = hook.header
 		if err := request.Write(conn); err != nil {
@@ -109,33 +102,24 @@ func TestAConnectionIsChargedForItsCurrentRequestOnly(t *testing.T) {
 			t.Fatalf("delivery %d: %v", i, err)
 		}
 		answer.Body.Close()
+		if i == 0 {
+			sendSlowly(t, addr, 2*maxBufferedBytes/requestBytes, slowHead, func() {})
+		}
 	}
 }
 
-// BenchmarkSlowDeliveries reports the most heap and stack in use, garbage and the senders' share included.
-func BenchmarkSlowDeliveries(b *testing.B) {
-	for name, request := range slowRequests {
-		b.Run(name, func(b *testing.B) {
-			addr := start(b, newTestServer(b, new(inbox), nil))
-			runtime.GC()
-			var peak uint64
-			var slowest time.Duration
-			for b.Loop() {
-				conns := sendSlowly(b, addr, slowDeliveries, request, func() {
-					began := time.Now()
-					if status := jobHook(paddedPayload(20<<10)).send(b, addr); status != http.StatusOK {
-						b.Errorf("a good delivery got %d", status)
-					}
-					var stats runtime.MemStats
-					runtime.ReadMemStats(&stats)
-					peak, slowest = max(peak, stats.HeapInuse+stats.StackInuse), max(slowest, time.Since(began))
-				})
-				for _, conn := range conns {
-					conn.Close()
-				}
-			}
-			b.ReportMetric(float64(peak)/(1<<20), "peak-MiB")
-			b.ReportMetric(float64(slowest.Milliseconds()), "slowest-good-ms")
-		})
+func TestOnlyASignedDeliveryKeepsItsConnection(t *testing.T) {
+	handler := newTestServer(t, new(inbox), nil).Server.Handler
+	for name, hook := range map[string]hookRequest{
+		"signed":         jobHook(queuedPayload),
+		"wrongly signed": jobHook(queuedPayload).with(headerSignature, "sha256=00"),
+		"a health check": jobHook("").to(http.MethodGet, "/healthz"),
+	} {
+		request, answer := httptest.NewRequest(hook.method, hook.path, hook.body), httptest.NewRecorder()
+		request.Header = hook.header
+		handler.ServeHTTP(answer, request)
+		if kept := answer.Header().Get("Connection") != "close"; kept != (name == "signed") {
+			t.Errorf("%s: the connection is kept: %t", name, kept)
+		}
 	}
 }

@@ -25,8 +25,7 @@ const (
 	idleTimeout     = 2 * time.Minute
 	// shutdownTimeout may cut a delivery off, which a poll then repairs.
 	shutdownTimeout = 5 * time.Second
-	// maxHeaderBytes is small because parsed headers can take ten times their size. GitHub sends about 1 KiB.
-	maxHeaderBytes = 8 << 10
+	maxHeaderBytes  = 32 << 10
 )
 
 // Options configure the server.
@@ -65,10 +64,20 @@ func NewServer(options Options) (*manager.Server, error) {
 	return &manager.Server{
 		Name: "webhooks", Listener: bounded, ShutdownTimeout: new(shutdownTimeout),
 		Server: &http.Server{
-			Handler: routes, ConnState: bounded.onConnState, MaxHeaderBytes: maxHeaderBytes,
+			Handler: closingUnlessSigned(routes), DisableGeneralOptionsHandler: true,
+			ConnState: bounded.onConnState, MaxHeaderBytes: maxHeaderBytes,
 			ReadTimeout: deliveryTimeout, WriteTimeout: 2 * deliveryTimeout, IdleTimeout: idleTimeout,
 		},
 	}, nil
+}
+
+// closingUnlessSigned closes the connection after an answer, unless verifying has undone that. The boundedListener
+// does not charge for an idle connection.
+func closingUnlessSigned(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Connection", "close")
+		next.ServeHTTP(w, r)
+	})
 }
 
 // eventHandler parses the dispatcher's events, and passes on those that bear on demand.

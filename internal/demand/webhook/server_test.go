@@ -68,7 +68,7 @@ func (h hookRequest) chunked() hookRequest {
 	return h
 }
 
-func (h hookRequest) send(t testing.TB, addr string) int {
+func (h hookRequest) send(t *testing.T, addr string) int {
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), h.method, "http://"+addr+h.path, h.body)
 	if err != nil {
@@ -99,22 +99,23 @@ func (i *inbox) count() int { return int(i.Load()) }
 
 func startWebhooks(t *testing.T, received *inbox, leader func() (bool, string)) (addr string) {
 	t.Helper()
-	return start(t, newTestServer(t, received, leader))
+	return serve(t, newTestServer(t, received, leader))
 }
 
-func newTestServer(t testing.TB, received *inbox, leader func() (bool, string)) *manager.Server {
+func newTestServer(t *testing.T, received *inbox, leader func() (bool, string)) *manager.Server {
 	t.Helper()
 	server, err := NewServer(Options{Addr: "127.0.0.1:0", Secret: hookSecret, Deliver: received.Deliver, Leader: leader})
 	if err != nil {
 		t.Fatal(err)
 	}
+	t.Cleanup(func() { server.Listener.Close() })
 	if server.NeedLeaderElection() {
 		t.Fatal("a replica that does not lead would not serve")
 	}
 	return server
 }
 
-func start(t testing.TB, server *manager.Server) (addr string) {
+func serve(t *testing.T, server *manager.Server) (addr string) {
 	ctx, stop := context.WithCancel(context.Background())
 	stopped := make(chan error)
 	go func() { stopped <- server.Start(ctx) }()

@@ -45,6 +45,7 @@ func verifying(secret string, next http.Handler) http.Handler {
 			http.Error(w, err.message, err.status)
 			return
 		}
+		w.Header().Del("Connection") // See closingUnlessSigned.
 		verified := r.WithContext(r.Context())
 		verified.Body = io.NopCloser(bytes.NewReader(body))
 		next.ServeHTTP(w, verified)
