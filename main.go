@@ -105,6 +105,7 @@ func run(ctx context.Context, opts *options.Options) error {
 		Metrics:    collector,
 		Images:     opts.Images,
 		Namespaces: opts.Namespaces,
+		DebugAddr:  opts.DebugAddress(),
 		Leading:    func() bool { self, _ := leads(); return self },
 	})
 	if err != nil {

@@ -114,7 +114,7 @@ func unmanaged(gar *v1alpha1.GithubActionRunner) bool {
 // forget stops all work for a pool that is gone or unmanaged, and removes the finalizers that nothing else would.
 func (r *Reconciler) forget(key client.ObjectKey, gar *v1alpha1.GithubActionRunner) {
 	r.drop(key)
-	r.freePods(key, r.pods.take(key, "", nil).orphaned)
+	r.freePods(key, r.pods.take(key, ownership{}, nil).orphaned)
 	if controllerutil.ContainsFinalizer(gar, v1alpha1.PoolFinalizer) {
 		r.cleanUp(key, string(gar.UID), func(ctx context.Context) error {
 			_, err := tasks.PatchFinalizer(ctx, r.kube, gar, controllerutil.RemoveFinalizer)

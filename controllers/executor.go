@@ -31,6 +31,7 @@ type executor struct {
 	kube kube.Client
 	gar  *v1alpha1.GithubActionRunner
 	spec *parsedSpec
+	pool ownership
 	// registrar serves the runners of the current spec. rest can find and remove any runner of the scope.
 	registrar registrar
 	rest      restRegistrar
@@ -59,7 +60,7 @@ func (r restRegistrar) GenerateJIT(ctx context.Context, name string) (github.JIT
 func (r *Reconciler) newExecutor(p *poolState, seen *observation) *executor {
 	rest := restRegistrar{seen.client, seen.spec.labels, seen.gar.Spec.RunnerGroup}
 	e := &executor{
-		kube: r.kube, gar: seen.gar, spec: &seen.spec, registrar: rest, rest: rest,
+		kube: r.kube, gar: seen.gar, spec: &seen.spec, pool: p.ownership, registrar: rest, rest: rest,
 		scheduler: p.scheduler, kubeActions: &r.kubeActions, finished: &p.finished,
 	}
 	if set := p.source.scaleSet(); set != nil && p.source.config.client == seen.client {
@@ -125,10 +126,10 @@ func (e *executor) result(pod *corev1.Pod, err error, what string) runner.Result
 		return runner.Result{Gone: true}
 	case err != nil:
 		return runner.Result{Problem: kube.CallFailed(what, err), Ambiguous: kube.OutcomeUnknown(err)}
-	case !metav1.IsControlledBy(pod, e.gar):
+	case !e.pool.owns(pod.Name, controllerOf(pod)):
 		return runner.Result{NotOwned: true}
 	}
-	read := kube.ReadPod(pod)
+	read := readIndexedPod(pod).Pod
 	e.spec.complete(&read)
 	return runner.Result{Pod: &read}
 }
@@ -183,10 +184,11 @@ func (f *finishedActions) take() []finishedAction {
 type podPatch struct {
 	Metadata struct {
 		// UID makes the patch fail on another pod of the same name.
-		UID            types.UID          `json:"uid"`
-		Labels         map[string]*string `json:"labels,omitempty"`
-		Annotations    map[string]*string `json:"annotations,omitempty"`
-		DropFinalizers []string           `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
+		UID            types.UID               `json:"uid"`
+		Labels         map[string]*string      `json:"labels,omitempty"`
+		Annotations    map[string]*string      `json:"annotations,omitempty"`
+		Owners         []metav1.OwnerReference `json:"ownerReferences,omitempty"`
+		DropFinalizers []string                `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
 	} `json:"metadata"`
 	Spec struct {
 		Gates []gatePatch `json:"schedulingGates,omitempty"`

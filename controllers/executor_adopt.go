@@ -7,22 +7,32 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // earlierSpec is the hash of an adopted pod that the current spec would not have made.
 const earlierSpec = "unknown"
 
-// adopt takes over a pod that GARO made: it loses GARO's finalizer and gains a hash. A take-over replaces no runner
-// whose image is still the template's.
+// adopt gives a pod what every pod of the pool has: the pool's label, its owner reference and a hash. It also removes
+// GARO's finalizer. A pod of GARO's whose image is still the template's gets the current hash, and so is not replaced.
 func (e *executor) adopt(ctx context.Context, known runner.Pod) runner.Result {
-	const what = "take over one of GARO's pods"
+	const what = "adopt a runner's pod"
 	pod := &corev1.Pod{}
-	if err := e.kube.APIReader.Get(ctx, client.ObjectKey{Namespace: e.gar.Namespace, Name: known.Name}, pod); err != nil {
-		return e.result(nil, err, what)
+	err := e.kube.APIReader.Get(ctx, client.ObjectKey{Namespace: e.gar.Namespace, Name: known.Name}, pod)
+	if read := e.result(pod, err, what); read.Pod == nil {
+		return read
 	}
 	patch := withoutLegacyFinalizer()
+	patch.Metadata.Labels = map[string]*string{v1alpha1.LabelPool: &e.gar.Name}
+	if controllerOf(pod) == "" {
+		if cannot := e.canOwnPods(ctx); cannot != nil {
+			return runner.Result{Problem: cannot}
+		}
+		patch.Metadata.Owners = kube.ChildMeta(e.gar, pod.Name).OwnerReferences
+	}
 	if pod.Annotations[v1alpha1.AnnotationTemplateHash] == "" {
 		hash := earlierSpec
 		if e.wouldMake(pod) {
@@ -30,8 +40,28 @@ func (e *executor) adopt(ctx context.Context, known runner.Pod) runner.Result {
 		}
 		patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationTemplateHash: &hash}
 	}
-	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, known, patch)
-	return e.result(pod, err, what)
+	pod, err = patchPod(ctx, e.kube, e.gar.Namespace, known, patch)
+	result := e.result(pod, err, what)
+	if result.Pod != nil && result.Pod.Detached {
+		// As a success, this would be repeated with no backoff.
+		return runner.Result{Problem: problem.New(v1alpha1.ReasonWriteFailed,
+			"Could not %s: admission removes its label %s or its owner reference.", what, v1alpha1.LabelPool).
+			WithFix("Exempt runner pods from the mutating webhook or policy that does so.")}
+	}
+	return result
+}
+
+// canOwnPods reads the pool past the cache, as the ReplicaSet controller does before it adopts a pod. The garbage
+// collector removes owner references for --cascade=orphan, and would delete a pod whose reference was put back.
+func (e *executor) canOwnPods(ctx context.Context) *problem.Problem {
+	latest := &v1alpha1.GithubActionRunner{}
+	switch err := e.kube.APIReader.Get(ctx, client.ObjectKeyFromObject(e.gar), latest); {
+	case client.IgnoreNotFound(err) != nil:
+		return kube.CallFailed("read the pool", err)
+	case latest.UID != e.gar.UID || unmanaged(latest):
+		return problem.New(v1alpha1.ReasonDeleting, "The pool has been deleted, and leaves its pods as they are.")
+	}
+	return nil
 }
 
 func (e *executor) wouldMake(pod *corev1.Pod) bool {

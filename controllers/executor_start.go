@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 
@@ -11,6 +12,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
@@ -62,6 +64,10 @@ func withoutRunnerName(p *problem.Problem, name string) *problem.Problem {
 // at any point here leaves a gated pod that is simply registered again.
 func (e *executor) register(ctx context.Context, pod runner.Pod) runner.Result {
 	jit, err := e.generateJIT(ctx, pod.Name)
+	if errors.Is(err, scaleset.ErrClosed) {
+		// The source is being replaced, which is no fault. The pod stays gated, and the next source registers it.
+		return runner.Result{}
+	}
 	if err != nil {
 		return gitHubFailed(err, pod.Name)
 	}

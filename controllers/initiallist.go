@@ -11,7 +11,6 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/kube"
-	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // initialList holds the pods that existed before this leader created any, from one consistent list of each namespace
@@ -46,9 +45,9 @@ func (l *initialList) take(ctx context.Context, c kube.Client, gar *v1alpha1.Git
 		}
 		namespace.listed = true
 	}
-	names := runner.NewNames(gar.Name, gar.UID)
+	pool := ownershipOf(gar)
 	namespace.pods = slices.DeleteFunc(namespace.pods, func(pod listedPod) bool {
-		owned := pod.owner == gar.UID || pod.owner == "" && names.Owns(pod.name)
+		owned := pool.owns(pod.name, pod.owner)
 		if owned {
 			taken = append(taken, pod.name)
 		}

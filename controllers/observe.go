@@ -50,6 +50,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 
 	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), finalized: p.tasks.finalizer.Added(gar)}
 	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
+	seen.Explain = r.DebugAddr != ""
 	seen.Overloaded = r.kubeActions.Load() >= maxKubeActions
 	if gar.DeletionTimestamp != nil {
 		seen.DeletedAt = gar.DeletionTimestamp.Time
@@ -89,7 +90,7 @@ func (r *Reconciler) readCredentials(ctx context.Context, objects *kube.ObjectRe
 }
 
 func (r *Reconciler) readPods(p *poolState, seen *observation) {
-	view := r.pods.take(p.key, p.uid, p.podBuffer)
+	view := r.pods.take(p.key, p.ownership, p.podBuffer)
 	for _, pods := range [][]runner.Pod{view.owned, view.deleted} {
 		for i := range pods {
 			p.spec.complete(&pods[i])

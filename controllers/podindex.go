@@ -7,6 +7,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
@@ -24,23 +25,31 @@ type podIndex struct {
 }
 
 type podGroup struct {
-	pods    map[string]ownedPod
-	deleted []ownedPod
+	pods    map[string]indexedPod
+	deleted []indexedPod
 }
 
-type ownedPod struct {
+// indexedPod is a pod and its controller.
+type indexedPod struct {
 	runner.Pod
+	// owner is empty for a pod that has no controller.
 	owner types.UID
+}
+
+func readIndexedPod(pod *corev1.Pod) indexedPod {
+	read := indexedPod{Pod: kube.ReadPod(pod), owner: controllerOf(pod)}
+	read.Detached = read.owner == "" || pod.Labels[v1alpha1.LabelPool] != poolOf(pod).Name
+	return read
 }
 
 func newPodIndex() *podIndex { return &podIndex{byPool: map[types.NamespacedName]*podGroup{}} }
 
-// poolOf returns the pool that owns a pod. For a pod with no such owner, it returns the one in its label and no UID.
-func poolOf(pod *corev1.Pod) (types.NamespacedName, types.UID) {
+// poolOf returns the pool that controls a pod, or else the one in its label.
+func poolOf(pod *corev1.Pod) types.NamespacedName {
 	if owner := metav1.GetControllerOfNoCopy(pod); owner != nil && owner.Kind == v1alpha1.Kind {
-		return types.NamespacedName{Namespace: pod.Namespace, Name: owner.Name}, owner.UID
+		return types.NamespacedName{Namespace: pod.Namespace, Name: owner.Name}
 	}
-	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[v1alpha1.LabelPool]}, ""
+	return types.NamespacedName{Namespace: pod.Namespace, Name: pod.Labels[v1alpha1.LabelPool]}
 }
 
 func (r *Reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, reconcile.Request] {
@@ -49,45 +58,42 @@ func (r *Reconciler) podEvents() handler.TypedEventHandler[*corev1.Pod, reconcil
 			r.pools.enqueue(r.pods.put(e.Object))
 		},
 		UpdateFunc: func(_ context.Context, e event.TypedUpdateEvent[*corev1.Pod], _ requestQueue) {
-			before, _ := poolOf(e.ObjectOld)
-			replaced := e.ObjectOld.UID != e.ObjectNew.UID
-			if after, _ := poolOf(e.ObjectNew); replaced || before != after {
+			if replaced := e.ObjectOld.UID != e.ObjectNew.UID; replaced || poolOf(e.ObjectOld) != poolOf(e.ObjectNew) {
 				r.pools.enqueue(r.pods.remove(e.ObjectOld, replaced))
 			}
 			r.pools.enqueue(r.pods.put(e.ObjectNew))
 		},
 		DeleteFunc: func(_ context.Context, e event.TypedDeleteEvent[*corev1.Pod], _ requestQueue) {
-			// A pod that only lost its label leaves the watch too, but is still there.
-			r.pools.enqueue(r.pods.remove(e.Object, e.DeleteStateUnknown || e.Object.DeletionTimestamp != nil))
+			// A pod that only lost its label leaves the watch too. Unless its grace period was over, the pool keeps
+			// counting it until the API server has been asked.
+			r.pools.enqueue(r.pods.remove(e.Object, ptr.Deref(e.Object.DeletionGracePeriodSeconds, -1) == 0))
 		},
 	}
 }
 
 func (x *podIndex) put(pod *corev1.Pod) types.NamespacedName {
-	key, owner := poolOf(pod)
-	facts := ownedPod{kube.ReadPod(pod), owner}
+	key, read := poolOf(pod), readIndexedPod(pod)
 	x.mu.Lock()
 	defer x.mu.Unlock()
-	x.group(key).pods[pod.Name] = facts
+	x.group(key).pods[pod.Name] = read
 	return key
 }
 
 func (x *podIndex) remove(pod *corev1.Pod, deleted bool) types.NamespacedName {
-	key, owner := poolOf(pod)
-	facts := ownedPod{kube.ReadPod(pod), owner}
+	key, read := poolOf(pod), readIndexedPod(pod)
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	group := x.group(key)
 	delete(group.pods, pod.Name)
 	if deleted {
-		group.deleted = append(group.deleted, facts)
+		group.deleted = append(group.deleted, read)
 	}
 	return key
 }
 
 func (x *podIndex) group(key types.NamespacedName) *podGroup {
 	if x.byPool[key] == nil {
-		x.byPool[key] = &podGroup{pods: map[string]ownedPod{}}
+		x.byPool[key] = &podGroup{pods: map[string]indexedPod{}}
 	}
 	return x.byPool[key]
 }
@@ -101,20 +107,20 @@ type podView struct {
 }
 
 // take returns the pods under a pool's name, with owned built in buffer. Each deleted pod is returned once.
-func (x *podIndex) take(key types.NamespacedName, owner types.UID, buffer []runner.Pod) podView {
+func (x *podIndex) take(key types.NamespacedName, pool ownership, buffer []runner.Pod) podView {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	view := podView{owned: buffer[:0]}
 	group := x.group(key)
 	for _, pod := range group.pods {
-		if owner != "" && pod.owner == owner {
+		if pool.owns(pod.Name, pod.owner) {
 			view.owned = append(view.owned, pod.Pod)
 		} else if pod.LegacyFinalizer {
 			view.orphaned = append(view.orphaned, pod.Pod)
 		}
 	}
 	for _, pod := range group.deleted {
-		if pod.owner == owner {
+		if pool.owns(pod.Name, pod.owner) {
 			view.deleted = append(view.deleted, pod.Pod)
 		}
 	}

@@ -22,7 +22,11 @@ import (
 // report publishes the state of a pool in its metrics, events and status. It does not call GitHub.
 func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation, plan pool.Plan) (ctrl.Result, error) {
 	sum := plan.Summary
-	v := p.findings(seen, sum).rank()
+	found := p.findings(seen, sum)
+	v := found.rank()
+	if seen.Explain {
+		p.reportDebug(seen, plan, found)
+	}
 	r.reportMetrics(p, seen, sum, v)
 	p.logSize(seen, sum)
 	r.reportEvents(p, seen, sum, v)

@@ -45,6 +45,8 @@ type Options struct {
 	Namespaces []string
 	// Leading reports whether this replica may act.
 	Leading func() bool
+	// DebugAddr is where to serve /debug/pools. If it is empty, the page is off.
+	DebugAddr string
 	// Clock is the real one if it is nil.
 	Clock clock.WithTicker
 }
@@ -108,6 +110,11 @@ func Register(mgr ctrl.Manager, opts Options) error {
 	}
 	if err := mgr.Add(manager.RunnableFunc(r.pools.closeOnShutdown)); err != nil {
 		return fmt.Errorf("adding the shutdown hook: %w", err)
+	}
+	if opts.DebugAddr != "" {
+		if err := mgr.Add(r.debugServer()); err != nil {
+			return fmt.Errorf("adding the debug server: %w", err)
+		}
 	}
 	return ctrl.NewControllerManagedBy(mgr).
 		For(&v1alpha1.GithubActionRunner{}).

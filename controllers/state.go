@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/go-logr/logr"
-	"k8s.io/apimachinery/pkg/types"
 	"k8s.io/utils/clock"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -30,9 +29,8 @@ const (
 
 // poolState is what the operator holds for one pool between reconciles. A restart loses it, which breaks no promise.
 type poolState struct {
-	key       client.ObjectKey
-	uid       types.UID
-	names     runner.Names
+	key client.ObjectKey
+	ownership
 	createdAt time.Time
 	log       logr.Logger
 	scheduler *tasks.Scheduler
@@ -42,6 +40,7 @@ type poolState struct {
 	debounceUntil atomic.Pointer[time.Time]
 	fitness       atomic.Int32
 	finished      finishedActions
+	debug         atomic.Pointer[debugPool]
 
 	// mu guards the rest. Only shutdown competes with a reconcile for it.
 	mu     sync.Mutex
@@ -110,7 +109,7 @@ func (g *poolRegistry) add(gar *v1alpha1.GithubActionRunner, existing []string) 
 	key := client.ObjectKeyFromObject(gar)
 	log := ctrl.Log.WithValues("pool", key.String())
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), log))
-	p := &poolState{key: key, uid: gar.UID, names: runner.NewNames(gar.Name, gar.UID), createdAt: g.clock.Now(), log: log, cancel: cancel}
+	p := &poolState{key: key, ownership: ownershipOf(gar), createdAt: g.clock.Now(), log: log, cancel: cancel}
 	p.model = pool.NewState(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
 	p.debounceUntil.Store(&p.createdAt)
 	p.scheduler = &tasks.Scheduler{

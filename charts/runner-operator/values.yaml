@@ -112,6 +112,9 @@ podDisruptionBudget:
 # debug, info or error
 logLevel: info
 
+# Serves /debug/pools on port 8083 of the leader, for kubectl port-forward. It shows what each runner waits for.
+debugPools: false
+
 resources:
   requests:
     cpu: 50m

@@ -28,9 +28,9 @@ const mostVerbose = zapcore.Level(-7)
 
 // Options is the operator's configuration.
 type Options struct {
-	MetricsAddr, HealthAddr, PprofAddr, WebhookAddr string
-	WebhookSecret                                   string
-	AdvertiseIP                                     string
+	MetricsAddr, HealthAddr, PprofAddr, DebugAddr, WebhookAddr string
+	WebhookSecret                                              string
+	AdvertiseIP                                                string
 
 	LeaderElection            bool
 	LeaseName, LeaseNamespace string
@@ -105,6 +105,7 @@ func (o *Options) flags(program string, namespaces *string) *flag.FlagSet {
 	f.StringVar(&o.MetricsAddr, "metrics-addr", ":8080", "Address of /metrics, or 0 for none.")
 	f.StringVar(&o.HealthAddr, "health-probe-addr", ":8081", "Address of /healthz and /readyz, or 0 for none.")
 	f.StringVar(&o.PprofAddr, "pprof-addr", Off, "Address of /debug/pprof, or 0 for none.")
+	f.StringVar(&o.DebugAddr, "debug-addr", Off, "Address of /debug/pools, or 0 for none.")
 	f.StringVar(&o.WebhookAddr, "webhook-addr", Off, "Address of /webhook, or 0 for none.")
 	f.StringVar(&o.AdvertiseIP, "advertise-ip", "", "IP at which other replicas reach this one's webhook port.")
 	f.BoolVar(&o.LeaderElection, "enable-leader-election", false, "Act only while holding the lease.")
@@ -165,4 +166,12 @@ func (o *Options) WebhookAddress() string {
 		return ""
 	}
 	return net.JoinHostPort(host, port)
+}
+
+// DebugAddress returns where to serve /debug/pools, or "" if the page is off.
+func (o *Options) DebugAddress() string {
+	if o.DebugAddr == Off {
+		return ""
+	}
+	return o.DebugAddr
 }

@@ -42,7 +42,15 @@ func TestTheLogNeverGetsVerboseEnoughToHoldSecrets(t *testing.T) {
 	}
 }
 
-func TestAMistakeIsNamed(t *testing.T) {
+func TestTheDebugPageIsOffUnlessAskedFor(t *testing.T) {
+	const address = "127.0.0.1:8083"
+	off, on := mustParse(t, nil), mustParse(t, map[string]string{"DEBUG_ADDR": address})
+	if off.DebugAddress() != "" || on.DebugAddress() != address {
+		t.Errorf("the address is %q by default, and %q with DEBUG_ADDR", off.DebugAddress(), on.DebugAddress())
+	}
+}
+
+func TestAnInvalidOptionIsNamed(t *testing.T) {
 	for want, try := range map[string]struct {
 		env  map[string]string
 		args []string

@@ -17,6 +17,10 @@
   {{- $direct := list "$(KUBERNETES_SERVICE_HOST)" ".svc" ".cluster.local" }}
   {{- $_ := set $values "NO_PROXY" (concat $direct (.Values.proxy.noProxy | default list) | join ",") }}
 {{- end }}
+{{- if .Values.debugPools }}
+  {{- /* The page has no authentication, so only a port-forward reaches it. */}}
+  {{- $_ := set $values "DEBUG_ADDR" "127.0.0.1:8083" }}
+{{- end }}
 {{- if or .Values.caBundle.pem .Values.caBundle.existingConfigMap }}
   {{- $_ := set $values "SSL_CERT_DIR" "/etc/ssl/certs:/etc/runner-operator/ca" }}
 {{- end }}

@@ -92,6 +92,11 @@ func TestValuesReachTheOperator(t *testing.T) {
 	})
 }
 
+func TestTheDebugPageIsOffByDefaultAndListensOnLoopbackOnly(t *testing.T) {
+	equal(t, "DEBUG_ADDR by default", environment(t, operatorPod(t, render(t)))["DEBUG_ADDR"], "")
+	equal(t, "DEBUG_ADDR", environment(t, operatorPod(t, render(t, "--set=debugPools=true")))["DEBUG_ADDR"], "127.0.0.1:8083")
+}
+
 func TestExtraEnvReplacesTheChartsVariable(t *testing.T) {
 	env := environment(t, operatorPod(t, render(t, "--set=extraEnv[0].name=ZAP_LOG_LEVEL,extraEnv[0].value=error")))
 	equal(t, "ZAP_LOG_LEVEL", env["ZAP_LOG_LEVEL"], "error")
