@@ -5,6 +5,8 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 const alertTestsFile = "testdata/alerts_test.yaml"
@@ -62,8 +64,8 @@ func TestEveryAlertHasACaseInWhichItFires(t *testing.T) {
 
 // promtool's series are made up, so it would not notice a reason that was renamed.
 func TestAlertsNameOnlyReasonsThatExist(t *testing.T) {
-	constants := readFile(t, "../../../api/v1alpha1/conditions.go")
-	matchers := regexp.MustCompile(`reason[=!~]+"([^"]*)"`).FindAllStringSubmatch(readFile(t, alertsFile), -1)
+	constants := rigtest.ReadFile(t, "../../../api/v1alpha1/conditions.go")
+	matchers := regexp.MustCompile(`reason[=!~]+"([^"]*)"`).FindAllStringSubmatch(rigtest.ReadFile(t, alertsFile), -1)
 	if len(matchers) == 0 {
 		t.Fatal("no rule selects a reason")
 	}

@@ -2,10 +2,7 @@
 package monitoring_test
 
 import (
-	"fmt"
-	"os"
 	"os/exec"
-	"strings"
 	"testing"
 
 	"sigs.k8s.io/yaml"
@@ -31,39 +28,18 @@ func program(t *testing.T, name string) string {
 	return path
 }
 
-func readFile(t *testing.T, path string) string {
-	t.Helper()
-	content, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	return string(content)
-}
-
 // decodeFile reads YAML or JSON.
 func decodeFile[T any](t *testing.T, path string) (decoded T) {
 	t.Helper()
-	if err := yaml.Unmarshal([]byte(readFile(t, path)), &decoded); err != nil {
+	if err := yaml.Unmarshal([]byte(rigtest.ReadFile(t, path)), &decoded); err != nil {
 		t.Fatalf("%s: %v", path, err)
 	}
 	return decoded
 }
 
-func manifest(name string, spec ...string) string {
-	return fmt.Sprintf(`
-apiVersion: garo.tietoevry.com/v1alpha1
-kind: GithubActionRunner
-metadata: {name: %s}
-spec:
-  organization: acme
-  tokenRef: {name: github, key: token}
-  %s
-`, name, strings.Join(spec, "\n  "))
-}
-
 // sleeper returns an ephemeral pool that sleeps at zero, and has room for two jobs.
 func sleeper(name, source string) string {
-	return manifest(name, "ephemeral: true", "minRunners: 0", "maxRunners: 2", "reconciliationPeriod: 1s", "scaling: {"+source+"}")
+	return rigtest.Manifest(name, "ephemeral: true", "minRunners: 0", "maxRunners: 2", "reconciliationPeriod: 1s", "scaling: {"+source+"}")
 }
 
 const (

@@ -10,6 +10,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 const manualFile = "../../../docs/monitoring.md"
@@ -39,7 +40,7 @@ func described(t *testing.T) map[string][]string {
 func rowsOf(t *testing.T, namePrefix string) map[string][]string {
 	t.Helper()
 	rows := map[string][]string{}
-	for line := range strings.Lines(readFile(t, manualFile)) {
+	for line := range strings.Lines(rigtest.ReadFile(t, manualFile)) {
 		if cells := strings.Split(strings.Trim(line, "| \n"), " | "); strings.HasPrefix(line, "| `"+namePrefix) {
 			rows[strings.Trim(cells[0], "`")] = cells
 		}
@@ -68,7 +69,7 @@ func TestTheManualListsEveryMetricWithItsLabels(t *testing.T) {
 }
 
 func TestTheManualNamesEveryStateAndCause(t *testing.T) {
-	manual := readFile(t, manualFile)
+	manual := rigtest.ReadFile(t, manualFile)
 	for _, value := range slices.Concat(asStrings(runner.States), asStrings(runner.Causes)) {
 		if !strings.Contains(manual, "`"+value+"`") {
 			t.Errorf("%s lacks the label value %s", manualFile, value)

@@ -127,7 +127,7 @@ func TestGitHubsRequestsRateLimitAndSilenceShow(t *testing.T) {
 func TestADeletedPoolLeavesNoSeries(t *testing.T) {
 	e := rigtest.Start(t)
 	e.Apply(sleeper("ci", scaleSet))
-	e.Apply(manifest("stays", "minRunners: 1", "maxRunners: 2"))
+	e.Apply(rigtest.Manifest("stays", "minRunners: 1", "maxRunners: 2"))
 	// This one never gets a finalizer, and so goes without a last reconcile.
 	e.Apply(strings.Replace(sleeper("broken", scaleSet), "name: github", "name: missing", 1))
 	of("broken", "scaling_limited", "reason", "CredentialsMissing").waitFor(e, 1)

@@ -88,7 +88,7 @@ func TestTheBaselineLevelRefusesTheDockerSidecarAndAdmitsTheDefaultPod(t *testin
 	e.addPool("ci", "{ephemeral: true, docker: {}}")
 	e.waitForFault("ci", v1alpha1.ReasonPodRefused, "PodSecurity", "spec.docker adds a privileged sidecar", "spec.kubernetesJobs")
 	same(e, "registrations", nil, e.runners("ci"))
-	e.change("ci", "docker: null")
+	e.PatchSpec("ci", "docker: null")
 	same(e, "automountServiceAccountToken", new(false), e.settle("ci", 1)[0].Spec.AutomountServiceAccountToken)
 	e.recovers("ci", 1)
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 const noCredentials = "tokenRef: null"
@@ -22,10 +23,6 @@ func appKeys(app fakegithub.App) map[string]string {
 	return map[string]string{"github_app_id": strconv.FormatInt(app.ID, 10), "github_app_private_key": app.PrivateKey}
 }
 
-func appVariables(app fakegithub.App) map[string]string {
-	return map[string]string{"GITHUB_APP_INTEGRATION_ID": strconv.FormatInt(app.ID, 10), "GITHUB_APP_PRIVATE_KEY": app.PrivateKey}
-}
-
 func (e *env) putToken(secret, token string) {
 	e.T.Helper()
 	e.PutSecret(secret, map[string]string{"token": token})
@@ -37,7 +34,7 @@ func TestEachKindOfCredentialsServesWithTheLeastPermissions(t *testing.T) {
 	operators, own := e.GitHub.AddApp(), e.GitHub.AddApp()
 	e.GitHub.Install(fakegithub.InstallationSpec{AppID: operators.ID, Owner: "acme", Permissions: orgOnly})
 	installation := e.GitHub.Install(fakegithub.InstallationSpec{AppID: own.ID, Owner: "acme", Permissions: repoOnly, Repositories: []string{"website"}})
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(operators)})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(operators)})
 	e.GitHub.AddEnterprise("acme-corp", "acme")
 
 	e.putToken("org", e.GitHub.AddToken(fakegithub.TokenSpec{Permissions: orgOnly}))
@@ -78,7 +75,7 @@ func TestTheRulesOfTrust(t *testing.T) {
 	app := home.AddApp("acme", "rival")
 	other := e.Namespace + "-other"
 	e.Must(e.AddNamespace(t.Context(), other))
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(app), Flags: []string{
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(app), Flags: []string{
 		"--github-api-url", home.APIURL, "--github-hosts", e.GitHub.Addr, "--app-access", e.Namespace + "=acme",
 	}})
 	onServer := "githubURL: " + e.GitHub.URL
@@ -114,7 +111,7 @@ func TestTheRulesOfTrust(t *testing.T) {
 	e.run("the operator's App stays on the operator's host", func(e *env) {
 		e.addPool("away", noCredentials, onServer)
 		e.waitForFault("away", v1alpha1.ReasonCredentialsMissing, "spec.githubURL", "spec.tokenRef")
-		e.change("away", tokenIn("github"))
+		e.PatchSpec("away", tokenIn("github"))
 		e.recovers("away", 1)
 	})
 	e.run("app-access admits only its pairs", func(e *env) {
@@ -144,7 +141,7 @@ func TestARevokedTokenIsNamedAndItsSuccessorReplacesNoRunner(t *testing.T) {
 	e.GitHub.RevokeToken(e.Token)
 	e.waitForFault("ci", v1alpha1.ReasonCredentialsRejected, `Secret "github", key "token"`, "Replace it")
 	e.putToken("github", e.GitHub.AddToken(fakegithub.TokenSpec{}))
-	e.change("ci", "minRunners: 2")
+	e.PatchSpec("ci", "minRunners: 2")
 	if after := names(e.settle("ci", 2)); !slices.Contains(after, before[0].Name) {
 		t.Errorf("runner %s is not among %v", before[0].Name, after)
 	}
@@ -174,7 +171,7 @@ func TestAnAppWhoseTokenEndsEarlySignsInAgain(t *testing.T) {
 	e.addPool("ci", credentialsIn("app"), "ephemeral: true")
 	e.settle("ci", 1)
 	e.GitHub.ExpireInstallationTokens()
-	e.change("ci", "minRunners: 2")
+	e.PatchSpec("ci", "minRunners: 2")
 	e.recovers("ci", 2)
 	e.assertNoWarning("ci")
 }

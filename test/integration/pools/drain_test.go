@@ -108,7 +108,7 @@ func TestTheDisruptionBudgetComesWithTheFirstJobAndGoesWhenNoneIsRecent(t *testi
 	job := e.hold(1, "ci")
 	first := e.waitForBudget("ci")
 	e.Must(e.Operator.Restart(t.Context()))
-	e.change("ci", "maxRunners: 7")
+	e.PatchSpec("ci", "maxRunners: 7")
 	e.WaitFor("the budget to follow maxRunners", func() bool { return e.waitForBudget("ci").Spec.MinAvailable.IntValue() == 7 })
 	same(e, "the budget after a restart", first.UID, e.waitForBudget("ci").UID)
 

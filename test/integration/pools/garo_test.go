@@ -70,7 +70,7 @@ func TestGAROsPoolWithNoTokenUsesTheOperatorsAppOrSaysThatThereIsNone(t *testing
 	e.waitForFault("app-pool", v1alpha1.ReasonCredentialsMissing, "the operator has no App", "GITHUB_APP_INTEGRATION_ID")
 
 	e.Must(e.Operator.Stop())
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(e.GitHub.AddApp("acme"))})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(e.GitHub.AddApp("acme"))})
 	for _, pod := range e.settle("app-pool", 2) {
 		e.assertAsWritten(pod)
 		same(e, "labels", map[string]string{
@@ -135,7 +135,7 @@ func TestGAROsSingleUseRunnerRegistersAgainInTheSamePod(t *testing.T) {
 	pod := e.settle("sandbox", 1)[0]
 	e.assertAsWritten(pod)
 	// With no spare, every job must go to this pod.
-	e.change("sandbox", "maxRunners: 1")
+	e.PatchSpec("sandbox", "maxRunners: 1")
 	e.settle("sandbox", 1)
 
 	ids := map[int64]bool{}

@@ -49,12 +49,6 @@ func (e *env) addPool(name string, fields ...string) {
 	e.Apply(e.manifest(name, fields...))
 }
 
-// change merges fields into a pool's spec, in one write.
-func (e *env) change(name string, fields ...string) {
-	e.T.Helper()
-	e.PatchSpec(name, fields...)
-}
-
 func (e *env) poolExists(name string) bool { return e.Get(name, &v1alpha1.GithubActionRunner{}) }
 
 // runners returns the registrations that are named as a pool's pods are, by this operator or by GARO.

@@ -82,12 +82,12 @@ func badSpecs() map[string]misconfiguration {
 		},
 		"unknown-group-jit": {
 			fields: []string{"{runnerGroup: misspelt, ephemeral: true}"},
-			fix:    func(e *env) { e.change("unknown-group-jit", "runnerGroup: null") },
+			fix:    func(e *env) { e.PatchSpec("unknown-group-jit", "runnerGroup: null") },
 			reason: v1alpha1.ReasonRunnerGroupNotFound, phrases: []string{`"misspelt"`, "correct spec.runnerGroup"},
 		},
 		"refused-template": {
 			fields: []string{badMount, "ephemeral: true"},
-			fix:    func(e *env) { e.change("refused-template", "podTemplateSpec: null") },
+			fix:    func(e *env) { e.PatchSpec("refused-template", "podTemplateSpec: null") },
 			reason: v1alpha1.ReasonPodRefused, phrases: []string{"volumeMounts", `"nowhere"`, "Correct spec.podTemplateSpec"},
 		},
 		"no-service-account": {

@@ -98,7 +98,7 @@ func TestGAROsEnterpriseServerPoolGoesByTheOperatorsAddressProxyAndCA(t *testing
 func TestTheOperatorTrustsAPoolsCAWithThatPoolsOwnCredentialsOnly(t *testing.T) {
 	e, authority := prepareWithPrivateCA(t)
 	app := e.GitHub.AddApp("acme")
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(app)})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(app)})
 	e.PutSecret("app", appKeys(app))
 	putCA := func(e *env, name, pem string) {
 		e.Create(&corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: name}, Data: map[string]string{"ca.crt": pem}})
@@ -120,7 +120,7 @@ func TestTheOperatorTrustsAPoolsCAWithThatPoolsOwnCredentialsOnly(t *testing.T) 
 	e.run("a pool with the same token and no CA is told to name one", func(e *env) {
 		e.addPool("wary")
 		e.waitForFault("wary", v1alpha1.ReasonGitHubUnreachable, "certificate", "spec.caBundleRef")
-		e.change("wary", trusting)
+		e.PatchSpec("wary", trusting)
 		e.recovers("wary", 1)
 	})
 	e.run("a pool's CA does not vouch for the operator's App", func(e *env) {

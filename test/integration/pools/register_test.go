@@ -160,7 +160,7 @@ func TestTheRegistrationTokenIsReplaced25MinutesBeforeItExpires(t *testing.T) {
 		t.Errorf("the token was replaced %s early", due.Sub(asked))
 	}
 	e.GitHub.RevokeToken(first)
-	e.change("ci", "minRunners: 2")
+	e.PatchSpec("ci", "minRunners: 2")
 	e.settle("ci", 2)
 	e.assertNoWarning("ci")
 }
@@ -170,6 +170,6 @@ func TestADeletedRegistrationSecretComesBack(t *testing.T) {
 	e.addPool("ci", noPeriod)
 	e.settle("ci", 1)
 	e.Delete(&e.secrets("ci")[0])
-	e.change("ci", "minRunners: 2")
+	e.PatchSpec("ci", "minRunners: 2")
 	e.recovers("ci", 2)
 }

@@ -22,7 +22,7 @@ func TestRollout(t *testing.T) {
 			e.addPool(kind, field, image(oldImage), "{minRunners: 3, minTtl: 1h}")
 			e.settle(kind, 3)
 			job := e.hold(1, kind)[0]
-			e.change(kind, image(newImage))
+			e.PatchSpec(kind, image(newImage))
 			e.WaitFor("only the busy runner to be old", func() bool {
 				return slices.Equal(names(withImage(e.Pods(kind), oldImage)), []string{e.GitHub.Job(job).RunnerName})
 			})
@@ -35,7 +35,7 @@ func TestRollout(t *testing.T) {
 		e.run("a pool at maxRunners rolls without going bare, when it is "+kind, func(e *env) {
 			e.addPool(full, field, image(oldImage), "{minRunners: 2, maxRunners: 2}", noPeriod)
 			e.settle(full, 2)
-			e.change(full, image(newImage))
+			e.PatchSpec(full, image(newImage))
 			e.WaitFor("two new runners", func() bool {
 				if len(e.online(full)) == 0 {
 					e.T.Fatal("no runner is online")
@@ -48,38 +48,38 @@ func TestRollout(t *testing.T) {
 	e.run("a bad image costs no runner, and going back costs none either", func(e *env) {
 		e.addPool("bad", image(oldImage), shrinkAtOnce, "{ephemeral: true, minRunners: 2}")
 		pods := e.settle("bad", 2)
-		e.change("bad", image(absentImage))
+		e.PatchSpec("bad", image(absentImage))
 		e.waitForFault("bad", v1alpha1.ReasonImagePullFailed, absentImage)
 		e.stays("bad", "the old runners stay", func() bool { return slices.Equal(e.online("bad"), names(pods)) })
-		e.change("bad", image(oldImage))
+		e.PatchSpec("bad", image(oldImage))
 		same(e, "pods", names(pods), names(e.settle("bad", 2)))
 	})
 	e.run("at maxRunners a bad image costs one runner", func(e *env) {
 		e.addPool("tight", image(oldImage), "{minRunners: 3, maxRunners: 3}")
 		e.settle("tight", 3)
-		e.change("tight", image(absentImage))
+		e.PatchSpec("tight", image(absentImage))
 		e.waitForFault("tight", v1alpha1.ReasonImagePullFailed, absentImage)
 		e.stays("tight", "two old runners stay", func() bool { return len(e.online("tight")) == 2 })
-		e.change("tight", image(newImage))
+		e.PatchSpec("tight", image(newImage))
 		same(e, "pods with the new image", 3, len(withImage(e.settle("tight", 3), newImage)))
 	})
 	e.run("sizes and timers replace no runner", func(e *env) {
 		e.addPool("sizes", "minRunners: 2")
 		pods := e.settle("sizes", 2)
-		e.change("sizes", "maxRunners: 9", "minTtl: 1m", "deletionOrder: MostRecent", "startTimeout: 1h", "reconciliationPeriod: 2s", shrinkAtOnce)
+		e.PatchSpec("sizes", "maxRunners: 9", "minTtl: 1m", "deletionOrder: MostRecent", "startTimeout: 1h", "reconciliationPeriod: 2s", shrinkAtOnce)
 		e.settle("sizes", 2)
 		e.keeps("sizes", pods)
 	})
 	e.run("an annotation of the template replaces every runner", func(e *env) {
 		e.addPool("restart")
 		old := e.settle("restart", 1)[0]
-		e.change("restart", "podTemplateSpec: {metadata: {annotations: {restarted: '1'}}}")
+		e.PatchSpec("restart", "podTemplateSpec: {metadata: {annotations: {restarted: '1'}}}")
 		same(e, "the runner is new", true, e.settle("restart", 1)[0].UID != old.UID)
 	})
 	e.run("new labels reach GitHub", func(e *env) {
 		e.addPool("relabel", "ephemeral: true")
 		e.settle("relabel", 1)
-		e.change("relabel", "labels: [renamed]")
+		e.PatchSpec("relabel", "labels: [renamed]")
 		e.settle("relabel", 1)
 		e.serve("renamed")
 	})
@@ -87,7 +87,7 @@ func TestRollout(t *testing.T) {
 		e.addPool("convert")
 		e.settle("convert", 1)
 		for _, kind := range []string{"ephemeral", "long-lived"} {
-			e.change("convert", kinds[kind])
+			e.PatchSpec("convert", kinds[kind])
 			e.settle("convert", 1)
 			same(e, "JIT", kind == "ephemeral", e.runners("convert")[0].JIT)
 		}
@@ -109,7 +109,7 @@ func TestAnUpgradeWithOtherDefaultsReplacesNoRunner(t *testing.T) {
 	e.Must(e.Operator.Stop())
 	e.StartOperator(rig.OperatorOptions{Flags: []string{"--runner-image", newImage}})
 	for kind := range kinds {
-		e.change(kind, "minRunners: 3")
+		e.PatchSpec(kind, "minRunners: 3")
 		after := e.settle(kind, 3)
 		same(e, "old pods", names(before[kind]), names(withImage(after, "ghcr.io/actions/actions-runner:latest")))
 		same(e, "new pods", 1, len(withImage(after, newImage)))

@@ -128,7 +128,7 @@ func TestUnderGAROsSchema(t *testing.T) {
 	})
 	same(e, "pods after the new CRD", names(inherited), names(e.settle("inherited", 2)))
 	e.finish(job...)
-	e.change("ttl-in-days", "minTtl: 24h")
+	e.PatchSpec("ttl-in-days", "minTtl: 24h")
 	e.settle("ttl-in-days", 1)
 	for _, pool := range []string{"ci", "inherited", "ttl-in-days", "min-above-max", "renamed"} {
 		e.DeletePool(pool)

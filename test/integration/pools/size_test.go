@@ -49,7 +49,7 @@ func TestGrowth(t *testing.T) {
 	e.run("with no source minRunners 0 keeps one runner, unless idleRunners is 0 too", func(e *env) {
 		e.addPool("zero", "minRunners: 0", shrinkAtOnce)
 		e.settle("zero", 1)
-		e.change("zero", "scaling: {idleRunners: 0}")
+		e.PatchSpec("zero", "scaling: {idleRunners: 0}")
 		e.keeps("zero", e.settle("zero", 0))
 	})
 }
@@ -59,12 +59,12 @@ func (e *env) growOneByOne(pool string, fields ...string) (pods []*corev1.Pod) {
 	e.T.Helper()
 	e.addPool(pool, fields...)
 	for size := 1; size <= 3; size++ {
-		e.change(pool, "minRunners: "+strconv.Itoa(size))
+		e.PatchSpec(pool, "minRunners: "+strconv.Itoa(size))
 		pods = e.settle(pool, size)
 		// Creation times count in seconds.
 		time.Sleep(time.Until(pods[size-1].CreationTimestamp.Add(time.Second)))
 	}
-	e.change(pool, "minRunners: 1")
+	e.PatchSpec(pool, "minRunners: 1")
 	return pods
 }
 
@@ -81,12 +81,12 @@ func TestScaleDown(t *testing.T) {
 	e.run("no pod goes before minTtl", func(e *env) {
 		e.addPool("ttl", shrinkAtOnce, "{minRunners: 2, minTtl: 1h}")
 		pods := e.settle("ttl", 2)
-		e.change("ttl", "minRunners: 1")
+		e.PatchSpec("ttl", "minRunners: 1")
 		e.WaitForCondition("ttl", v1alpha1.ConditionProgressing, v1alpha1.ReasonScalingDown)
 		e.keeps("ttl", pods)
 
 		ttl := time.Since(pods[0].CreationTimestamp.Time).Truncate(time.Second) + 3*time.Second
-		e.change("ttl", "minTtl: "+ttl.String())
+		e.PatchSpec("ttl", "minTtl: "+ttl.String())
 		e.WaitFor("a runner to go", func() bool { return len(e.runners("ttl")) == 1 })
 		if age := time.Since(pods[0].CreationTimestamp.Time); age < ttl {
 			e.T.Errorf("a runner went at the age of %s, under minTtl %s", age, ttl)
@@ -98,7 +98,7 @@ func TestScaleDown(t *testing.T) {
 		e.addPool("delay", "minRunners: 3", "scaling: {scaleDownDelay: "+delay.String()+"}")
 		e.settle("delay", 3)
 		began := time.Now()
-		e.change("delay", "minRunners: 1")
+		e.PatchSpec("delay", "minRunners: 1")
 		e.WaitFor("a runner to go", func() bool { return len(e.runners("delay")) < 3 })
 		if waited := time.Since(began); waited < delay {
 			e.T.Errorf("a runner went after %s", waited)
@@ -108,7 +108,7 @@ func TestScaleDown(t *testing.T) {
 	e.run("scaleDownDelay never causes a pod to be made", func(e *env) {
 		e.addPool("linger", "{ephemeral: true, minRunners: 2, scaling: {scaleDownDelay: 1h}}")
 		e.settle("linger", 2)
-		e.change("linger", "minRunners: 1")
+		e.PatchSpec("linger", "minRunners: 1")
 		e.WaitForCondition("linger", v1alpha1.ConditionProgressing, v1alpha1.ReasonScalingDown)
 		e.serve("linger")
 		e.keeps("linger", e.settle("linger", 1))
@@ -118,7 +118,7 @@ func TestScaleDown(t *testing.T) {
 		e.addPool("lowered", "{minRunners: 4, minTtl: 1h, scaling: {scaleDownDelay: 1h}}")
 		e.settle("lowered", 4)
 		jobs := e.hold(2, "lowered")
-		e.change("lowered", "minRunners: 1", "maxRunners: 1")
+		e.PatchSpec("lowered", "minRunners: 1", "maxRunners: 1")
 		e.WaitForPods("lowered", 2)
 		e.keeps("lowered", []*corev1.Pod{e.podOfJob(jobs[0]), e.podOfJob(jobs[1])})
 		e.finish(jobs...)
@@ -134,7 +134,7 @@ func TestScaleDownKillsNoJobWhenTheBusyFlagLies(t *testing.T) {
 			e.addPool(kind, field, shrinkAtOnce, "minRunners: 2")
 			pods := e.settle(kind, 2)
 			jobs := e.hold(2, kind)
-			e.change(kind, "minRunners: 0", "scaling: {idleRunners: 0}")
+			e.PatchSpec(kind, "minRunners: 0", "scaling: {idleRunners: 0}")
 			// Only GitHub's refusal to deregister can have told the pool.
 			e.waitForBusy(kind, 2)
 			e.keeps(kind, pods)
@@ -161,7 +161,7 @@ func TestNothingShrinksWithoutGitHubsAnswer(t *testing.T) {
 			if operation == fakegithub.OpListRunners {
 				e.waitForFault("ci", v1alpha1.ReasonGitHubUnreachable)
 			}
-			e.change("ci", "minRunners: 1")
+			e.PatchSpec("ci", "minRunners: 1")
 			e.waitForFault("ci", v1alpha1.ReasonGitHubUnreachable, "server error")
 			e.keepsUntil("ci", pods, e.GitHubCalls(operation, 2), e.Reconciled("ci"))
 			same(e, "deletions", nil, e.Proxy.Requests(rig.Match{Verb: "delete", Resource: "pods"}))
@@ -177,7 +177,7 @@ func TestARunnerMissingFromTheListIsNeitherRemovedNorReplaced(t *testing.T) {
 	pods := e.settle("ci", 2)
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.EmptyLists = true })
 	e.WaitForPool("ci", "no runner to be known online", func(p *v1alpha1.GithubActionRunner) bool { return p.Status.Ready == 0 })
-	e.change("ci", "minRunners: 1")
+	e.PatchSpec("ci", "minRunners: 1")
 	e.keeps("ci", pods)
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.EmptyLists = false })
 	if kept := e.settle("ci", 1)[0]; !slices.Contains(names(pods), kept.Name) {
@@ -192,7 +192,7 @@ func TestSuspendLetsJobsFinishThenHoldsZero(t *testing.T) {
 			e.addPool(kind, field, "{minRunners: 2, minTtl: 1h}")
 			e.settle(kind, 2)
 			job := e.hold(1, kind)[0]
-			e.change(kind, "suspend: true")
+			e.PatchSpec(kind, "suspend: true")
 			e.assertSays(e.WaitForCondition(kind, v1alpha1.ConditionScalingLimited, v1alpha1.ReasonSuspended).Message, "spec.suspend")
 			same(e, "the pod that is left", e.podOfJob(job).Name, e.WaitForPods(kind, 1)[0].Name)
 			e.finish(job)
@@ -200,7 +200,7 @@ func TestSuspendLetsJobsFinishThenHoldsZero(t *testing.T) {
 
 			waiting := e.HoldJobs(1, kind)
 			e.keeps(kind, nil)
-			e.change(kind, "suspend: false")
+			e.PatchSpec(kind, "suspend: false")
 			e.finish(waiting...)
 			e.recovers(kind, 2)
 			e.assertNoWarning(kind)

@@ -51,7 +51,7 @@ func TestFailedStarts(t *testing.T) {
 		e.waitUntilPodGone(first)
 		same(e, "still registered", false, e.registered(first.Name))
 		e.Node.SetFault("hang", fakenode.Fault{})
-		e.change("hang", "startTimeout: 10m", image(newImage))
+		e.PatchSpec("hang", "startTimeout: 10m", image(newImage))
 		e.recovers("hang", 1)
 	})
 	e.run("the eviction of an idle runner is no failed start", func(e *env) {
@@ -75,7 +75,7 @@ func TestPodsThatCannotStart(t *testing.T) {
 			e.addPool(kind, field, image(absentImage), "maxRunners: 2", noPeriod)
 			e.waitForFault(kind, v1alpha1.ReasonImagePullFailed, absentImage, "imagePullSecrets")
 			e.WaitForPods(kind, 2)
-			e.change(kind, image(newImage))
+			e.PatchSpec(kind, image(newImage))
 			e.recovers(kind, 1)
 		})
 	}
@@ -85,7 +85,7 @@ func TestPodsThatCannotStart(t *testing.T) {
 		e.assertSays(e.WaitForCondition("large", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonUnschedulable).Message, "Insufficient cpu")
 		pod := e.Pods("large")[0]
 		e.stays("large", "one pod waits", func() bool { return len(e.everMade("large")) == 1 })
-		e.change("large", "startTimeout: 10m")
+		e.PatchSpec("large", "startTimeout: 10m")
 		e.WaitUntilObserved("large")
 		e.Node.SetFault("large", fakenode.Fault{})
 		same(e, "the pod", pod.UID, e.settle("large", 1)[0].UID)
@@ -96,13 +96,13 @@ func TestPodsThatCannotStart(t *testing.T) {
 			"env: [{name: RUNNER_SCOPE, value: org}, {name: ORG_NAME, value: acme}, {name: LABELS, value: alias}]}]}}", "maxRunners: 1")
 		job := e.hold(1, "alias")
 		pod := e.Pods("alias")[0]
-		e.change("alias", "startTimeout: 1s")
+		e.PatchSpec("alias", "startTimeout: 1s")
 		e.waitForFault("alias", v1alpha1.ReasonRunnerNameMismatch, "RUNNER_NAME")
 		e.WaitFor("the pod's deletion", func() bool { return e.Get(pod.Name, pod) && pod.DeletionTimestamp != nil })
 		e.stays("alias", "the pod keeps its whole grace period", func() bool {
 			return e.Get(pod.Name, pod) && *pod.DeletionGracePeriodSeconds == 3600
 		})
-		e.change("alias", "suspend: true")
+		e.PatchSpec("alias", "suspend: true")
 		e.finish(job...)
 		e.waitUntilPodGone(pod)
 	})
@@ -118,7 +118,7 @@ func TestAnOldRunnerVersion(t *testing.T) {
 			e.addPool(kind, field, image("ghcr.io/actions/actions-runner:"+refused))
 			e.waitForFault(kind, v1alpha1.ReasonRunnerVersionRefused, "Set a current runner image")
 			e.WaitFor("the metric", func() bool { return e.metric(kind, "scaling_limited", "reason", "RunnerVersionRefused") == 1 })
-			e.change(kind, image(newImage))
+			e.PatchSpec(kind, image(newImage))
 			e.recovers(kind, 1)
 		})
 	}

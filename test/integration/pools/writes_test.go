@@ -49,7 +49,7 @@ func TestAFailedWriteSaysWhichItWasAndIsTriedAgain(t *testing.T) {
 		"delete a runner's pod": {
 			write:  rig.Match{Verb: "delete", Resource: "pods"},
 			before: func(e *env) { e.addPool("ci", "{ephemeral: true, minRunners: 2}", shrinkAtOnce); e.settle("ci", 2) },
-			incite: func(e *env) { e.change("ci", "minRunners: 1") },
+			incite: func(e *env) { e.PatchSpec("ci", "minRunners: 1") },
 		},
 	} {
 		t.Run(phrases, func(t *testing.T) {

@@ -41,7 +41,7 @@ func TestKubectlWaitFluxAndArgoCDFollowAPoolThroughItsLife(t *testing.T) {
 		if want == serving {
 			timeout = "--timeout=2m"
 		}
-		if out, err := kubectl(e, "wait", "--for=condition=Ready", "gar/ci", timeout); (err == nil) != (want == serving) {
+		if out, err := e.Kubectl("wait", "--for=condition=Ready", "gar/ci", timeout); (err == nil) != (want == serving) {
 			t.Errorf("%s, kubectl wait gave %v: %s", when, err, out)
 		}
 	}
@@ -55,7 +55,7 @@ func TestKubectlWaitFluxAndArgoCDFollowAPoolThroughItsLife(t *testing.T) {
 	expect("while its runner starts", awaited)
 
 	e.Node.SetStartDelay(0)
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 	expect("with its runner online", serving)
 
 	e.Must(e.Operator.Stop())
@@ -65,7 +65,7 @@ func TestKubectlWaitFluxAndArgoCDFollowAPoolThroughItsLife(t *testing.T) {
 	e.Must(e.Operator.Start(t.Context()))
 	e.WaitForJobs(fakegithub.InProgress, e.HoldJobs(1, "ci")...)
 	e.WaitForReady("ci", 1)
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 	expect("once it has", serving)
 
 	e.DeletePool("ci")
@@ -91,7 +91,7 @@ func assertHealth(t *testing.T, pool *v1alpha1.GithubActionRunner, want health) 
 // argoVerdict runs the manual's script as Argo CD does: on its interpreter, with the standard libraries closed.
 func argoVerdict(t *testing.T, object map[string]any) string {
 	t.Helper()
-	block := regexp.MustCompile("(?s)```yaml\n(apiVersion: v1\nkind: ConfigMap\n.*?)```").FindStringSubmatch(readFile(t, manualPath))
+	block := regexp.MustCompile("(?s)```yaml\n(apiVersion: v1\nkind: ConfigMap\n.*?)```").FindStringSubmatch(rigtest.ReadFile(t, manualPath))
 	var argoCM corev1.ConfigMap
 	if block == nil || yaml.UnmarshalStrict([]byte(block[1]), &argoCM) != nil {
 		t.Fatalf("the manual has no sound ConfigMap for Argo CD: %q", block)

@@ -55,19 +55,19 @@ func TestEachCauseIsNamedWithItsFixAndClearsOnceFixed(t *testing.T) {
 			if limited.Status != metav1.ConditionTrue {
 				t.Errorf("ScalingLimited is %s", limited.Status)
 			}
-			assertMentions(t, limited.Message, append(c.phrases, c.advice)...)
+			rigtest.AssertMentions(t, limited.Message, append(c.phrases, c.advice)...)
 			assertHealth(t, pool, *cmp.Or(c.healthy, &faulty))
 			if got := reasonColumn(e); got != string(c.reason) {
 				t.Errorf("the reason column shows %s", got)
 			}
 			if c.healthy == nil {
-				assertMentions(t, e.WaitForEvent("ci", c.reason).Message, c.advice)
+				rigtest.AssertMentions(t, e.WaitForEvent("ci", c.reason).Message, c.advice)
 			}
 
 			c.fix(e)
 			waitForReason(e, v1alpha1.ReasonNotLimited, time.Now())
 			e.WaitForJobs(fakegithub.InProgress, jobs...)
-			waitUntilAvailable(e, "ci")
+			e.WaitUntilAvailable("ci")
 		})
 	}
 }
@@ -81,7 +81,7 @@ func startPool(t *testing.T, scaleSet bool) *rigtest.Env {
 		e.DeliverWebhooksTo(e.Operator)
 	}
 	e.Apply(manifest("ci", "ephemeral: true", "minRunners: 0", "scaling: {"+source+": {}}"))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 	return e
 }
 
@@ -99,7 +99,7 @@ func waitForReason(e *rigtest.Env, reason v1alpha1.Reason, began time.Time) *v1a
 
 func reasonColumn(e *rigtest.Env) string {
 	e.T.Helper()
-	table, err := kubectl(e, "get", "gar", "ci")
+	table, err := e.Kubectl("get", "gar", "ci")
 	header, row, _ := strings.Cut(table, "\n")
 	column := strings.Index(header, "REASON")
 	if err != nil || column < 0 {

@@ -47,7 +47,7 @@ func TestAtRestNothingIsLoggedOrWrittenEvenForALastingFault(t *testing.T) {
 	e.Apply(manifest("broken", often, "runnerGroup: nowhere"))
 	for name := range pools {
 		e.WaitForReady(name, 1)
-		waitUntilAvailable(e, name)
+		e.WaitUntilAvailable(name)
 	}
 	e.WaitForCondition("broken", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonRunnerGroupNotFound)
 	e.WaitForEvent("broken", v1alpha1.ReasonRunnerGroupNotFound)

@@ -4,10 +4,12 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 func TestTheManualHasARowForEveryConditionAndReason(t *testing.T) {
-	manual, source := readFile(t, manualPath), readFile(t, "../../../api/v1alpha1/conditions.go")
+	manual, source := rigtest.ReadFile(t, manualPath), rigtest.ReadFile(t, "../../../api/v1alpha1/conditions.go")
 	names := regexp.MustCompile(`(?m)^\t(?:Reason|Condition)\w+ .*= "(\w+)"`).FindAllStringSubmatch(source, -1)
 	if constants := strings.Count(source, `= "`); len(names) != constants || constants == 0 {
 		t.Fatalf("found %d of the %d constants in conditions.go", len(names), constants)

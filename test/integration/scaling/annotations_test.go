@@ -38,7 +38,7 @@ func TestABusyPodSaysWhoUsesIt(t *testing.T) {
 			s.scaling = "queue: {}"
 		}
 		e.Apply(s.pool("ci", 5))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 
 		job, pod := busyPod(e, fakegithub.JobSpec{Repository: rig.Repository, Workflow: "release", Name: "test (ubuntu, 1.26)"})
 		want := []string{"acme.website", "acme/website", "test (ubuntu, 1.26)", fmt.Sprint(job.RunID)}
@@ -49,8 +49,8 @@ func TestABusyPodSaysWhoUsesIt(t *testing.T) {
 		if diff := cmp.Diff(want, got); diff != "" {
 			t.Errorf("repository label, repository, job and run (-want +got):\n%s", diff)
 		}
-		assertMentions(t, pod.Annotations[v1alpha1.AnnotationWorkflow], "release")
-		assertMentions(t, pod.Annotations[v1alpha1.AnnotationJobURL], fmt.Sprintf("%s/acme/website/actions/runs/%d", e.GitHub.URL, job.RunID))
+		rigtest.AssertMentions(t, pod.Annotations[v1alpha1.AnnotationWorkflow], "release")
+		rigtest.AssertMentions(t, pod.Annotations[v1alpha1.AnnotationJobURL], fmt.Sprintf("%s/acme/website/actions/runs/%d", e.GitHub.URL, job.RunID))
 
 		// The API server has validated the label, and the size of the whole.
 		hostile := "\x1b[2J\"},\n\u202e$(id)" + strings.Repeat("é", 150_000)
@@ -58,7 +58,7 @@ func TestABusyPodSaysWhoUsesIt(t *testing.T) {
 		if got, want := pod.Labels[v1alpha1.LabelRepository], "acme."+strings.Repeat("x", 57); got != want {
 			t.Errorf("the repository label is %q, want %q", got, want)
 		}
-		assertMentions(t, pod.Annotations[v1alpha1.AnnotationJob], "$(id)é")
+		rigtest.AssertMentions(t, pod.Annotations[v1alpha1.AnnotationJob], "$(id)é")
 		for key, value := range pod.Annotations {
 			if len(value) > 256 || strings.ContainsFunc(value, func(c rune) bool { return !unicode.IsPrint(c) || c == utf8.RuneError }) {
 				t.Errorf("annotation %s is not short, plain text: %.300q", key, value)

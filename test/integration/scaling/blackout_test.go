@@ -20,13 +20,13 @@ func TestASilentPollIsReplaced(t *testing.T) {
 	e := rigtest.Start(t, rigtest.Options{Serial: true})
 	e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpPoll, Kind: fakegithub.Hang, Count: 1})
 	e.Apply(scaleSet.pool("ci", 5))
-	waitUntilAvailable(e, "ci")
-	jobs := queueJobs(e, 1, "ci")
+	e.WaitUntilAvailable("ci")
+	jobs := e.QueueJobs(1, "ci")
 	e.HoldsUntil("the pool hears nothing", func() bool { return podsMade(e) == 0 }, e.Reconciled("ci"))
 	t.Parallel()
 
-	waitForSuccess(e, jobs...)
-	waitUntilAvailable(e, "ci")
+	e.WaitForSuccess(jobs...)
+	e.WaitUntilAvailable("ci")
 }
 
 func TestWithGitHubUnreachableAPoolKeepsWhatItHasAndDatesItsDemand(t *testing.T) {
@@ -34,11 +34,11 @@ func TestWithGitHubUnreachableAPoolKeepsWhatItHasAndDatesItsDemand(t *testing.T)
 		e.GitHub.Set(func(s *fakegithub.Settings) { s.PollTimeout = time.Second })
 		e.Node.SetStartDelay(never)
 		e.Apply(s.pool("ci", 5))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 		queuedAt := time.Now().Truncate(time.Second)
-		jobs := queueJobs(e, 3, "ci")
+		jobs := e.QueueJobs(3, "ci")
 		e.WaitFor("3 runners to be registered", func() bool { return e.GitHub.RunnerCounts().Registered == 3 })
-		had := podNames(e.Pods("ci"))
+		had := rigtest.PodNames(e.Pods("ci"))
 
 		fix := e.GitHub.AddFault(fakegithub.Fault{Status: http.StatusServiceUnavailable})
 		pool := e.WaitForPool("ci", "the date of its demand", func(pool *v1alpha1.GithubActionRunner) bool {
@@ -48,7 +48,7 @@ func TestWithGitHubUnreachableAPoolKeepsWhatItHasAndDatesItsDemand(t *testing.T)
 			t.Errorf("demandAsOf is %s, but GitHub last answered after %s", asOf, queuedAt)
 		}
 		limited := rig.Condition(pool, v1alpha1.ConditionScalingLimited)
-		assertMentions(t, limited.Reason+": "+limited.Message, "GitHubUnreachable", "The count of jobs is", " old.")
+		rigtest.AssertMentions(t, limited.Reason+": "+limited.Message, "GitHubUnreachable", "The count of jobs is", " old.")
 
 		for _, job := range jobs {
 			e.GitHub.CancelJob(job)
@@ -59,7 +59,7 @@ func TestWithGitHubUnreachableAPoolKeepsWhatItHasAndDatesItsDemand(t *testing.T)
 		})
 		e.HoldsUntil("the pool keeps its pods and its last figures", func() bool {
 			status := e.Pool("ci").Status
-			return slices.Equal(podNames(e.Pods("ci")), had) && status.QueuedJobs == 3 && status.DemandAsOf.Equal(pool.Status.DemandAsOf)
+			return slices.Equal(rigtest.PodNames(e.Pods("ci")), had) && status.QueuedJobs == 3 && status.DemandAsOf.Equal(pool.Status.DemandAsOf)
 		}, aged, e.Reconciled("ci"))
 
 		fix()

@@ -39,7 +39,7 @@ func assertCheapBurst(t *testing.T, e *rigtest.Env, s source) {
 		s.period = 5 * time.Second
 	}
 	e.Apply(s.pool("ci", burstMax))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 	e.Proxy.Reset()
 	e.GitHub.ResetRequests()
 
@@ -48,7 +48,7 @@ func assertCheapBurst(t *testing.T, e *rigtest.Env, s source) {
 	jobs := holdBurst(e, s)
 	e.WaitForPool("ci", "every place to be busy", hasBusy(burstMax))
 	e.GitHub.ReleaseAll()
-	waitForSuccess(e, jobs...)
+	e.WaitForSuccess(jobs...)
 	waitUntilAtRest(e, "ci")
 
 	writes, requests := len(e.Proxy.Writes()), e.GitHub.Counts()

@@ -14,11 +14,11 @@ func TestChangingAPoolStrandsNoJob(t *testing.T) {
 	forEach(t, everySource, func(_ *testing.T, e *rigtest.Env, s source) {
 		e.GitHub.Set(func(s *fakegithub.Settings) { s.SessionTimeout = never })
 		e.Apply(s.pool("ci", 3))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 		running := e.HoldJobs(1, "ci")
 		e.WaitForJobs(fakegithub.InProgress, running...)
 		e.Node.SetStartDelay(never)
-		waiting := queueJobs(e, 4, "ci")
+		waiting := e.QueueJobs(4, "ci")
 		e.WaitForPods("ci", 3)
 
 		e.PutSecret("rotated", map[string]string{"token": e.GitHub.AddToken(fakegithub.TokenSpec{})})
@@ -28,15 +28,15 @@ func TestChangingAPoolStrandsNoJob(t *testing.T) {
 				Containers: []corev1.Container{{Name: "runner", Env: []corev1.EnvVar{{Name: "EDITION", Value: "2"}}}},
 			}}
 		})
-		waiting = append(waiting, queueJobs(e, 1, "ci", "large")...)
+		waiting = append(waiting, e.QueueJobs(1, "ci", "large")...)
 		e.WaitForPool("ci", "a pod of the new spec", func(pool *v1alpha1.GithubActionRunner) bool {
 			return pool.Status.ObservedGeneration == pool.Generation && pool.Status.UpToDate > 0
 		})
 		e.Node.SetStartDelay(0)
 
-		waitForSuccess(e, waiting...)
+		e.WaitForSuccess(waiting...)
 		e.GitHub.ReleaseAll()
-		waitForSuccess(e, running...)
+		e.WaitForSuccess(running...)
 		waitUntilAsleep(e, "ci")
 	})
 }
@@ -44,15 +44,15 @@ func TestChangingAPoolStrandsNoJob(t *testing.T) {
 func TestJobsQueuedWhileAPoolIsReinstalledRun(t *testing.T) {
 	e, _ := startScaleSet(t)
 	e.Node.SetStartDelay(never)
-	jobs := queueJobs(e, 2, "ci")
+	jobs := e.QueueJobs(2, "ci")
 	e.WaitForPods("ci", 2)
 	e.DeletePool("ci")
 	e.AssertNothingLeft()
 
-	jobs = append(jobs, queueJobs(e, 1, "ci")...)
+	jobs = append(jobs, e.QueueJobs(1, "ci")...)
 	e.Node.SetStartDelay(0)
 	e.Apply(scaleSet.pool("ci", 5))
-	waitForSuccess(e, jobs...)
+	e.WaitForSuccess(jobs...)
 }
 
 func TestAScaleSetAdvertisesTheCapInForce(t *testing.T) {

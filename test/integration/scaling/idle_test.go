@@ -22,7 +22,7 @@ func TestTwentyIdlePoolsSpendUnderAHundredRequestsAnHour(t *testing.T) {
 			names = append(names, fmt.Sprint("pool-", i))
 			e.Apply(s.pool(names[i], 5))
 		}
-		waitUntilAvailable(e, names...)
+		e.WaitUntilAvailable(names...)
 		waitForLists(e, 2)
 		start := e.GitHub.Counts()
 

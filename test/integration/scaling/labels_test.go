@@ -12,9 +12,9 @@ import (
 func TestAJobMayAskForSeveralLabelsInAnyCase(t *testing.T) {
 	forEach(t, everySource, func(t *testing.T, e *rigtest.Env, s source) {
 		e.Apply(s.pool("ci", 5, "labels: [self-hosted, linux, GPU]"))
-		waitUntilAvailable(e, "ci")
-		unmatched := queueJobs(e, 1, "gpu", "windows")[0]
-		waitForSuccess(e, append(queueJobs(e, 1, "self-hosted", "Linux", "gpu"), queueJobs(e, 1, "gpu")...)...)
+		e.WaitUntilAvailable("ci")
+		unmatched := e.QueueJobs(1, "gpu", "windows")[0]
+		e.WaitForSuccess(append(e.QueueJobs(1, "self-hosted", "Linux", "gpu"), e.QueueJobs(1, "gpu")...)...)
 		waitUntilAsleep(e, "ci")
 		if status := e.GitHub.Job(unmatched).Status; status != fakegithub.Queued {
 			t.Errorf("the job that asks for a label that the pool lacks is %s", status)
@@ -27,6 +27,6 @@ func TestAPoolNamesTheLabelsThatAnOldServerDrops(t *testing.T) {
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.OldGHES, s.PollTimeout = true, time.Second })
 	e.Apply(scaleSet.pool("ci", 5, "labels: [gpu, large]"))
 	degraded := e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonLabelsDropped)
-	assertMentions(t, degraded.Message, "gpu, large", "runs-on: ci")
-	waitForSuccess(e, queueJobs(e, 1, "ci")...)
+	rigtest.AssertMentions(t, degraded.Message, "gpu, large", "runs-on: ci")
+	e.WaitForSuccess(e.QueueJobs(1, "ci")...)
 }

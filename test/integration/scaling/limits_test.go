@@ -25,16 +25,16 @@ func TestABurstFinishesUnderRateLimitsAndObeysEachRefusal(t *testing.T) {
 		s.Secondary.Points, s.Secondary.Window = 300, pause
 	})
 	e.Apply(webhooks.pool("ci", burst))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 
-	jobs := queueJobs(e, burst, "ci")
+	jobs := e.QueueJobs(burst, "ci")
 	// A slow machine stays under the limit, and must meet a rate limit error too.
 	e.WaitFor("a job to end", func() bool { return e.GitHub.JobCounts().Succeeded > 0 })
 	e.GitHub.AddFault(fakegithub.Fault{Kind: fakegithub.SecondaryLimit, Duration: pause, Count: 1})
-	waitForSuccess(e, jobs...)
+	e.WaitForSuccess(jobs...)
 	waitUntilAtRest(e, "ci")
 
-	assertRefusalsObeyed(e)
+	assertRateLimitsObeyed(e)
 	assertFewSparePods(e, burst)
 }
 
@@ -51,12 +51,12 @@ func TestNoRunnerIsRegisteredUntilARefusalHasRunOut(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e := tt.start(t)
 			e.Apply(tt.pool("ci", 5))
-			waitUntilAvailable(e, "ci")
+			e.WaitUntilAvailable("ci")
 			tt.limit.Duration, tt.limit.Count = pause, 1
 			e.GitHub.AddFault(tt.limit)
 
 			// With one job, no other registration is in flight when the error comes.
-			waitForSuccess(e, queueJobs(e, 1, "ci")...)
+			e.WaitForSuccess(e.QueueJobs(1, "ci")...)
 			var tries []fakegithub.Request
 			for _, request := range e.GitHub.Requests() {
 				if request.Operation == tt.limit.Operation {
@@ -70,7 +70,7 @@ func TestNoRunnerIsRegisteredUntilARefusalHasRunOut(t *testing.T) {
 	}
 }
 
-func assertRefusalsObeyed(e *rigtest.Env) {
+func assertRateLimitsObeyed(e *rigtest.Env) {
 	e.T.Helper()
 	requests, limited := e.GitHub.Requests(), 0
 	for _, refused := range requests {
@@ -90,28 +90,28 @@ func assertRefusalsObeyed(e *rigtest.Env) {
 	}
 }
 
-func TestOnALowBudgetPollingYieldsToStartingAndRemovingRunners(t *testing.T) {
+func TestOnALowRateLimitPollingYieldsToStartingAndRemovingRunners(t *testing.T) {
 	e := webhooks.start(t)
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.RateLimit = 50_000 })
 	s := webhooks
 	s.period = time.Second
 	e.Apply(s.pool("ci", 5))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 	e.GitHub.SetRemaining(e.Token, 4900)
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonRateBudgetLow)
 
 	e.Node.SetStartDelay(never)
-	jobs := queueJobs(e, 3, "ci")
+	jobs := e.QueueJobs(3, "ci")
 	e.WaitFor("3 runners to be registered", func() bool { return e.GitHub.RunnerCounts().Registered == 3 })
 	e.GitHub.ResetRequests()
 	e.GitHub.CancelJob(jobs[0])
 	e.WaitForPods("ci", 2)
 	e.Node.SetStartDelay(0)
-	waitForSuccess(e, jobs[1:]...)
+	e.WaitForSuccess(jobs[1:]...)
 	waitUntilAsleep(e, "ci")
 
 	if calls := e.GitHub.Counts().ByOperation; calls[fakegithub.OpListRuns]+calls[fakegithub.OpListJobs] > 0 {
-		t.Errorf("the queue was polled on the last tenth of the budget: %v", calls)
+		t.Errorf("the queue was polled on the last tenth of the rate limit: %v", calls)
 	}
 	if left, _ := e.Metrics().Sum("runner_operator_github_rate_remaining", nil); left < 4800 || left >= 4900 {
 		t.Errorf("the metric says that %v requests remain, want a few under 4900", left)
@@ -125,9 +125,9 @@ func TestALongListOfOfflineRunnersIsChargedOnce(t *testing.T) {
 		e.GitHub.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: fmt.Sprint("abandoned-", i)})
 	}
 	for _, name := range []string{"a", "b", "c"} {
-		e.Apply(manifest(name, "minRunners: 0", "maxRunners: 1", "reconciliationPeriod: 1s", "scaling: {idleRunners: 0}"))
+		e.Apply(rigtest.Manifest(name, "minRunners: 0", "maxRunners: 1", "reconciliationPeriod: 1s", "scaling: {idleRunners: 0}"))
 	}
-	waitUntilAvailable(e, "a", "b", "c")
+	e.WaitUntilAvailable("a", "b", "c")
 	waitForLists(e, 3*pages)
 	if counts := e.GitHub.Counts(); counts.QuotaSpent != pages {
 		t.Errorf("%d requests were charged for a list of %d pages: %v", counts.QuotaSpent, pages, counts.ByOperation)

@@ -3,14 +3,9 @@ package scaling_test
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 	"testing"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
-	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -18,11 +13,8 @@ import (
 
 func TestMain(m *testing.M) { rigtest.Main(m) }
 
-const (
-	webhookSecret = rigtest.WebhookSecret
-	// never outlasts every test.
-	never = time.Hour
-)
+// never outlasts every test.
+const never = time.Hour
 
 // source is a way for a pool to hear of jobs.
 type source struct {
@@ -58,9 +50,9 @@ func (s source) startWith(t *testing.T, options rigtest.Options) *rigtest.Env {
 	if !s.delivers {
 		return rigtest.Start(t, options)
 	}
-	options.Operator.WebhookSecret = webhookSecret
+	options.Operator.WebhookSecret = rigtest.WebhookSecret
 	e := rigtest.Start(t, options)
-	deliverTo(e, e.Operator)
+	e.DeliverWebhooksTo(e.Operator)
 	return e
 }
 
@@ -73,59 +65,11 @@ func (s source) heard(e *rigtest.Env) rig.Evidence {
 	return e.GitHubCalls(fakegithub.OpListRuns, 8)
 }
 
-func deliverTo(e *rigtest.Env, operator *rig.Operator) {
-	e.GitHub.SetWebhook(fakegithub.Webhook{URL: webhookURL(operator), Secret: webhookSecret})
-}
-
-func webhookURL(operator *rig.Operator) string { return "http://" + operator.WebhookAddr + "/webhook" }
-
 // pool returns the manifest of a pool that sleeps at zero and shrinks at once, with more lines of spec.
 func (s source) pool(name string, maxRunners int, more ...string) string {
-	return manifest(name, append(more,
+	return rigtest.Manifest(name, append(more,
 		"ephemeral: true", "minRunners: 0", fmt.Sprint("maxRunners: ", maxRunners),
 		fmt.Sprint("reconciliationPeriod: ", s.period), "scaling: {scaleDownDelay: 0s, "+s.scaling+"}")...)
-}
-
-// manifest returns a pool of the rig's organization. Its name may be namespace/name.
-func manifest(name string, spec ...string) string {
-	metadata := "name: " + name
-	if namespace, name, found := strings.Cut(name, "/"); found {
-		metadata = "namespace: " + namespace + ", name: " + name
-	}
-	return fmt.Sprintf(`
-apiVersion: garo.tietoevry.com/v1alpha1
-kind: GithubActionRunner
-metadata: {%s}
-spec:
-  organization: acme
-  tokenRef: {name: github, key: token}
-  %s
-`, metadata, strings.Join(spec, "\n  "))
-}
-
-// waitUntilAvailable waits until pools have heard from GitHub and serve jobs.
-func waitUntilAvailable(e *rigtest.Env, pools ...string) {
-	e.T.Helper()
-	for _, name := range pools {
-		e.WaitForPool(name, "Ready for its current spec", func(pool *v1alpha1.GithubActionRunner) bool {
-			ready := rig.Condition(pool, v1alpha1.ConditionReady)
-			return ready.Reason == string(v1alpha1.ReasonAvailable) && ready.ObservedGeneration == pool.Generation
-		})
-	}
-}
-
-func queueJobs(e *rigtest.Env, n int, labels ...string) []int64 {
-	return e.GitHub.QueueJobs(n, fakegithub.JobSpec{Repository: rig.Repository, Labels: labels})
-}
-
-func waitForSuccess(e *rigtest.Env, jobs ...int64) {
-	e.T.Helper()
-	e.WaitForJobs(fakegithub.Completed, jobs...)
-	for _, id := range jobs {
-		if job := e.GitHub.Job(id); job.Outcome != fakegithub.Succeeded {
-			e.T.Errorf("job %d on runner %q ended as %s", id, job.RunnerName, job.Outcome)
-		}
-	}
 }
 
 // waitUntilAsleep waits until a pool has no pod and GitHub no runner.
@@ -137,21 +81,3 @@ func waitUntilAsleep(e *rigtest.Env, pool string) {
 
 // podsMade counts the pods that pools have ever had.
 func podsMade(e *rigtest.Env) int { return len(e.Node.Records()) }
-
-func podNames(pods []*corev1.Pod) []string {
-	var names []string
-	for _, pod := range pods {
-		names = append(names, pod.Name)
-	}
-	slices.Sort(names)
-	return names
-}
-
-func assertMentions(t *testing.T, message string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(message, part) {
-			t.Errorf("%q is missing from: %s", part, message)
-		}
-	}
-}

@@ -56,10 +56,10 @@ func TestABadScheduleIsNamedAndThePoolServesOn(t *testing.T) {
 	} {
 		e.Apply(scheduled(schedule))
 		limited := e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonInvalidSchedule)
-		assertMentions(t, limited.Message, "office", fault)
-		waitForSuccess(e, queueJobs(e, 1, "ci")...)
+		rigtest.AssertMentions(t, limited.Message, "office", fault)
+		e.WaitForSuccess(e.QueueJobs(1, "ci")...)
 
 		e.Apply(scheduled(""))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 	}
 }

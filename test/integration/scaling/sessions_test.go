@@ -16,7 +16,7 @@ func startScaleSet(t *testing.T) (*rigtest.Env, fakegithub.ScaleSet) {
 	e := scaleSet.start(t)
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.SessionTimeout = never })
 	e.Apply(scaleSet.pool("ci", 5))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 	return e, waitForPoll(e)
 }
 
@@ -32,13 +32,13 @@ func waitForPoll(e *rigtest.Env) (set fakegithub.ScaleSet) {
 func TestASessionLeftByACrashIsWaitedOut(t *testing.T) {
 	e, before := startScaleSet(t)
 	e.Operator.Kill()
-	jobs := queueJobs(e, 2, "ci")
+	jobs := e.QueueJobs(2, "ci")
 	e.Must(e.Operator.Start(t.Context()))
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonSessionHeldElsewhere)
 
 	e.GitHub.DropSession(before.ID)
-	waitForSuccess(e, jobs...)
-	waitUntilAvailable(e, "ci")
+	e.WaitForSuccess(jobs...)
+	e.WaitUntilAvailable("ci")
 	if after := waitForPoll(e); after.ID != before.ID {
 		t.Errorf("the scale set was replaced: %d, then %d", before.ID, after.ID)
 	}
@@ -51,11 +51,11 @@ func TestASecondOwnersSetIsNeitherChangedNorDeleted(t *testing.T) {
 	e.GitHub.HoldSession(id, "another cluster")
 	e.Apply(scaleSet.pool("ci", 5, "labels: [ours]", "drainTimeout: 3s"))
 	limited := e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonSessionHeldElsewhere)
-	assertMentions(t, limited.Message, `"ci"`, "spec.scaling.scaleSet.name")
+	rigtest.AssertMentions(t, limited.Message, `"ci"`, "spec.scaling.scaleSet.name")
 
 	e.DeletePool("ci")
 	e.WaitFor("the pool to go", func() bool { return !e.Get("ci", &v1alpha1.GithubActionRunner{}) })
-	assertMentions(t, e.WaitForEvent("ci", v1alpha1.ReasonRegistrationsLeft).Message, "scale set was left")
+	rigtest.AssertMentions(t, e.WaitForEvent("ci", v1alpha1.ReasonRegistrationsLeft).Message, "scale set was left")
 	set, _ := e.GitHub.ScaleSet("ci")
 	if set.ID != id || set.Session == nil || set.Session.Owner != "another cluster" || !slices.Equal(set.Labels, []string{"ci", "theirs"}) {
 		t.Errorf("the other owner's set is now %+v, with session %+v", set, set.Session)
@@ -71,7 +71,7 @@ func TestDeletingAPoolThatLostItsNameSparesTheOwnersSet(t *testing.T) {
 	e.DeletePool("rival")
 	e.WaitFor("the rival to go", func() bool { return !e.Get("rival", &v1alpha1.GithubActionRunner{}) })
 
-	waitForSuccess(e, queueJobs(e, 1, "ci")...)
+	e.WaitForSuccess(e.QueueJobs(1, "ci")...)
 	if set := waitForPoll(e); set.ID != owned.ID {
 		t.Errorf("the scale set was replaced: %d, then %d", owned.ID, set.ID)
 	}
@@ -91,13 +91,13 @@ func TestAScaleSetPoolMendsWhatGitHubTakesAway(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			e, set := startScaleSet(t)
 			e.Node.SetStartDelay(never)
-			jobs := queueJobs(e, 2, "ci")
+			jobs := e.QueueJobs(2, "ci")
 			e.WaitFor("2 runners to be registered", func() bool { return e.GitHub.RunnerCounts().Registered == 2 })
 
 			takeAway(e.GitHub, set.ID)
 			e.Node.SetStartDelay(0)
-			waitForSuccess(e, append(jobs, queueJobs(e, 2, "ci")...)...)
-			waitUntilAvailable(e, "ci")
+			e.WaitForSuccess(append(jobs, e.QueueJobs(2, "ci")...)...)
+			e.WaitUntilAvailable("ci")
 			e.DeletePool("ci")
 			e.AssertNothingLeft()
 		})
@@ -108,8 +108,8 @@ func TestJobsAreAcquiredWhereGitHubAsksForThat(t *testing.T) {
 	e := scaleSet.start(t)
 	e.GitHub.Set(func(s *fakegithub.Settings) { s.RequireAcquire = true })
 	e.Apply(scaleSet.pool("ci", 2))
-	waitUntilAvailable(e, "ci")
-	waitForSuccess(e, queueJobs(e, 5, "ci")...)
+	e.WaitUntilAvailable("ci")
+	e.WaitForSuccess(e.QueueJobs(5, "ci")...)
 	waitUntilAsleep(e, "ci")
 }
 

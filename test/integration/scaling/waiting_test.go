@@ -22,19 +22,19 @@ func hasQueued(n int) func(*v1alpha1.GithubActionRunner) bool {
 func TestJobsQueuedWhileTheOperatorWasDownRun(t *testing.T) {
 	forEach(t, everySource, func(t *testing.T, e *rigtest.Env, s source) {
 		e.Apply(s.pool("ci", 5))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 		running := e.HoldJobs(1, "ci")
 		e.WaitForJobs(fakegithub.InProgress, running...)
 
 		e.Must(e.Operator.Stop())
-		jobs := queueJobs(e, 3, "ci")
-		e.GitHub.CancelJob(queueJobs(e, 1, "ci")[0])
+		jobs := e.QueueJobs(3, "ci")
+		e.GitHub.CancelJob(e.QueueJobs(1, "ci")[0])
 		e.WaitFor("the deliveries to be lost", func() bool { return e.GitHub.Deliveries().Pending == 0 })
 		e.Must(e.Operator.Start(t.Context()))
 
-		waitForSuccess(e, jobs...)
+		e.WaitForSuccess(jobs...)
 		e.GitHub.ReleaseAll()
-		waitForSuccess(e, running...)
+		e.WaitForSuccess(running...)
 		waitUntilAsleep(e, "ci")
 	})
 }
@@ -42,11 +42,11 @@ func TestJobsQueuedWhileTheOperatorWasDownRun(t *testing.T) {
 func TestJobsQueuedAtAFullPoolRunAsPlacesComeFree(t *testing.T) {
 	forEach(t, everySource, func(_ *testing.T, e *rigtest.Env, s source) {
 		e.Apply(s.pool("ci", 2))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 		running := e.HoldJobs(2, "ci")
 		e.WaitForJobs(fakegithub.InProgress, running...)
 
-		waiting := queueJobs(e, 3, "ci")
+		waiting := e.QueueJobs(3, "ci")
 		e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonAtMaxRunners)
 		// GitHub keeps from a scale set the jobs beyond its capacity.
 		if s != scaleSet {
@@ -54,7 +54,7 @@ func TestJobsQueuedAtAFullPoolRunAsPlacesComeFree(t *testing.T) {
 		}
 
 		e.GitHub.ReleaseJob(running[0])
-		waitForSuccess(e, waiting...)
+		e.WaitForSuccess(waiting...)
 		e.WaitForReady("ci", 1)
 		e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonNotLimited)
 	})
@@ -64,15 +64,15 @@ func TestCancelledJobsReleaseTheirRunnersAndNoOthers(t *testing.T) {
 	forEach(t, everySource, func(t *testing.T, e *rigtest.Env, s source) {
 		e.Node.SetStartDelay(never)
 		e.Apply(s.pool("ci", 10))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 		jobs := e.HoldJobs(4, "ci")
 		e.WaitFor("4 runners to be registered", func() bool { return e.GitHub.RunnerCounts().Registered == 4 })
 
 		e.GitHub.CancelJob(jobs[0])
 		e.GitHub.CancelJob(jobs[1])
-		kept := podNames(e.WaitForPods("ci", 2))
+		kept := rigtest.PodNames(e.WaitForPods("ci", 2))
 		e.HoldsUntil("the runners of waiting jobs stay", func() bool {
-			return slices.Equal(podNames(e.Pods("ci")), kept) && e.GitHub.RunnerCounts().Registered == 2
+			return slices.Equal(rigtest.PodNames(e.Pods("ci")), kept) && e.GitHub.RunnerCounts().Registered == 2
 		}, e.Reconciled("ci"))
 
 		e.Node.SetStartDelay(0)
@@ -83,7 +83,7 @@ func TestCancelledJobsReleaseTheirRunnersAndNoOthers(t *testing.T) {
 			t.Errorf("pod %s is left, but the job runs on %s", left, want)
 		}
 		e.GitHub.ReleaseAll()
-		waitForSuccess(e, jobs[3])
+		e.WaitForSuccess(jobs[3])
 		waitUntilAsleep(e, "ci")
 	})
 }
@@ -91,11 +91,11 @@ func TestCancelledJobsReleaseTheirRunnersAndNoOthers(t *testing.T) {
 func TestAJobWhoseRunnerAnotherTookGetsANewOne(t *testing.T) {
 	e := polling.start(t)
 	e.Apply(polling.pool("ci", 5))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 
 	// The pool does not poll this repository, but GitHub gives its older job the first runner.
 	thief := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: "acme/unlisted", Labels: []string{"ci"}, Hold: true})
-	waitForSuccess(e, queueJobs(e, 1, "ci")...)
+	e.WaitForSuccess(e.QueueJobs(1, "ci")...)
 	if status := e.GitHub.Job(thief).Status; status != fakegithub.InProgress {
 		t.Errorf("the job that took the first runner is %s", status)
 	}
@@ -104,12 +104,12 @@ func TestAJobWhoseRunnerAnotherTookGetsANewOne(t *testing.T) {
 func TestAJobIsNoDemandUntilItIsApproved(t *testing.T) {
 	forEach(t, []source{polling, webhooks}, func(_ *testing.T, e *rigtest.Env, s source) {
 		e.Apply(s.pool("ci", 5))
-		waitUntilAvailable(e, "ci")
+		e.WaitUntilAvailable("ci")
 		job := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{"ci"}, NeedsApproval: true})
-		queueJobs(e, 1, "ci", "gpu")
+		e.QueueJobs(1, "ci", "gpu")
 		e.HoldsUntil("no pod is made", func() bool { return podsMade(e) == 0 }, s.heard(e), e.Reconciled("ci"))
 		e.GitHub.ApproveJob(job)
-		waitForSuccess(e, job)
+		e.WaitForSuccess(job)
 		waitUntilAsleep(e, "ci")
 	})
 }
@@ -123,7 +123,7 @@ func TestSpareRunnersAreKeptOnTopOfJobs(t *testing.T) {
 		e.WaitForPool("ci", "3 busy runners", hasBusy(3))
 		e.WaitForReady("ci", 5)
 		e.GitHub.ReleaseAll()
-		waitForSuccess(e, jobs...)
+		e.WaitForSuccess(jobs...)
 		e.WaitForReady("ci", 2)
 	})
 }
@@ -131,15 +131,15 @@ func TestSpareRunnersAreKeptOnTopOfJobs(t *testing.T) {
 func TestLostDeliveriesAreRepairedByPolling(t *testing.T) {
 	e := webhooks.start(t)
 	e.GitHub.SetWebhook(fakegithub.Webhook{
-		URL: webhookURL(e.Operator), Secret: webhookSecret, Form: true,
+		URL: rigtest.WebhookURL(e.Operator), Secret: rigtest.WebhookSecret, Form: true,
 		Drop: 0.3, Duplicate: 0.3, Reorder: 500 * time.Millisecond,
 	})
 	s := webhooks
 	s.period = 2 * time.Second
 	e.Apply(s.pool("ci", 10))
-	waitUntilAvailable(e, "ci")
+	e.WaitUntilAvailable("ci")
 
-	waitForSuccess(e, queueJobs(e, 20, "ci")...)
+	e.WaitForSuccess(e.QueueJobs(20, "ci")...)
 	e.WaitForPool("ci", "no queued job", hasQueued(0))
 	waitUntilAsleep(e, "ci")
 	if deliveries := e.GitHub.Deliveries(); deliveries.Dropped == 0 || deliveries.Failed > 0 {

@@ -33,7 +33,7 @@ func TestTheOperatorsAppServesOnlyThePairsInAppAccess(t *testing.T) {
 	e := rigtest.New(t)
 	next := neighbour(e)
 	e.GitHub.AddOrg("acme-private", "vault")
-	e.StartOperator(rig.OperatorOptions{Flags: []string{"--app-access", e.Namespace + "=acme"}, Env: appVariables(e.GitHub.AddApp("acme", "acme-private"))})
+	e.StartOperator(rig.OperatorOptions{Flags: []string{"--app-access", e.Namespace + "=acme"}, Env: rigtest.AppVariables(e.GitHub.AddApp("acme", "acme-private"))})
 	// The allowed pool comes first, so that the others find a client that is signed in.
 	e.Apply(pool("allowed", inAcme))
 	e.WaitForReady("allowed", 1)

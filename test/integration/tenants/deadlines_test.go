@@ -29,7 +29,7 @@ func TestEachKindOfCallToGitHubHasADeadline(t *testing.T) {
 		e.Apply(pool(hang.name, "organization: "+hang.name+", ", hang.fields))
 	}
 	e.Apply(pool("healthy", inAcme, withToken))
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(e.GitHub.AddApp("app"))})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(e.GitHub.AddApp("app"))})
 	t.Parallel() // Only now, so that the deadlines run out while other tests have their turn.
 	e.WaitForReady("healthy", 1)
 	for _, hang := range hangs {

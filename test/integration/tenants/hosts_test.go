@@ -16,7 +16,7 @@ import (
 // Look-alikes of github.com's own names are tested in internal/github, where nothing can be dialled.
 func TestAPoolCannotNameAnotherHost(t *testing.T) {
 	e, other := rigtest.New(t), fakegithub.Start(t)
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(e.GitHub.AddApp("acme"))})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(e.GitHub.AddApp("acme"))})
 	byName := func(address string) string { return strings.Replace(address, "127.0.0.1", "localhost", 1) }
 	for i, address := range []string{other.URL, other.URL + "/", byName(other.URL), byName(e.GitHub.URL), "https://" + e.GitHub.Addr} {
 		for j, credentials := range []string{"", withToken} {
@@ -45,7 +45,7 @@ func TestAListedHostGetsOnlyThePoolsOwnCredentials(t *testing.T) {
 	other.AddOrg("acme")
 	token := other.AddToken(fakegithub.TokenSpec{})
 	e.PutSecret("other", map[string]string{v1alpha1.KeyToken: token})
-	e.StartOperator(rig.OperatorOptions{Flags: []string{"--github-hosts", other.Addr}, Env: appVariables(e.GitHub.AddApp("acme"))})
+	e.StartOperator(rig.OperatorOptions{Flags: []string{"--github-hosts", other.Addr}, Env: rigtest.AppVariables(e.GitHub.AddApp("acme"))})
 	there := "githubURL: '" + other.URL + "', minRunners: 0, scaling: {idleRunners: 0}, "
 	e.Apply(pool("home", inAcme) + pool("borrows", inAcme, there) + pool("brings", inAcme, there, "credentialsRef: {name: other}"))
 
@@ -61,7 +61,7 @@ func TestAListedHostGetsOnlyThePoolsOwnCredentials(t *testing.T) {
 
 func TestAPoolsProxyDoesNotCarryTheOperatorsCalls(t *testing.T) {
 	e, other := rigtest.New(t), fakegithub.Start(t)
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(e.GitHub.AddApp("acme"))})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(e.GitHub.AddApp("acme"))})
 	e.Apply(pool("ci", inAcme, fmt.Sprintf("proxy: {http: '%s', https: '%[1]s'}", other.URL)))
 	e.WaitForReady("ci", 1)
 	assertNoRequest(t, other)
@@ -90,7 +90,7 @@ func TestNoRedirectOrLinkTakesTheOperatorToAnotherHost(t *testing.T) {
 	}
 	e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpListRunners, Path: "/acme/", Kind: fakegithub.ForeignLink, URL: other.URL, Count: 1})
 	e.Apply(pool("link", inAcme))
-	e.StartOperator(rig.OperatorOptions{Env: appVariables(e.GitHub.AddApp(owners...))})
+	e.StartOperator(rig.OperatorOptions{Env: rigtest.AppVariables(e.GitHub.AddApp(owners...))})
 
 	for _, step := range steps {
 		refused(e, step.owner, v1alpha1.ReasonGitHubRefused, "redirect")

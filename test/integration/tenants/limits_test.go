@@ -99,7 +99,7 @@ func TestAPeriodUnderOneSecondCountsAsOneSecond(t *testing.T) {
 	began := time.Now()
 	e.GitHub.ResetRequests()
 	e.WaitFor("GitHub to be read", func() bool { return e.GitHub.Counts().ByOperation[fakegithub.OpListRunners] >= reads })
-	// The first read may have been under way.
+	// The first read may have been in flight.
 	if took := time.Since(began); took < (reads-3)*time.Second {
 		t.Errorf("%d reads took %s", reads, took)
 	}

@@ -6,13 +6,10 @@
 package tenants
 
 import (
-	"fmt"
-	"os/exec"
 	"strings"
 	"testing"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
@@ -26,12 +23,7 @@ const (
 
 // pool returns a manifest with these fields in its spec. The name may be namespace/name.
 func pool(name string, fields ...string) string {
-	metadata := "name: " + name
-	if namespace, name, found := strings.Cut(name, "/"); found {
-		metadata = "name: " + name + ", namespace: " + namespace
-	}
-	return "apiVersion: garo.tietoevry.com/v1alpha1\nkind: GithubActionRunner\nmetadata: {" + metadata + "}\n" +
-		"spec: {maxRunners: 2, " + strings.Join(fields, "") + "}\n---\n"
+	return rigtest.Manifest(name, "{organization: null, tokenRef: null, maxRunners: 2}", "{"+strings.Join(fields, "")+"}")
 }
 
 // ownToken stores a new token in a Secret of this name, and returns it with the field that names it.
@@ -39,11 +31,6 @@ func ownToken(e *rigtest.Env, name string) (token, field string) {
 	token = e.GitHub.AddToken(fakegithub.TokenSpec{})
 	e.PutSecret(name, map[string]string{v1alpha1.KeyToken: token})
 	return token, "credentialsRef: {name: " + e.Key(name).Name + "}, "
-}
-
-// appVariables gives an operator this App.
-func appVariables(app fakegithub.App) map[string]string {
-	return map[string]string{"GITHUB_APP_INTEGRATION_ID": fmt.Sprint(app.ID), "GITHUB_APP_PRIVATE_KEY": app.PrivateKey}
 }
 
 // refused waits until a pool gives this reason for making no runner, and checks its message.
@@ -66,15 +53,11 @@ func run(e *rigtest.Env, variables map[string]string, stdin string, args ...stri
 	e.T.Helper()
 	binary, err := e.Cluster.OperatorBinary(e.T.Context())
 	e.Must(err)
-	refusing, err := child.ReservePort()
-	e.Must(err)
-	defer refusing.Release()
-	command := exec.CommandContext(e.T.Context(), binary, args...)
+	var env []string
 	for name, value := range variables {
-		command.Env = append(command.Env, name+"="+value)
+		env = append(env, name+"="+value)
 	}
-	command.Env = append(command.Env, "KUBECONFIG="+e.Cluster.AdminKubeconfig, "GITHUB_V3_API_URL="+e.GitHub.APIURL,
-		"HTTP_PROXY="+refusing.Addr(), "HTTPS_PROXY="+refusing.Addr())
+	command := e.Command(e.Cluster.AdminKubeconfig, append(env, "GITHUB_V3_API_URL="+e.GitHub.APIURL), binary, args...)
 	command.Stdin = strings.NewReader(stdin)
 	text, err := command.CombinedOutput()
 	if command.ProcessState == nil {

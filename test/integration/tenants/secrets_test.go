@@ -45,7 +45,7 @@ func TestNoSecretShowsWhenGitHubEchoesItAtEachStepOfAPoolsLife(t *testing.T) {
 			for _, operation := range tt.operations {
 				e.GitHub.AddFault(fakegithub.Fault{Operation: operation, Kind: fakegithub.EchoCredential, Status: http.StatusBadRequest, Count: 1})
 			}
-			e.StartOperator(rig.OperatorOptions{Flags: []string{loudest}, Env: appVariables(e.GitHub.AddApp("acme")), WebhookSecret: webhookSecret})
+			e.StartOperator(rig.OperatorOptions{Flags: []string{loudest}, Env: rigtest.AppVariables(e.GitHub.AddApp("acme")), WebhookSecret: webhookSecret})
 			e.Apply(pool("ci", inAcme, "reconciliationPeriod: 1s, ", tt.fields))
 			e.WaitForReady("ci", 1)
 			e.WaitForJobs(fakegithub.Completed, e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{"ci"}}))
@@ -114,7 +114,7 @@ func TestNoSecretShowsWhenCredentialsFail(t *testing.T) {
 		}
 	}
 	for _, variables := range []map[string]string{
-		appVariables(fakegithub.App{ID: app.ID, PrivateKey: cutKey}), {"GITHUB_APP_INTEGRATION_ID": app.PrivateKey},
+		rigtest.AppVariables(fakegithub.App{ID: app.ID, PrivateKey: cutKey}), {"GITHUB_APP_INTEGRATION_ID": app.PrivateKey},
 	} {
 		variables["WATCH_NAMESPACE"], variables["METRICS_ADDR"], variables["HEALTH_PROBE_ADDR"] = e.Namespace, "0", "0"
 		output, code := run(e.Env, variables, "", loudest)
