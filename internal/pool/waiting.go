@@ -127,7 +127,7 @@ func (d *decision) jobsNotTaken() *problem.Problem {
 					"GitHub counts jobs as waiting for this pool, but has given none to its idle runners for over a minute. "+
 						"The pool keeps runners for them, and more would not help.").
 					WithFix("If a job is queued at GitHub, check that the runner group allows its repository and workflow. " +
-						"If none is, GitHub's count is wrong: suspend the pool and resume it to remove the idle pods for a while.")
+						"If none is, GitHub's count is wrong, and the idle pods go once GitHub corrects it.")
 			}
 		}
 	}

@@ -105,9 +105,9 @@ func (w *world) onJobStarted(p *pod) {
 	w.explainedAt = w.now
 	r := w.recordOf(p.Name)
 	r.tookJob = true
-	if w.deletedAt.IsZero() && !w.settings.Suspend || w.history.Kind == SingleUse || !w.undisturbed(time.Minute) {
+	if w.deletedAt.IsZero() && !w.settings.Suspend || !w.undisturbed(time.Minute) {
 		r.jobsWhileDraining = 0
-	} else if r.jobsWhileDraining++; r.jobsWhileDraining > 1 && p.session.job.length > time.Second {
+	} else if r.jobsWhileDraining++; r.jobsWhileDraining > 1 {
 		w.broke(TakesOnlyItsOwn, "%s takes a second job while the pool drains", p.Name)
 	}
 }
