@@ -140,3 +140,20 @@ func TestAJobStartIsReportedWhetherOrNotItsWaitIsKnown(t *testing.T) {
 		t.Errorf("the events are %+v, want one with no wait", started)
 	}
 }
+
+func TestAKilledRunnerThatWouldRestartLosesItsJobToWhatComesNext(t *testing.T) {
+	for want, next := range map[runner.Cause]func(*runner.Pod){
+		runner.Evicted: func(p *runner.Pod) { p.Phase, p.Cause = runner.Ended, runner.Evicted },
+		runner.Crashed: func(p *runner.Pod) { p.Phase, p.Restarts = runner.Running, 1 },
+	} {
+		f := newPool(t, pool.Size{Min: 1, Max: 1})
+		f.addRunner("a")
+		f.setBusy("a", true)
+		f.expect(0)
+		f.edit("a", func(p *runner.Pod) { p.Phase, p.ExitCode = runner.Restarting, 137 })
+		f.after(0)
+		f.edit("a", next)
+		f.after(time.Second)
+		f.wantLost(want)
+	}
+}

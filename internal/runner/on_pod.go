@@ -50,6 +50,8 @@ func (r *Runner) updatePod(pod *Pod, now time.Time) {
 	}
 
 	switch {
+	case pod.Phase == Restarting && r.Run.Activity == Working && pod.signalledWithoutCause():
+		// This may be an eviction, which the kubelet reports later. If not, the restart will end the run.
 	case pod.runNumber() > r.Run.Number:
 		r.onRestart(now)
 	case pod.Phase == Ended:

@@ -71,6 +71,8 @@ func (r *Runner) classifyRestart(now time.Time) {
 	switch {
 	case r.exitCutJobShort():
 		r.loseJob(r.Pod.Cause)
+	case run.Activity == Working && r.Pod.signalledWithoutCause():
+		r.loseJob(Crashed)
 	case r.Removal != "":
 		r.settle(Stopped)
 	case run.hadJob(), r.Pod.ExitCode == 0 && (run.wasOnline() || run.Previous == Completed):

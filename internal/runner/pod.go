@@ -61,6 +61,12 @@ func (p *Pod) NeverRan() bool {
 	return p.Restarts == 0 && (p.Phase == Gated || p.Phase == Pending || p.Phase == Blocked)
 }
 
+// signalledWithoutCause reports whether a signal ended the runner container, and the pod does not say why.
+func (p *Pod) signalledWithoutCause() bool {
+	const firstSignalCode = 128
+	return p.ExitCode > firstSignalCode && p.Cause == ""
+}
+
 // runNumber is the Number of the run that the pod is in, or waits for.
 func (p *Pod) runNumber() int {
 	if p.Phase == Restarting {

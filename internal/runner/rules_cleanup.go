@@ -115,8 +115,7 @@ func deleteEndedPod(r *Runner, in *Inputs) (Step, bool) {
 
 // causeKnownAt returns when the pod says why its runner was signalled. The kubelet reports an eviction after the exit.
 func (r *Runner) causeKnownAt() time.Time {
-	const firstSignalCode = 128
-	if r.PodState == Present && r.Pod.ExitCode > firstSignalCode && r.Pod.Cause == "" {
+	if r.PodState == Present && r.Pod.signalledWithoutCause() {
 		return r.Run.EndedAt.Add(causeLag)
 	}
 	return time.Time{}
