@@ -60,7 +60,7 @@ func (e *executor) removeRunner(ctx context.Context, action runner.Action) (runn
 	// The pod may have registered again between the two calls.
 	next, found, err := e.rest.FindRunner(ctx, action.Runner)
 	if found && next.ID != current.ID {
-		return runner.AnswerNotFound, err
+		return runner.AnswerReplaced, err
 	}
 	return answer, err
 }

@@ -8,22 +8,22 @@ import (
 
 // counts are what every decision starts from.
 type counts struct {
-	// pods counts those that count toward maxRunners, and capacity those that can take a job or have one.
-	pods, capacity int
-	states         map[runner.State]int
+	// pods counts those that count toward maxRunners, and usable those that can take a job or have one.
+	pods, usable int
+	states       map[runner.State]int
 	// withJob counts the pods with a job, terminating ones too.
 	withJob int
 
 	upToDate, outdated int
-	// newCapacity counts the up-to-date pods that are capacity, and newReady those of them that are online.
-	newCapacity, newReady int
+	// upToDateUsable counts the up-to-date pods that are usable, and upToDateReady those of them that are online.
+	upToDateUsable, upToDateReady int
 
 	// waiting counts the jobs that need a runner, and assigned adds those that have one.
 	waiting, assigned int
 	desired           int
 
-	// starting counts the starts in flight, inFlight the other actions, and gated the pods that wait for Register.
-	starting, inFlight, gated int
+	// startsInFlight counts Create and Register, inFlight the other actions, and gated the pods that wait for Register.
+	startsInFlight, inFlight, gated int
 }
 
 func (c *counts) ready() int { return c.states[runner.Idle] + c.states[runner.Busy] }
@@ -34,7 +34,7 @@ func (d *decision) count() {
 		switch m.InFlight {
 		case "":
 		case runner.Create, runner.Register:
-			d.starting++
+			d.startsInFlight++
 		default:
 			d.inFlight++
 		}
@@ -59,9 +59,9 @@ func (d *decision) countPod(m *member) {
 	if awaitsRegister(m) && m.InFlight != runner.Register {
 		d.gated++
 	}
-	isCapacity := d.isCapacity(m)
-	if isCapacity {
-		d.capacity++
+	isUsable := d.isUsable(m)
+	if isUsable {
+		d.usable++
 	}
 	switch {
 	case state == runner.Leaving || state == runner.Finished:
@@ -69,21 +69,21 @@ func (d *decision) countPod(m *member) {
 		d.outdated++
 	default:
 		d.upToDate++
-		if isCapacity {
-			d.newCapacity++
+		if isUsable {
+			d.upToDateUsable++
 		}
 		if state == runner.Idle || state == runner.Busy {
-			d.newReady++
+			d.upToDateReady++
 		}
 	}
 }
 
-func (d *decision) isCapacity(m *member) bool {
+func (d *decision) isUsable(m *member) bool {
 	switch m.State() {
 	case runner.Idle, runner.Busy:
 		return true
 	case runner.Starting:
-		return !m.Overdue(d.Settings.StartTimeout, d.Listing.At)
+		return !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At)
 	case runner.Unknown:
 		return d.Listing.At.Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
 	default:
@@ -97,7 +97,7 @@ func (d *decision) isOutdated(m *member) bool { return m.Pod.Hash != "" && m.Pod
 // countJobs corrects the source's counts by what the pods show. A source learns of a job's end later than we see its
 // pod end, and GitHub calls the job of a dead runner running for many minutes.
 func (d *decision) countJobs() {
-	var served, dead, usedUp, uncounted int
+	var served, dead, unreported, uncounted int
 	for name, job := range d.Demand.Jobs {
 		if !job.FinishedAt.IsZero() {
 			continue
@@ -109,29 +109,29 @@ func (d *decision) countJobs() {
 		}
 	}
 	for _, m := range d.runners {
-		if usedUnnamedJob(m, &d.Observed, d.now) {
-			usedUp++
-			d.requeueAt(m.Run.EndedAt.Add(unnamedJobTimeout))
+		if ranUnreportedJob(m, &d.Observed, d.now) {
+			unreported++
+			d.requeueAt(m.Run.EndedAt.Add(unreportedJobTimeout))
 		}
 		// A runner may be taken by a job that the source does not see, and the job that it was made for then needs
 		// another. The wait keeps a list that is ahead of the source from counting one job twice.
 		if d.Settings.HasSource && !m.Job.Running && m.State() == runner.Busy {
-			d.requeueAt(m.Run.Since.Add(unnamedJobTimeout))
-			if d.now.Sub(m.Run.Since) >= unnamedJobTimeout && d.Demand.At.After(m.Run.Since.Add(runner.SourceLag)) {
+			d.requeueAt(m.Run.Since.Add(unreportedJobTimeout))
+			if d.now.Sub(m.Run.Since) >= unreportedJobTimeout && d.Demand.At.After(m.Run.Since.Add(runner.SourceLag)) {
 				uncounted++
 			}
 		}
 	}
 	running := max(served+uncounted, d.Demand.Running-dead)
 	d.waiting = d.Demand.Queued
-	d.assigned = max(served, d.waiting+running-usedUp)
+	d.assigned = max(served, d.waiting+running-unreported)
 }
 
-// usedUnnamedJob holds for a while after a one-job pod ends, if the source has named no job for it. The source then
+// ranUnreportedJob is true for a while after a one-job pod ends, if the source has named no job for it. The source then
 // most likely still counts that job, and a pod made for it would be wasted.
-func usedUnnamedJob(m *member, seen *Observed, now time.Time) bool {
+func ranUnreportedJob(m *member, seen *Observed, now time.Time) bool {
 	ended := m.Run.EndedAt
 	return m.Pod.Phase == runner.Ended && seen.Settings.HasSource && m.Pod.OneJob && m.Job.ID == "" &&
 		(m.Run.Outcome == runner.Undecided || m.Run.Outcome == runner.Completed) && m.Pod.Cause == "" &&
-		now.Before(ended.Add(unnamedJobTimeout)) && seen.Demand.At.Before(ended.Add(runner.SourceLag))
+		now.Before(ended.Add(unreportedJobTimeout)) && seen.Demand.At.Before(ended.Add(runner.SourceLag))
 }

@@ -93,7 +93,7 @@ func (d *decision) ruleInputs() runner.Inputs {
 		CanCall: d.Connected && !d.Listing.Problem.Denied(), LockedOut: !d.Connected,
 		Draining: d.draining(), Frozen: d.Frozen != nil && !d.draining(),
 		StartTimeout: d.Settings.StartTimeout, DrainTimeout: d.Settings.DrainTimeout, StartDelay: d.starts.Delay,
-		InBurst: d.starting+d.gated >= burstSize,
+		InBurst: d.startsInFlight+d.gated >= burstSize,
 	}
 	if d.deleting() {
 		in.DrainDeadline = d.DeletedAt.Add(d.Settings.DrainTimeout)
@@ -112,7 +112,7 @@ func (d *decision) runRules() {
 		switch {
 		case m.Removal != "":
 			return 0
-		case d.selected[m].Reason != "":
+		case d.selected[m].Removes():
 			return 1
 		default:
 			return 2

@@ -31,7 +31,7 @@ func (d *decision) release() {
 	awaited := func(m *member) bool {
 		return m.Counts(d.now) && (!overdue || m.PodState != runner.Terminating || d.now.Before(m.Pod.Deadline))
 	}
-	if d.starting+d.inFlight > 0 || slices.ContainsFunc(d.runners, awaited) {
+	if d.startsInFlight+d.inFlight > 0 || slices.ContainsFunc(d.runners, awaited) {
 		return
 	}
 	clean := d.inputs.CanCall && d.lists.empty >= listsToBeSure

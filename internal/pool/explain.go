@@ -49,14 +49,17 @@ func (d *decision) explain(m *member, next runner.Step) Explanation {
 		e.WaitsFor, e.Until = "the kubelet to remove the pod", m.Pod.Deadline
 	case e.State == runner.Starting || e.State == runner.Stuck || e.State == runner.Unknown:
 		e.WaitsFor = "the runner to come online"
+	case e.State == runner.Idle && (next.Action == "" || next.At.After(d.now)):
+		var until time.Time
+		if e.WaitsFor, until = d.whyIdleRunnerStays(m); e.Until.IsZero() || !until.IsZero() && until.Before(e.Until) {
+			e.Until = until
+		}
 	case next.NeedsList:
 		e.WaitsFor = "a newer runner list"
 	case next.Action != "":
 		e.WaitsFor = "its next action to be due"
-	case e.State != runner.Idle:
-		e.WaitsFor = "GitHub or the informer to catch up"
 	default:
-		e.WaitsFor, e.Until = d.whyIdleRunnerStays(m)
+		e.WaitsFor = "GitHub or the informer to catch up"
 	}
 	return e
 }

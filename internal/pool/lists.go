@@ -42,7 +42,7 @@ func (d *decision) scheduleLists() {
 	switch {
 	case d.deleting() && d.pods == 0:
 		d.pollAfter(d.changedAt, shortestListInterval, afterSource)
-	case d.draining() && d.pods > 0, d.outdated > 0 && d.withJob > 0, d.capacity > d.size.Max:
+	case d.draining() && d.pods > 0, d.outdated > 0 && d.withJob > 0, d.usable > d.size.Max:
 		d.pollAfter(d.changedAt, shortestListInterval, longestListInterval)
 	case !d.Settings.HasSource && d.pods > 0:
 		// Busy flags are this pool's only sign of demand, and one job seldom comes alone.
@@ -50,7 +50,7 @@ func (d *decision) scheduleLists() {
 	case d.waiting > 0 && d.states[runner.Idle] > 0:
 		// An idle runner is about to take the job, and a scale set may not say so for 50 seconds.
 		d.pollAfter(d.changedAt, afterSource, d.Settings.Period)
-	case d.newReady > 0 && d.now.After(d.spec.versionAt.Add(time.Hour)):
+	case d.upToDateReady > 0 && d.now.After(d.spec.versionAt.Add(time.Hour)):
 		// Only the list gives a runner's version, and short jobs could slip between its reads for good.
 		d.pollAfter(d.changedAt, afterSource, longestListInterval)
 	}

@@ -4,8 +4,7 @@ import "github.com/runneroperator/runner-operator/internal/runner"
 
 var (
 	outdatedRunner = runner.Selection{Rule: "rollout", Reason: runner.Outdated}
-	// awaitingTrial has no reason, so the runner is cordoned and not yet removed.
-	awaitingTrial = runner.Selection{Rule: "rollout"}
+	awaitingTrial  = runner.Selection{Rule: "rollout", Reason: runner.Outdated, CordonOnly: true}
 )
 
 // rollOut replaces the runners that were made from an earlier spec. Busy ones finish their job first.
@@ -60,8 +59,8 @@ func (d *decision) rolloutBudget() int {
 		return 0
 	case d.spec.proven:
 		// Each runner that comes online lets one more go, so the speed doubles and a pool is never left empty.
-		onTheirWay := d.newCapacity - d.newReady + max(0, d.desired-d.capacity)
-		return max(1, d.newReady) - onTheirWay
+		onTheirWay := d.upToDateUsable - d.upToDateReady + max(0, d.desired-d.usable)
+		return max(1, d.upToDateReady) - onTheirWay
 	case d.needsTrial() && d.pods >= d.size.Max && d.states[runner.Leaving]+d.states[runner.Finished] == 0:
 		// A bad spec may cost one runner, and only where maxRunners leaves no room beside them.
 		return 1
@@ -70,13 +69,13 @@ func (d *decision) rolloutBudget() int {
 	}
 }
 
-// onTrial holds while one runner of the new spec is allowed beside the old ones, to show that it works.
+// onTrial is true while one runner of the new spec is allowed beside the old ones, to show that it works.
 func (d *decision) onTrial() bool { return d.outdated > 0 && !d.spec.proven }
 
-// isTrial holds for that runner, which would only be made again if it were removed.
+// isTrial is true for that runner, which would only be made again if it were removed.
 func (d *decision) isTrial(m *member) bool {
 	return d.onTrial() && d.upToDate == 1 && d.desired > 0 && !d.isOutdated(m)
 }
 
-// needsTrial holds when that runner is still to be made.
+// needsTrial is true when that runner is still to be made.
 func (d *decision) needsTrial() bool { return d.onTrial() && d.upToDate == 0 && d.desired > 0 }

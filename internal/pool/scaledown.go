@@ -17,7 +17,7 @@ var (
 
 // selectRunner selects a runner for removal, and reports whether it could.
 func (d *decision) selectRunner(m *member, why runner.Selection) bool {
-	if d.selected[m].Reason != "" || !m.Removable(&d.inputs) {
+	if d.selected[m].Removes() || !m.Removable(&d.inputs) {
 		return false
 	}
 	d.selected[m] = why
@@ -31,9 +31,9 @@ func (d *decision) scaleDown() {
 	if d.onTrial() && keep > 0 && keep < d.size.Max {
 		keep++
 	}
-	staying := d.capacity
+	staying := d.usable
 	for m, selection := range d.selected {
-		if selection.Reason != "" && d.isCapacity(m) {
+		if selection.Removes() && d.isUsable(m) {
 			staying--
 		}
 	}
@@ -74,7 +74,7 @@ func (d *decision) scaleDown() {
 func (d *decision) removalOrder() []*member {
 	var order []*member
 	for _, m := range d.runners {
-		if m.PodState == runner.Present && m.State() != runner.Unknown && d.isCapacity(m) && d.selected[m].Reason == "" {
+		if m.PodState == runner.Present && m.State() != runner.Unknown && d.isUsable(m) && !d.selected[m].Removes() {
 			order = append(order, m)
 		}
 	}
@@ -102,7 +102,7 @@ func (d *decision) removalOrder() []*member {
 	return order
 }
 
-// aboutToRegister holds for a long-lived runner that has a node and is not yet online. GitHub cannot agree to its
+// aboutToRegister is true for a long-lived runner that has a node and is not yet online. GitHub cannot agree to its
 // removal before it is, and a hook cannot keep it from taking one job after another.
 func aboutToRegister(m *member) bool {
 	return !m.Pod.OneJob && !m.Pod.Scheduled.IsZero() && m.State() == runner.Starting
@@ -123,7 +123,7 @@ func (d *decision) replaceStuck() {
 	}
 	spare := d.states[runner.Stuck] - d.desired
 	d.requeueAt(d.starts.At)
-	if d.pods >= d.size.Max && d.capacity < d.desired && d.states[runner.Leaving] == 0 && !d.now.Before(d.starts.At) {
+	if d.pods >= d.size.Max && d.usable < d.desired && d.states[runner.Leaving] == 0 && !d.now.Before(d.starts.At) {
 		spare = max(spare, 1)
 	}
 	for _, m := range d.runners {

@@ -23,7 +23,7 @@ func (d *decision) scaleUp() {
 	}
 	d.registerGated()
 
-	lacking := d.desired - d.capacity
+	lacking := d.desired - d.usable
 	if lacking <= 0 && d.needsTrial() {
 		lacking = 1
 	}
@@ -40,20 +40,20 @@ func (d *decision) scaleUp() {
 		}
 	}
 	for range min(allowed, d.size.Max-d.pods) {
-		d.starting++
+		d.startsInFlight++
 		d.plan.Actions = append(d.plan.Actions, runner.Action{Type: runner.Create, Rule: ruleScaleUp})
 	}
 }
 
 // createsAllowed is how many pods may be created now. While starts fail, that is one at a time, with backoff.
 func (d *decision) createsAllowed() int {
-	inFlight := d.starting + d.gated
+	inFlight := d.startsInFlight + d.gated
 	switch {
 	case d.registrations.Failing() && inFlight > 0:
 		return 0
 	case !d.creates.Failing() && !d.starts.Failing():
 		return d.limitInFlight(d.spec.batchSize) - inFlight
-	case d.starting == 0 && !d.now.Before(d.nextCreate()):
+	case d.startsInFlight == 0 && !d.now.Before(d.nextCreate()):
 		return 1
 	default:
 		return 0
@@ -68,15 +68,15 @@ func awaitsRegister(m *member) bool {
 
 func (d *decision) registerGated() {
 	for _, m := range d.runners {
-		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Reason != "" {
+		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Removes() {
 			continue
 		}
 		d.requeueAt(d.registrations.At)
 		d.requeueAt(m.KubeRetry.At)
 		switch {
-		case d.starting >= maxBatchSize, d.registrations.Failing() && (d.starting > 0 || d.now.Before(d.registrations.At)):
+		case d.startsInFlight >= maxBatchSize, d.registrations.Failing() && (d.startsInFlight > 0 || d.now.Before(d.registrations.At)):
 			return
-		case m.Expectation.Direct:
+		case m.Expectation.FromAPIServer:
 			d.gated--
 			d.start(m, runner.Register)
 		case !d.now.Before(m.KubeRetry.At):
@@ -87,7 +87,7 @@ func (d *decision) registerGated() {
 }
 
 func (d *decision) start(m *member, action runner.ActionType) {
-	d.starting++
+	d.startsInFlight++
 	d.planAction(m, runner.Step{Rule: ruleScaleUp, Action: action})
 }
 

@@ -153,7 +153,7 @@ func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	s.expireStartBackoff(now)
 	s.runners = slices.DeleteFunc(s.runners, func(m *member) bool {
 		// An informer that still has the pod would bring the runner back, and the source may yet count its job.
-		forget := m.Finalized() && m.cachedIn != s.observations && !usedUnnamedJob(m, &seen, now)
+		forget := m.NothingLeft() && m.cachedIn != s.observations && !ranUnreportedJob(m, &seen, now)
 		if forget {
 			delete(s.byName, m.Name)
 		}
@@ -204,7 +204,7 @@ func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
 		m.listedAt = seen.Listing.At
 		entry, found := seen.Listing.Runners[m.Name]
 		s.apply(m, runner.Listed{Entry: entry, Found: found, At: seen.Listing.At}, now)
-		if entry.Online && m.Live() && m.Pod.Hash == s.spec.hash {
+		if entry.Online && m.CanRun() && m.Pod.Hash == s.spec.hash {
 			s.spec.version, s.spec.versionAt = entry.Version, now
 		}
 	}
@@ -213,7 +213,7 @@ func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
 		s.apply(m, runner.JobReported{Job: job}, now)
 		s.recordJob(m, before)
 	}
-	if m.Overdue(seen.Settings.StartTimeout, seen.Listing.At) {
+	if m.StartOverdue(seen.Settings.StartTimeout, seen.Listing.At) {
 		s.apply(m, runner.StartTimedOut{Timeout: seen.Settings.StartTimeout}, now)
 	}
 	if !s.spec.proven && m.Pod.Hash == s.spec.hash {

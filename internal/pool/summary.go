@@ -91,19 +91,19 @@ func (d *decision) deletionProblem() *problem.Problem {
 
 // lingeringRunners returns the sentences, each after a space, that say why runners which should go are still there.
 func (d *decision) lingeringRunners() (sentences string) {
-	if slices.ContainsFunc(d.runners, func(m *member) bool { return d.selected[m].Rule != "" && m.HasJob() && !m.Pod.OneJob }) {
+	if slices.ContainsFunc(d.runners, func(m *member) bool { return d.selected[m].Made() && m.HasJob() && !m.Pod.OneJob }) {
 		sentences = " Busy long-lived runners lose their custom labels, but can still take jobs that need only the " +
 			"default labels. The pool keeps trying to deregister them between jobs."
 	}
-	if m := d.overduePod(); m != nil {
+	if m := d.podPastDeadline(); m != nil {
 		sentences += fmt.Sprintf(" Pod %s has outlasted its grace period, because container %q is still running.",
 			m.Name, m.Pod.RunningContainer)
 	}
 	return sentences
 }
 
-// overduePod returns a terminating pod that still counts although its deadline has passed.
-func (d *decision) overduePod() *member {
+// podPastDeadline returns a terminating pod that still counts although its deadline has passed.
+func (d *decision) podPastDeadline() *member {
 	for _, m := range d.runners {
 		if m.PodState == runner.Terminating && !d.now.Before(m.Pod.Deadline) && m.Counts(d.now) {
 			return m

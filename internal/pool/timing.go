@@ -13,8 +13,8 @@ const (
 	// cleanupTimeout is how long deregistration is still tried after drainTimeout has run out.
 	cleanupTimeout = 30 * time.Second
 
-	// unnamedJobTimeout is how long a job that the source has not named is taken for one that it counts as waiting.
-	unnamedJobTimeout = 10 * time.Second
+	// unreportedJobTimeout is how long a job that the source has not named is taken for one that it counts as waiting.
+	unreportedJobTimeout = 10 * time.Second
 	// pickUpTimeout is how long a runner may idle beside a waiting job before it is plain that it does not get it.
 	pickUpTimeout = time.Minute
 
@@ -22,7 +22,7 @@ const (
 	seenAtCreation = 5 * time.Second
 	// volumeCheckDelay is how long a pod may be Pending on a node before its volumes are checked.
 	volumeCheckDelay = 3 * time.Second
-	// schedulerTimeout is how long a pod may wait for any word from a scheduler before the pool says so.
+	// schedulerTimeout is how long a pod may wait for a scheduler to look at it before the pool says so.
 	schedulerTimeout = 8 * time.Second
 	// slowStart is the same for a pod that has a node and is not online.
 	slowStart = 30 * time.Second

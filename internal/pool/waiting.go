@@ -31,7 +31,7 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	}
 	d.plan.timers.lacking = since(d.timers.lacking, true, d.now)
 	var noRoom, refused *problem.Problem
-	if d.capacity < d.desired || d.starting > 0 || d.needsTrial() {
+	if d.usable < d.desired || d.startsInFlight > 0 || d.needsTrial() {
 		refused = d.creates.Problem
 	}
 	if d.registrations.Failing() && slices.ContainsFunc(d.runners, awaitsRegister) {
@@ -71,9 +71,9 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 
 func (d *decision) runnerFault(m *member) *problem.Problem {
 	switch state := m.State(); {
-	case state == runner.Stuck, state == runner.Starting && !d.isCapacity(m):
+	case state == runner.Stuck, state == runner.Starting && !d.isUsable(m):
 		return m.StartProblem(d.Settings.StartTimeout)
-	case state == runner.Unknown && d.pods >= d.size.Max && !d.isCapacity(m):
+	case state == runner.Unknown && d.pods >= d.size.Max && !d.isUsable(m):
 		return offlineRunnersFillPool
 	default:
 		return nil
@@ -141,7 +141,7 @@ func (d *decision) sizeLimit() *problem.Problem {
 		return m.PodState == runner.Terminating && m.Counts(d.now) && (m.HasLongGrace(d.now) || !d.now.Before(m.Pod.Deadline))
 	}
 	switch {
-	case d.capacity < d.desired && d.pods >= d.size.Max && (!full || d.overduePod() != nil) && slices.ContainsFunc(d.runners, lingers):
+	case d.usable < d.desired && d.pods >= d.size.Max && (!full || d.podPastDeadline() != nil) && slices.ContainsFunc(d.runners, lingers):
 		return problem.New(v1alpha1.ReasonAtMaxRunners,
 			"Pods that are still terminating fill the pool's %d places, so jobs wait until they have gone.%s", d.size.Max, d.lingeringRunners()).
 			WithFix("Raise spec.maxRunners, make sidecars exit on SIGTERM, or delete the Node of a machine that is lost for good.")

@@ -79,7 +79,7 @@ type Action struct {
 	Job  demand.Job
 }
 
-// HasFixedID holds if RunnerID is the only registration that the pod can have. Any other pod's must be looked up by
+// HasFixedID is true if RunnerID is the only registration that the pod can have. Any other pod's must be looked up by
 // name, because a DELETE of a stale id succeeds too.
 func (a *Action) HasFixedID() bool { return a.Pod.Kind == JIT && a.Pod.RunnerID != 0 }
 
@@ -92,7 +92,7 @@ func (r *Runner) Action(step Step, now time.Time) Action {
 	switch a.Type {
 	case Delete:
 		// Since we saw it, a gated pod may have got its config, and a Token pod may have started and registered.
-		a.IfUnchanged = r.Pod.Phase == Gated || r.Pod.Kind != JIT && r.Live() && a.Reason != DrainTimedOut
+		a.IfUnchanged = r.Pod.Phase == Gated || r.Pod.Kind != JIT && r.CanRun() && a.Reason != DrainTimedOut
 	case Uncordon:
 		a.Labels = r.Run.Registration.Labels.Custom()
 	case Mark:
@@ -129,8 +129,10 @@ type Answer string
 const (
 	// AnswerRemoved means that the runner's registration is gone. For a JIT runner, it may have gone before.
 	AnswerRemoved Answer = "removed"
-	// AnswerNotFound means that a lookup by name found no registration, or that another has taken its place since.
+	// AnswerNotFound means that a lookup by name found no registration.
 	AnswerNotFound Answer = "already gone"
+	// AnswerReplaced means that the pod registered again while its registration was being removed.
+	AnswerReplaced Answer = "registered again"
 	// AnswerBusy means that GitHub refused, because the runner has a job.
 	AnswerBusy Answer = "refused: busy"
 )

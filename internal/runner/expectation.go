@@ -15,8 +15,8 @@ type Expectation struct {
 	Timeouts int
 	// DeletedAt is when the API server last accepted our deletion of the pod.
 	DeletedAt time.Time
-	// Direct is set while the view of the pod came from the API server itself, and no write of ours has failed since.
-	Direct bool
+	// FromAPIServer is set while the view of the pod came from the API server itself, and no write of ours has failed since.
+	FromAPIServer bool
 }
 
 // An informer is behind when the API server is overloaded, so reads past it become rarer.

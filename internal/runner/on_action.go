@@ -7,7 +7,7 @@ func (r *Runner) onActionBegan(a *Action, now time.Time) {
 	switch {
 	case a.Type == Register:
 		r.setRegistration(Unconfirmed, now)
-	case (a.Type == Deregister || a.Type == Delete) && r.PodState == Present && r.Live():
+	case (a.Type == Deregister || a.Type == Delete) && r.PodState == Present && r.CanRun():
 		r.Removal = a.Reason
 	}
 }
@@ -38,7 +38,7 @@ func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
 	r.KubeRetry = Retry{}
 	if result.Pod != nil && r.PodState != Gone {
 		r.updatePod(result.Pod, now)
-		r.Expectation.Direct, r.Expectation.ReadAt = true, time.Time{}
+		r.Expectation.FromAPIServer, r.Expectation.ReadAt = true, time.Time{}
 	}
 	switch a.Type {
 	case Mark:
@@ -57,7 +57,7 @@ func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
 
 // onActionFailed leaves the backoff of Create and Register to the pool, because their faults concern all its runners.
 func (r *Runner) onActionFailed(a *Action, ambiguous bool, failure Failure) {
-	r.Expectation.Direct = false
+	r.Expectation.FromAPIServer = false
 	switch {
 	case a.Type.callsGitHub():
 		r.GitHubRetry.Fail(GitHubBackoff, failure)
@@ -81,6 +81,9 @@ func (r *Runner) onDeregisterEnded(a *Action, answer Answer, failure Failure) {
 	case answer == AnswerBusy:
 		r.GitHubRetry.Fail(GitHubBackoff, failure)
 		r.onRefused(a, now)
+	case answer == AnswerReplaced:
+		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.setRegistration(Unconfirmed, now)
 	case a.Run != r.Run.Number:
 		// The container has restarted since, and may have registered again.
 	case a.Pod.Phase != Ended && r.canRegister(now) && (answer == AnswerNotFound || r.mayHaveStaleRegistration(now)):
@@ -102,12 +105,12 @@ func (r *Runner) onDeregisterEnded(a *Action, answer Answer, failure Failure) {
 	}
 }
 
-// onRefused takes GitHub's word that the runner has a job, whatever the list says.
+// onRefused believes GitHub that the runner has a job, whatever the list says.
 func (r *Runner) onRefused(a *Action, now time.Time) {
 	r.Removal = ""
 	r.setRegistration(Registered, now)
 	switch {
-	case r.Live():
+	case r.CanRun():
 		r.onBusy(now, now)
 		r.Run.BusyUntil = Later(r.Run.BusyUntil, now.Add(refusalHold))
 	case !a.Began.Before(r.Run.EndedAt):
@@ -115,7 +118,7 @@ func (r *Runner) onRefused(a *Action, now time.Time) {
 	}
 }
 
-// mayHaveStaleRegistration holds while the registration of this name may be that of the container's previous run.
+// mayHaveStaleRegistration is true while the registration of this name may be that of the container's previous run.
 func (r *Runner) mayHaveStaleRegistration(now time.Time) bool {
 	run := &r.Run
 	return run.Number > 0 && r.Pod.Phase == Running &&

@@ -6,8 +6,8 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 )
 
-// onListed takes in a runner list. Lists lag, skip entries and show wrong flags, so no pod is deleted on a list's
-// word alone.
+// onListed takes in a runner list. Lists lag, skip entries and show wrong flags, so no pod is deleted because of a
+// list alone.
 func (r *Runner) onListed(e Listed, now time.Time) {
 	switch {
 	case r.PodState == Orphaned || r.PodState == NotOwned:

@@ -90,7 +90,7 @@ func (r *Runner) onDeletion(deadline time.Time) {
 	set(r, &r.PodState, Terminating)
 }
 
-// graceRanOut holds for a terminating pod that can no longer keep its job alive.
+// graceRanOut is true for a terminating pod that can no longer keep its job alive.
 func (r *Runner) graceRanOut(now time.Time) bool {
 	return r.PodState == Terminating && (r.Pod.Hook == NoHook || !now.Before(r.Pod.Deadline))
 }
@@ -112,7 +112,7 @@ func (r *Runner) onExit(graceRanOut bool, now time.Time) {
 		if graceRanOut && r.Run.Activity == Working {
 			r.loseJob(r.deletionCause())
 		} else if r.Removal != "" || r.PodState == Terminating {
-			r.settle(Stopped)
+			r.decideOutcome(Stopped)
 		}
 	}
 	r.classifyExit(now)
@@ -124,6 +124,6 @@ func (r *Runner) onPodGone(now time.Time) {
 	if !r.Run.ended() {
 		// If a job was cut off, GitHub will say so by refusing to deregister the runner.
 		r.Run.EndedAt = now
-		r.settle(Stopped)
+		r.decideOutcome(Stopped)
 	}
 }

@@ -20,15 +20,15 @@ func (r *Runner) classifyExit(now time.Time) {
 	case run.Activity == Done && pod.ExitCode == 0 && run.Outcome == Undecided:
 		// GitHub removes such a runner by itself. If it does not, a later list shows it.
 		r.setRegistration(Deregistered, now)
-		r.settle(Completed)
+		r.decideOutcome(Completed)
 	case pod.Problem != nil && !run.hadJob():
 		r.failStart(pod.Problem)
 	case pod.Cause != "" && pod.Cause != OOMKilled && pod.Cause != Crashed:
-		r.settle(Stopped)
+		r.decideOutcome(Stopped)
 	}
 }
 
-// awaitsList holds after an exit that may have been a good one, until a list shows whether the registration went.
+// awaitsList is true after an exit that may have been a good one, until a list shows whether the registration went.
 func (r *Runner) awaitsList() bool {
 	return r.Run.ended() && r.Run.Outcome == Undecided && r.Pod.ExitCode == 0 && r.Pod.Cause == ""
 }
@@ -37,7 +37,7 @@ func (r *Runner) awaitsList() bool {
 func (r *Runner) classifyUnlisted() {
 	// A Token runner that never registered leaves no registration either.
 	if r.Pod.Kind == JIT || r.Pod.FailsUnlessRegistered || r.Run.wasOnline() {
-		r.settle(Completed)
+		r.decideOutcome(Completed)
 		return
 	}
 	r.classifyDeregistered()
@@ -46,7 +46,7 @@ func (r *Runner) classifyUnlisted() {
 // classifyDeregistered decides an exit whose registration we had to remove, and which had no job.
 func (r *Runner) classifyDeregistered() {
 	if r.Run.hadJob() {
-		r.settle(Completed)
+		r.decideOutcome(Completed)
 	} else {
 		r.failStart(r.exitProblem())
 	}
@@ -74,16 +74,16 @@ func (r *Runner) classifyRestart(now time.Time) {
 	case run.Activity == Working && r.Pod.signalledWithoutCause():
 		r.loseJob(Crashed)
 	case r.Removal != "":
-		r.settle(Stopped)
+		r.decideOutcome(Stopped)
 	case run.hadJob(), r.Pod.ExitCode == 0 && (run.wasOnline() || run.Previous == Completed):
 		// A single-use image exits 0 after each job, and a short job may pass unseen.
-		r.settle(Completed)
+		r.decideOutcome(Completed)
 	default:
 		r.failStart(r.exitProblem())
 	}
 }
 
-// exitCutJobShort holds if the container was killed or crashed while it had a job.
+// exitCutJobShort is true if the container was killed or crashed while it had a job.
 func (r *Runner) exitCutJobShort() bool {
 	cause, run := r.Pod.Cause, &r.Run
 	if cause == "" || run.Activity == Working {
@@ -98,13 +98,13 @@ func (r *Runner) jobSucceeded() bool { return !r.Job.Running && r.Job.Succeeded 
 
 func (r *Runner) deletionCause() Cause { return cmp.Or(r.Pod.Cause, r.Pod.Disruption, Deleted) }
 
-// settle gives the run an outcome, unless it has one.
-func (r *Runner) settle(outcome Outcome) bool {
+// decideOutcome gives the run an outcome, unless it has one.
+func (r *Runner) decideOutcome(outcome Outcome) bool {
 	return r.Run.Outcome == Undecided && set(r, &r.Run.Outcome, outcome)
 }
 
 func (r *Runner) failStart(why *problem.Problem) {
-	if r.settle(FailedStart) {
+	if r.decideOutcome(FailedStart) {
 		r.transitions[len(r.transitions)-1].Problem = why
 	}
 }

@@ -56,7 +56,7 @@ type Pod struct {
 	Detached bool
 }
 
-// NeverRan holds while the kubelet has reported no run of the runner container.
+// NeverRan is true while the kubelet has reported no run of the runner container.
 func (p *Pod) NeverRan() bool {
 	return p.Restarts == 0 && (p.Phase == Gated || p.Phase == Pending || p.Phase == Blocked)
 }
@@ -96,7 +96,7 @@ const (
 	NoHook Hook = "None"
 	// TemplateHook is the template's own, which may or may not wait for the job.
 	TemplateHook Hook = "Template"
-	// DrainHook is the operator's, which waits for the job.
+	// DrainHook is the operator's preStop hook, which waits for the job.
 	DrainHook Hook = "Drain"
 )
 

@@ -35,7 +35,7 @@ type Failure struct {
 	Began, Ended time.Time
 }
 
-// Failing holds from a failure until the next success.
+// Failing is true from a failure until the next success.
 func (r *Retry) Failing() bool { return r.Failures > 0 }
 
 // Fail records a failure. Tries that were in flight together lengthen the delay only once.

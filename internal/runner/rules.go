@@ -70,10 +70,18 @@ type Inputs struct {
 
 // Selection is the pool's choice to be rid of a runner, for the sake of its size or its spec.
 type Selection struct {
-	// Rule names the pool's rule. Reason is empty if the runner is only to be cordoned.
+	// Rule names the pool's rule.
 	Rule   string
 	Reason Reason
+	// CordonOnly keeps the runner from taking jobs, and does not remove it yet.
+	CordonOnly bool
 }
+
+// Made reports whether the pool has selected the runner at all.
+func (s Selection) Made() bool { return s != Selection{} }
+
+// Removes reports whether the runner is to be removed now.
+func (s Selection) Removes() bool { return s.Made() && !s.CordonOnly }
 
 // Step is an action, and the time from which it is due.
 type Step struct {
@@ -87,12 +95,14 @@ type Step struct {
 	NeedsList bool
 }
 
+// at delays a step until a time. Use it when the pod or the source of demand is evidence enough.
 func (s Step) at(t time.Time) Step {
 	s.At = t
 	return s
 }
 
-// afterListAt delays a step until a list from that time on has had its chance to make it needless.
+// afterListAt delays a step until a runner list has been read at or after a time. Use it when the rule rests on what
+// the list shows, so that an old list removes no runner.
 func (s Step) afterListAt(t time.Time) Step {
 	s.At, s.NeedsList = t, true
 	return s
@@ -136,8 +146,8 @@ func (r *Runner) retryAt(action ActionType) time.Time {
 	}
 }
 
-// sourceReportsBy returns when the source of demand has had its chance to name a job that began before t.
-func (in *Inputs) sourceReportsBy(t time.Time) time.Time {
+// sourceDeadline returns when the source of demand has had its chance to name a job that began before t.
+func (in *Inputs) sourceDeadline(t time.Time) time.Time {
 	switch {
 	case !in.HasSource:
 		return t

@@ -4,7 +4,7 @@ import "time"
 
 // drainTimeout deletes the pods of a deleted pool once spec.drainTimeout has run out, whether or not they have a job.
 func drainTimeout(r *Runner, in *Inputs) (Step, bool) {
-	if in.DrainDeadline.IsZero() || !r.Live() {
+	if in.DrainDeadline.IsZero() || !r.CanRun() {
 		return Step{}, false
 	}
 	if r.PodState == Terminating {
@@ -19,29 +19,29 @@ func drainTimeout(r *Runner, in *Inputs) (Step, bool) {
 
 // finishRemoval deletes the pod once GitHub has agreed, and asks again if its answer has aged or settled nothing.
 func finishRemoval(r *Runner, in *Inputs) (Step, bool) {
-	if r.Removal == "" || r.PodState != Present || !r.Live() {
+	if r.Removal == "" || r.PodState != Present || !r.CanRun() {
 		return Step{}, false
 	}
 	registration := &r.Run.Registration
 	age := in.Now.Sub(registration.CheckedAt)
 	switch {
-	case r.Pod.Phase == Gated && r.Expectation.Direct:
+	case r.Pod.Phase == Gated && r.Expectation.FromAPIServer:
 		return deletion(r.Removal, ShortGrace), true
-	case !r.MayBeRegistered() && r.answerHolds(age):
-		if r.canComeBack() {
+	case !r.MayBeRegistered() && r.stillDeregistered(age):
+		if r.canRestartAndRegister() {
 			return deletion(r.Removal, r.fullGrace(in)), true
 		}
 		return deletion(r.Removal, ShortGrace), true
 	case registration.State == NotFound && age < registerTime:
-		if at, safe := r.deletableUnmatchedAt(in); safe && at.Before(registration.CheckedAt.Add(registerTime)) {
-			return deletion(r.Removal, r.unmatchedGrace(in)).at(at), true
+		if at, safe := r.notFoundDeletableAt(in); safe && at.Before(registration.CheckedAt.Add(registerTime)) {
+			return deletion(r.Removal, r.notFoundGrace(in)).at(at), true
 		}
 	}
 	return Step{Action: Deregister, Reason: r.Removal}, true
 }
 
-// answerHolds reports whether a pod that GitHub deregistered so long ago cannot have registered again.
-func (r *Runner) answerHolds(age time.Duration) bool {
+// stillDeregistered reports whether a pod that GitHub deregistered so long ago cannot have registered again.
+func (r *Runner) stillDeregistered(age time.Duration) bool {
 	switch r.Pod.Kind {
 	case TokenAlways:
 		return age < restartTime
@@ -52,18 +52,18 @@ func (r *Runner) answerHolds(age time.Duration) bool {
 	}
 }
 
-// deletableUnmatchedAt returns when a pod that GitHub does not know can be deleted with no harm to a job. A running
-// one may register at any moment, or be missing from a lookup, so without our hook it must stay unknown for long.
-func (r *Runner) deletableUnmatchedAt(in *Inputs) (time.Time, bool) {
+// notFoundDeletableAt returns when a pod that GitHub does not know can be deleted with no harm to a job. A running
+// one may register at any moment, or be missing from a lookup, so without the drain hook it must stay unknown for long.
+func (r *Runner) notFoundDeletableAt(in *Inputs) (time.Time, bool) {
 	pod, run := &r.Pod, &r.Run
 	switch {
 	case r.HasJob():
 		return time.Time{}, false
 	case pod.Phase == Pending && r.Removal == Surplus:
-		return time.Time{}, pod.OneJob || pod.Scheduled.IsZero() || r.Overdue(in.StartTimeout, in.ListedAt)
+		return time.Time{}, pod.OneJob || pod.Scheduled.IsZero() || r.StartOverdue(in.StartTimeout, in.ListedAt)
 	case pod.Phase != Running:
 		return time.Time{}, true
-	case r.canComeBack():
+	case r.canRestartAndRegister():
 		return Later(run.StartedAt, run.Registration.Since).Add(registerTime), true
 	case pod.Hook == DrainHook && pod.OneJob, run.Activity == Done && pod.Kind == TokenOnce:
 		return time.Time{}, true
@@ -74,15 +74,15 @@ func (r *Runner) deletableUnmatchedAt(in *Inputs) (time.Time, bool) {
 	}
 }
 
-func (r *Runner) unmatchedGrace(in *Inputs) time.Duration {
+func (r *Runner) notFoundGrace(in *Inputs) time.Duration {
 	if r.Run.Activity == Done && r.Pod.Kind == TokenOnce {
-		// No job can come, and our hook would wait for a worker that hangs.
+		// No job can come, and the drain hook would wait for a worker that hangs.
 		return ShortGrace
 	}
 	return r.fullGrace(in)
 }
 
-// fullGrace is the grace period of a pod that may have a job. Our hook ends as soon as there is none, so it gets
+// fullGrace is the grace period of a pod that may have a job. The drain hook ends as soon as there is none, so it gets
 // spec.drainTimeout even if the template's grace period is shorter.
 func (r *Runner) fullGrace(in *Inputs) time.Duration {
 	switch {
@@ -131,11 +131,11 @@ func shortenGracePeriod(r *Runner, in *Inputs) (Step, bool) {
 		// The API server removes a pod in two steps. If it was cut off between them, this one has no kubelet to help.
 		return step.at(r.Pod.Deadline.Add(cacheLag)), r.Expectation.DeletedAt.IsZero()
 	}
-	noJob := !r.Live() || !r.MayBeRegistered() || r.Run.Registration.State == NotFound && r.Pod.Phase != Running
-	return step, noJob && r.HasLongGrace(in.Now) && !r.canComeBack()
+	noJob := !r.CanRun() || !r.MayBeRegistered() || r.Run.Registration.State == NotFound && r.Pod.Phase != Running
+	return step, noJob && r.HasLongGrace(in.Now) && !r.canRestartAndRegister()
 }
 
-// HasLongGrace holds for a terminating pod whose grace period is worth shortening.
+// HasLongGrace is true for a terminating pod whose grace period is worth shortening.
 func (r *Runner) HasLongGrace(at time.Time) bool {
 	return r.Pod.Deadline.After(at.Add(ShortGrace + cacheLag))
 }
@@ -160,13 +160,13 @@ func deregisterEnded(r *Runner, in *Inputs) (Step, bool) {
 		return step.afterListAt(run.EndedAt.Add(2 * listLag).Truncate(listLag)), true
 	default:
 		// The pod holds its place until the outcome is known, and any list may show that the registration has gone.
-		return step.afterListAt(Later(in.sourceReportsBy(run.EndedAt), in.ListedAt.Add(SourceLag))), true
+		return step.afterListAt(Later(in.sourceDeadline(run.EndedAt), in.ListedAt.Add(SourceLag))), true
 	}
 }
 
 // deregisterTerminating keeps a pod that is being deleted from taking a new job.
 func deregisterTerminating(r *Runner, _ *Inputs) (Step, bool) {
-	if r.PodState != Terminating || !r.Live() || !r.MayBeRegistered() {
+	if r.PodState != Terminating || !r.CanRun() || !r.MayBeRegistered() {
 		return Step{}, false
 	}
 	step := Step{Action: Deregister, Reason: PodTerminating}
@@ -176,7 +176,7 @@ func deregisterTerminating(r *Runner, _ *Inputs) (Step, bool) {
 	return step, true
 }
 
-// drainWithoutGitHub deletes the pods of a deleted pool that has no way to deregister them. Our hook is then all that
+// drainWithoutGitHub deletes the pods of a deleted pool that has no way to deregister them. The drain hook is then all that
 // protects a job, so a running pod without it waits for spec.drainTimeout.
 func drainWithoutGitHub(r *Runner, in *Inputs) (Step, bool) {
 	if in.DrainDeadline.IsZero() || !in.LockedOut || r.PodState != Present {

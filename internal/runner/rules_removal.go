@@ -2,13 +2,16 @@ package runner
 
 import "time"
 
-// The rules in this file start a removal. To add one, write a function that picks the runners and returns
-// r.remove(reason, in), with a time if it is not due at once. Then add it to Rules, and a row to ruleTests.
+// The rules in this file start a removal. Each looks at one runner alone, so it removes every matching runner at once.
+// A removal that must be spread out, or that must cordon a busy runner, is a Selection in package pool instead.
+//
+// A rule returns r.remove(reason, in), delayed with at or afterListAt. It checks in.Frozen and r.HasJob() itself,
+// although GitHub refuses to remove a busy runner in any case. docs/architecture.md shows how to add one.
 
 // selectedByPool removes a runner that the pool has selected, under the name of the pool's rule.
 func selectedByPool(r *Runner, in *Inputs) (Step, bool) {
 	// GitHub is sure to refuse while the source says that the job runs.
-	if in.Selection.Reason == "" || r.HasJob() && (r.Pod.OneJob || r.Job.Running) {
+	if !in.Selection.Removes() || r.HasJob() && (r.Pod.OneJob || r.Job.Running) {
 		return Step{}, false
 	}
 	step, possible := r.remove(in.Selection.Reason, in)
@@ -45,7 +48,7 @@ func noExitAfterJob(r *Runner, in *Inputs) (Step, bool) {
 		step, possible := r.remove(Unresponsive, in)
 		return step.at(run.Since.Add(exitTimeout)), possible
 	case Working, Offline:
-		// With no word of the job's end, the sign is that GitHub has dropped the runner from its list.
+		// Without a report of the job's end, the only sign is that GitHub has dropped the runner from its list.
 		step, possible := r.remove(Unresponsive, in)
 		return step.afterListAt(Later(run.OnlineAt, run.Registration.CheckedAt).Add(exitTimeout)), possible
 	default:
@@ -70,7 +73,7 @@ func (r *Runner) remove(why Reason, in *Inputs) (Step, bool) {
 	step := Step{Action: Deregister, Reason: why}
 	switch {
 	case r.Pod.Phase != Gated:
-	case r.Expectation.Direct:
+	case r.Expectation.FromAPIServer:
 		step.Action, step.Grace = Delete, ShortGrace
 	default:
 		// The gate may be lifted already.
@@ -83,14 +86,14 @@ func (r *Runner) remove(why Reason, in *Inputs) (Step, bool) {
 // own, so that only a preStop hook stands between its deletion and a job.
 func (r *Runner) Removable(in *Inputs) bool {
 	switch pod, run := &r.Pod, &r.Run; {
-	case r.PodState != Present || !r.Live():
+	case r.PodState != Present || !r.CanRun():
 		return false
 	case pod.Kind == JIT, pod.Phase != Running, pod.Hook == DrainHook, run.Registration.ID != 0, run.wasOnline():
 		return true
 	case run.Previous != "" && run.Previous != FailedStart:
 		return true
 	default:
-		return pod.Hook == TemplateHook && r.Overdue(in.StartTimeout, in.ListedAt)
+		return pod.Hook == TemplateHook && r.StartOverdue(in.StartTimeout, in.ListedAt)
 	}
 }
 
@@ -98,7 +101,7 @@ func (r *Runner) Removable(in *Inputs) bool {
 // no node, which is the node autoscaler's business.
 func (r *Runner) StartDeadline(timeout time.Duration) (time.Time, bool) {
 	switch {
-	case r.Run.wasOnline() || r.PodState != Present || !r.Live() || r.Pod.Scheduled.IsZero():
+	case r.Run.wasOnline() || r.PodState != Present || !r.CanRun() || r.Pod.Scheduled.IsZero():
 		return time.Time{}, false
 	case r.Pod.NeverRan():
 		return r.Pod.Scheduled.Add(timeout), true
@@ -108,8 +111,8 @@ func (r *Runner) StartDeadline(timeout time.Duration) (time.Time, bool) {
 	}
 }
 
-// Overdue holds once a list from after the start deadline has still not shown the runner online.
-func (r *Runner) Overdue(timeout time.Duration, listedAt time.Time) bool {
+// StartOverdue is true once a list from after the start deadline has still not shown the runner online.
+func (r *Runner) StartOverdue(timeout time.Duration, listedAt time.Time) bool {
 	deadline, applies := r.StartDeadline(timeout)
 	return applies && !listedAt.Before(deadline)
 }

@@ -32,7 +32,7 @@ func adopt(r *Runner, _ *Inputs) (Step, bool) {
 // refuse its removal for ever.
 func cordon(r *Runner, in *Inputs) (Step, bool) {
 	registration := &r.Run.Registration
-	return Step{Action: Cordon}, r.HasJob() && !r.Pod.OneJob && r.isToGo(in) &&
+	return Step{Action: Cordon}, r.HasJob() && !r.Pod.OneJob && r.beingRemoved(in) &&
 		registration.State == Registered && !registration.Cordoned && registration.Labels.HasCustom()
 }
 
@@ -41,7 +41,7 @@ func cordon(r *Runner, in *Inputs) (Step, bool) {
 func uncordon(r *Runner, in *Inputs) (Step, bool) {
 	registration := &r.Run.Registration
 	switch {
-	case !r.Pod.MarkedCordoned && !registration.Cordoned, !r.Live(), r.isToGo(in), !r.Run.wasOnline():
+	case !r.Pod.MarkedCordoned && !registration.Cordoned, !r.CanRun(), r.beingRemoved(in), !r.Run.wasOnline():
 		return Step{}, false
 	case registration.State != Registered:
 		return Step{}, false
@@ -52,8 +52,8 @@ func uncordon(r *Runner, in *Inputs) (Step, bool) {
 	}
 }
 
-func (r *Runner) isToGo(in *Inputs) bool {
-	return in.Selection.Rule != "" || r.Removal != "" || r.PodState == Terminating
+func (r *Runner) beingRemoved(in *Inputs) bool {
+	return in.Selection.Made() || r.Removal != "" || r.PodState == Terminating
 }
 
 // busyLabel keeps the pod's busy label true, because the PodDisruptionBudget selects it.
@@ -68,7 +68,7 @@ func busyLabel(r *Runner, in *Inputs) (Step, bool) {
 		return Step{}, false
 	case !r.Job.Running:
 		// One write can then name the job too.
-		mark.At = in.sourceReportsBy(r.Run.Since)
+		mark.At = in.sourceDeadline(r.Run.Since)
 	}
 	if in.InBurst {
 		// Jobs wait for those starts, and this pod's hook guards its job meanwhile.

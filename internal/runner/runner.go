@@ -60,7 +60,7 @@ const (
 // Job is the latest job that the source of demand has named for a runner.
 type Job struct {
 	demand.Job
-	// Running holds while the source still says that the job runs.
+	// Running is true while the source still says that the job runs.
 	Running bool
 	// OnPod is set once the pod's annotations name the job.
 	OnPod bool
@@ -83,28 +83,28 @@ func Orphan(name string, now time.Time) Runner {
 	return Runner{Name: name, FirstSeen: now, PodState: Orphaned, Run: newRun(0, now)}
 }
 
-// HasPod holds while the pod is known to exist.
+// HasPod is true while the pod is known to exist.
 func (r *Runner) HasPod() bool { return r.PodState == Present || r.PodState == Terminating }
 
-// MayHavePod holds unless the pod is known not to exist.
+// MayHavePod is true unless the pod is known not to exist.
 func (r *Runner) MayHavePod() bool {
 	return r.HasPod() || r.PodState == Expected || r.PodState == Ambiguous
 }
 
-// Live holds while the pod exists and its runner container has not ended for good.
-func (r *Runner) Live() bool { return r.HasPod() && r.Pod.Phase != Ended }
+// CanRun is true while the pod exists and its runner container has not ended for good.
+func (r *Runner) CanRun() bool { return r.HasPod() && r.Pod.Phase != Ended }
 
-// HasJob holds while the runner works on a job, even in a terminating pod.
-func (r *Runner) HasJob() bool { return r.Live() && r.Run.Activity == Working }
+// HasJob is true while the runner works on a job, even in a terminating pod.
+func (r *Runner) HasJob() bool { return r.CanRun() && r.Run.Activity == Working }
 
-// MayBeRegistered holds unless GitHub is known to have no registration of the runner's name.
+// MayBeRegistered is true unless GitHub is known to have no registration of the runner's name.
 func (r *Runner) MayBeRegistered() bool {
 	state := r.Run.Registration.State
 	return state != Unregistered && state != Deregistered
 }
 
-// Finalized holds once nothing of the runner is left to act on.
-func (r *Runner) Finalized() bool {
+// NothingLeft is true once nothing of the runner is left to act on.
+func (r *Runner) NothingLeft() bool {
 	return r.PodState == Gone && !r.MayBeRegistered() && r.InFlight == "" && !r.Job.Running
 }
 
@@ -120,14 +120,14 @@ func (r *Runner) Counts(now time.Time) bool {
 	return r.MayHavePod() && (!limited || now.Before(until))
 }
 
-// canRegister holds while the pod can register by itself, so that GitHub's not knowing the runner settles nothing.
+// canRegister is true while the pod can register by itself, so that GitHub's not knowing the runner settles nothing.
 func (r *Runner) canRegister(now time.Time) bool {
 	beyondReach := r.PodState == Terminating && (r.Pod.NodeSilent || !now.Before(r.Pod.Deadline))
-	return r.Live() && r.Pod.Kind != JIT && !beyondReach
+	return r.CanRun() && r.Pod.Kind != JIT && !beyondReach
 }
 
-// canComeBack holds for a pod that the kubelet can restart, to register and take a job, before it hears of the pod's
-// deletion. Such a pod keeps its grace period: our hook waits for that job, and ends at once without one.
-func (r *Runner) canComeBack() bool {
-	return r.Pod.Kind == TokenAlways && r.Pod.Hook == DrainHook && r.Live() && !r.Pod.NodeSilent
+// canRestartAndRegister is true for a pod that the kubelet can restart, to register and take a job, before it hears of the pod's
+// deletion. Such a pod keeps its grace period: the drain hook waits for that job, and ends at once without one.
+func (r *Runner) canRestartAndRegister() bool {
+	return r.Pod.Kind == TokenAlways && r.Pod.Hook == DrainHook && r.CanRun() && !r.Pod.NodeSilent
 }

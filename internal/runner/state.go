@@ -5,7 +5,7 @@ type State string
 
 // The states.
 const (
-	// Starting runners are on their way, and count as capacity.
+	// Starting runners are on their way, and count as usable.
 	Starting State = "starting"
 	// Idle runners are online with no job.
 	Idle State = "idle"
@@ -31,7 +31,7 @@ func (r *Runner) State() State {
 		return Starting
 	case r.PodState == Ambiguous:
 		return Stuck
-	case !r.Live():
+	case !r.CanRun():
 		return Finished
 	case r.PodState == Terminating:
 		return Leaving

@@ -5,7 +5,7 @@ import "time"
 const (
 	// ShortGrace is the grace period of a pod that can have no job.
 	ShortGrace = 15 * time.Second
-	// OfflineTimeout is how long a runner may be offline or unlisted and still count as capacity.
+	// OfflineTimeout is how long a runner may be offline or unlisted and still count as usable.
 	OfflineTimeout = time.Minute
 	// SourceLag is how long a source of demand is given to name the job on a runner.
 	SourceLag = time.Second

@@ -189,7 +189,7 @@ func (w *world) executeDeregister(action runner.Action, finish finisher) {
 			remove(id, func() {
 				lookUp(func(again int64) {
 					if again != 0 && again != id {
-						answer(runner.AnswerNotFound)()
+						answer(runner.AnswerReplaced)()
 					} else {
 						answer(runner.AnswerRemoved)()
 					}

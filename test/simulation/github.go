@@ -260,7 +260,7 @@ func (w *world) retryDemand() {
 	})
 }
 
-// hides holds when a list or a lookup leaves a runner out.
+// hides is true when a list or a lookup leaves a runner out.
 func (w *world) hides() bool { return w.under(EmptyLists) || w.often(HoledLists) }
 
 // list returns the runners as GitHub would list them now.

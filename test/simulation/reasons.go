@@ -95,7 +95,7 @@ func (w *world) recordOf(name string) *record {
 	return w.records[name]
 }
 
-// undisturbed holds if the operator has been up, and told the truth, and able to act, for some time.
+// undisturbed is true if the operator has been up, and told the truth, and able to act, for some time.
 func (w *world) undisturbed(duration time.Duration) bool {
 	return w.state != nil && w.now.Sub(w.startedAt) > duration && !w.lately(duration+longestLag, misleading...) &&
 		!w.lately(duration, LostWrites, FailedWrites, SlowCalls, GitHubDown, Throttled, Denied, LostReplies, NoSession)

@@ -171,7 +171,7 @@ func (w *world) hash() string { return "v" + strconv.Itoa(w.image) }
 
 func (w *world) under(fault What) bool { return w.now.Before(w.faultEnds[fault]) }
 
-// lately holds while one of the faults lasts, and for a time after.
+// lately is true while one of the faults lasts, and for a time after.
 func (w *world) lately(within time.Duration, faults ...What) bool {
 	for _, fault := range faults {
 		if end, happened := w.faultEnds[fault]; happened && w.now.Before(end.Add(within)) {
@@ -181,7 +181,7 @@ func (w *world) lately(within time.Duration, faults ...What) bool {
 	return false
 }
 
-// often holds half of the time while a fault lasts.
+// often is true half of the time while a fault lasts.
 func (w *world) often(fault What) bool { return w.under(fault) && w.random.IntN(2) == 0 }
 
 func (w *world) between(least, most time.Duration) time.Duration {
