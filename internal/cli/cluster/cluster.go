@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -84,7 +85,7 @@ func knownKinds() meta.RESTMapper {
 	mapper := meta.NewDefaultRESTMapper(nil)
 	core := corev1.SchemeGroupVersion
 	for _, kind := range []schema.GroupVersionKind{
-		core.WithKind("Pod"), core.WithKind("Secret"), core.WithKind("ConfigMap"),
+		core.WithKind("Pod"), core.WithKind("Secret"), core.WithKind("ConfigMap"), core.WithKind("Event"),
 		appsv1.SchemeGroupVersion.WithKind("Deployment"), coordinationv1.SchemeGroupVersion.WithKind("Lease"),
 		v1alpha1.GroupVersion.WithKind(v1alpha1.Kind),
 	} {
@@ -130,6 +131,18 @@ func (c *Cluster) Pods(ctx context.Context, gar *v1alpha1.GithubActionRunner) ([
 		}
 	}
 	return owned, nil
+}
+
+// Events returns a pod's events, the latest first.
+func (c *Cluster) Events(ctx context.Context, pod *corev1.Pod) ([]corev1.Event, error) {
+	var list corev1.EventList
+	err := c.List(ctx, &list, client.InNamespace(pod.Namespace), client.MatchingFields{"involvedObject.uid": string(pod.UID)})
+	// The scheduler's events have no lastTimestamp.
+	lastSeen := func(event corev1.Event) time.Time {
+		return cmp.Or(event.LastTimestamp.Time, event.CreationTimestamp.Time)
+	}
+	slices.SortStableFunc(list.Items, func(a, b corev1.Event) int { return lastSeen(b).Compare(lastSeen(a)) })
+	return list.Items, err
 }
 
 // PodNames returns the names of a namespace's pods, or of all pods for "". A name narrows the search to it.

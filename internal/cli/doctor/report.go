@@ -7,9 +7,12 @@ import (
 	"slices"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // Status is the outcome of a check.
@@ -52,13 +55,17 @@ type PoolReport struct {
 
 // Runner is a pod, a registration, or both.
 type Runner struct {
-	Name  string `json:"name"`
-	State string `json:"state"`
-	// Detail says what a pod that is not running waits for.
+	Name  string       `json:"name"`
+	State runner.State `json:"state"`
+	// Detail says what the runner waits for, or how it ended.
 	Detail  string    `json:"detail,omitempty"`
 	Created time.Time `json:"created,omitzero"`
 	Job     string    `json:"job,omitempty"`
 	JobURL  string    `json:"jobURL,omitempty"`
+
+	pod *corev1.Pod
+	// problem says why the runner does not come online.
+	problem *problem.Problem
 }
 
 // Count returns how many findings have a status.
@@ -67,7 +74,7 @@ func (r Report) Count(status Status) int {
 	for _, pool := range r.Pools {
 		all = append(all, pool.Findings...)
 	}
-	return len(slices.DeleteFunc(all, func(f Finding) bool { return f.Status != status }))
+	return len(filter(all, func(f Finding) bool { return f.Status == status }))
 }
 
 // Findings gathers the outcomes of checks.

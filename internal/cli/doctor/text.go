@@ -34,7 +34,7 @@ func (r Report) WriteText(w io.Writer) error {
 		}
 		rows := [][]string{{"RUNNER", "STATE", "AGE", "JOB"}}
 		for _, runner := range pool.Runners {
-			state, age := runner.State, ""
+			state, age := string(runner.State), ""
 			if runner.Detail != "" {
 				state += " (" + runner.Detail + ")"
 			}

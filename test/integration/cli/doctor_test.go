@@ -33,7 +33,7 @@ func TestDoctorListsRunnersWithTheirJobsAndChangesNothing(t *testing.T) {
 		d.has(check, doctor.OK, "")
 	}
 	runners := d.Pools[0].Runners
-	slices.SortFunc(runners, func(a, b doctor.Runner) int { return strings.Compare(a.State, b.State) })
+	slices.SortFunc(runners, func(a, b doctor.Runner) int { return strings.Compare(string(a.State), string(b.State)) })
 	if len(runners) != 2 || runners[0].State != "busy" || !strings.Contains(runners[0].Job, "unit") || runners[1].State != "idle" || runners[1].Created.IsZero() {
 		t.Errorf("got runners %+v", runners)
 	}

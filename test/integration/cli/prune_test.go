@@ -17,7 +17,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/cli/doctor"
 	"github.com/runneroperator/runner-operator/internal/cli/prune"
-	poolnames "github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -54,8 +54,8 @@ func byPrefix(e *rigtest.Env, more ...string) outcome {
 func TestPruneRemovesOnlyAPoolsOwnOfflineRunnersThatNoPodBacks(t *testing.T) {
 	e := rigtest.New(t)
 	e.Apply(pool("ci", withToken))
-	names := poolnames.NewNames("ci", e.Pool("ci").UID)
-	orphan, online, busy, backed, sameName := names.New(), names.New(), names.New(), names.New(), poolnames.NewNames("ci", "another cluster's").New()
+	names := runner.NewNames("ci", e.Pool("ci").UID)
+	orphan, online, busy, backed, sameName := names.New(), names.New(), names.New(), names.New(), runner.NewNames("ci", "another cluster's").New()
 	register(e, orphan, false, false)
 	register(e, online, true, false)
 	register(e, busy, false, true)
