@@ -86,3 +86,10 @@ func TestARunnerThatAnEarlierOperatorCordonedIsReplaced(t *testing.T) {
 	f.addRunner("a", func(p *runner.Pod) { p.MarkedCordoned = true })
 	f.expect(0, "deregister a")
 }
+
+func TestOldRunnersKeepTheirLabelsWhileAPodOnADeadNodeBlocksTheNewSpec(t *testing.T) {
+	f := withBacklog(t)
+	f.edit("b", func(p *runner.Pod) { p.Deadline, p.NodeSilent = f.now.Add(time.Hour), true })
+	f.Hash = "newer"
+	f.expect(0, "cordon b")
+}

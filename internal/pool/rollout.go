@@ -1,6 +1,10 @@
 package pool
 
-import "github.com/runneroperator/runner-operator/internal/runner"
+import (
+	"slices"
+
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
 
 var (
 	outdatedRunner = runner.Selection{Rule: "rollout", Reason: runner.Outdated}
@@ -10,13 +14,13 @@ var (
 // rollOut replaces the runners that were made from an earlier spec. Busy ones finish their job first.
 //
 // Long-lived runners are cordoned as soon as the spec changes, or a backlog would keep them for ever. While the new
-// spec fails to start they are uncordoned, so that a bad spec does not stop the pool.
+// spec cannot start they are uncordoned, so that a bad spec does not stop the pool.
 func (d *decision) rollOut(startsFail bool) {
 	if d.outdated == 0 || d.Listing.At.IsZero() {
 		return
 	}
 	d.requestFreshList()
-	replaceable := !d.Unprepared && !d.Demand.Standby && (d.spec.proven || !startsFail)
+	replaceable := !d.Unprepared && !d.Demand.Standby && (d.spec.proven || !startsFail && !d.trialHasNoRoom())
 	var idle, busy []*member
 	for _, m := range d.runners {
 		if !d.isOutdated(m) {
@@ -79,3 +83,8 @@ func (d *decision) isTrial(m *member) bool {
 
 // needsTrial is true when that runner is still to be made.
 func (d *decision) needsTrial() bool { return d.onTrial() && d.upToDate == 0 && d.desired > 0 }
+
+// trialHasNoRoom is true when that runner must wait for a pod that is slow to go.
+func (d *decision) trialHasNoRoom() bool {
+	return d.needsTrial() && d.pods >= d.size.Max && slices.ContainsFunc(d.runners, d.lingers)
+}

@@ -136,14 +136,10 @@ func (d *decision) jobsNotTaken() *problem.Problem {
 
 func (d *decision) sizeLimit() *problem.Problem {
 	full := d.assigned > d.size.Max || d.states[runner.Busy] >= d.size.Max
-	// A pod that has a job, or whose node is silent, may keep its place for long.
-	lingers := func(m *member) bool {
-		return m.PodState == runner.Terminating && m.Counts(d.now) && (m.HasLongGrace(d.now) || !d.now.Before(m.Pod.Deadline))
-	}
 	switch {
-	case d.usable < d.desired && d.pods >= d.size.Max && (!full || d.podPastDeadline() != nil) && slices.ContainsFunc(d.runners, lingers):
+	case d.usable < d.desired && d.pods >= d.size.Max && (!full || d.podPastDeadline() != nil) && slices.ContainsFunc(d.runners, d.lingers):
 		return problem.New(v1alpha1.ReasonAtMaxRunners,
-			"Pods that are still terminating fill the pool's %d places, so jobs wait until they have gone.%s", d.size.Max, d.lingeringRunners()).
+			"Pods that are still terminating or being removed fill the pool's %d places, so jobs wait until they have gone.%s", d.size.Max, d.lingeringRunners()).
 			WithFix("Raise spec.maxRunners, make sidecars exit on SIGTERM, or delete the Node of a machine that is lost for good.")
 	case !full:
 		return nil
@@ -155,4 +151,13 @@ func (d *decision) sizeLimit() *problem.Problem {
 		return problem.New(v1alpha1.ReasonAtMaxRunners,
 			"All %d runners that the pool may have are taken, so further jobs wait.", d.size.Max).WithFix("Raise spec.maxRunners.")
 	}
+}
+
+// lingers is true for a pod on its way out that may keep its place for long: it has a job, its node is silent, a
+// sidecar ignores SIGTERM, or GitHub does not know its runner.
+func (d *decision) lingers(m *member) bool {
+	if m.PodState == runner.Terminating {
+		return m.Counts(d.now) && (m.HasLongGrace(d.now) || !d.now.Before(m.Pod.Deadline))
+	}
+	return m.State() == runner.Leaving && m.GitHubRetry.Failures > 1
 }
