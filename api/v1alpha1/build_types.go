@@ -11,7 +11,7 @@ type Docker struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 
-	// MTU holds for every Docker network, also those that jobs create.
+	// MTU applies to every Docker network, including those that jobs create.
 	// +kubebuilder:validation:Minimum=576
 	// +kubebuilder:validation:Maximum=65535
 	// +optional

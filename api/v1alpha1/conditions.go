@@ -2,9 +2,9 @@ package v1alpha1
 
 // Condition types.
 const (
-	// ConditionReady is true when the pool has its least size and no fault keeps it from serving jobs.
+	// ConditionReady is true when the pool has reached minRunners and no fault keeps it from serving jobs.
 	ConditionReady = "Ready"
-	// ConditionProgressing is true while runners start, go or are replaced.
+	// ConditionProgressing is true while runners are started, removed or replaced.
 	ConditionProgressing = "Progressing"
 	// ConditionScalingLimited is true when a job may wait. Its reason and message say why and what to do.
 	ConditionScalingLimited = "ScalingLimited"
@@ -15,7 +15,8 @@ const (
 // Reason is the reason of a condition or event.
 type Reason string
 
-// Reasons of ScalingLimited. All but the first six also make Ready false.
+// Reasons of ScalingLimited. Those of the second group also make Ready false, though Unschedulable and QuotaExceeded do
+// so only once they have lasted.
 const (
 	ReasonNotLimited         Reason = "NotLimited"
 	ReasonAtMaxRunners       Reason = "AtMaxRunners"

@@ -89,13 +89,13 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	CredentialsRef *SecretRef `json:"credentialsRef,omitempty"`
 
-	// MinRunners is the least number of runners, busy or idle.
+	// MinRunners is the minimum number of runners, busy or idle.
 	// +kubebuilder:default=1
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	MinRunners *int `json:"minRunners,omitempty"`
 
-	// MaxRunners caps the number of pods. No pod is created while the pool has this many.
+	// MaxRunners is the maximum number of pods. No pod is created while the pool has this many.
 	// +kubebuilder:validation:Minimum=1
 	// +required
 	MaxRunners int `json:"maxRunners"`
@@ -126,7 +126,7 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	Scaling *Scaling `json:"scaling,omitempty"`
 
-	// MinTTL is the least age of a pod before scale-down may remove it.
+	// MinTTL is the minimum age of a pod before scale-down may remove it.
 	// +kubebuilder:default="0m"
 	// +optional
 	MinTTL Duration `json:"minTtl,omitempty"`
@@ -141,7 +141,7 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	ReconciliationPeriod Duration `json:"reconciliationPeriod,omitempty"`
 
-	// DrainTimeout is how long a running job is waited for when its pod or pool is deleted.
+	// DrainTimeout is how long a running job may continue after its pod or pool is deleted.
 	// +kubebuilder:default="1h"
 	// +optional
 	DrainTimeout Duration `json:"drainTimeout,omitempty"`
@@ -168,11 +168,11 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	Proxy *Proxy `json:"proxy,omitempty"`
 
-	// CABundleRef names PEM certificates that the runner and Docker trust beside the public roots. So does the operator when it uses this pool's own credentials.
+	// CABundleRef names PEM certificates that the runner and Docker trust in addition to the public roots. The operator trusts them too when it uses this pool's own credentials.
 	// +optional
 	CABundleRef *ConfigMapKeyRef `json:"caBundleRef,omitempty"`
 
-	// PodTemplateSpec is merged by name over the operator's defaults, and wins. It may be partial. The container named "runner", else the first, is the runner.
+	// PodTemplateSpec is merged by name over the operator's defaults, and overrides them. It may be partial. The runner is the container named "runner", or else the first one.
 	// +optional
 	PodTemplateSpec *PodTemplate `json:"podTemplateSpec,omitempty"`
 }

@@ -6,7 +6,7 @@ import (
 
 // GithubActionRunnerStatus reports on a pool. The operator reads nothing back from it but Hints.
 type GithubActionRunnerStatus struct {
-	// CurrentSize is the number of pods that count against maxRunners.
+	// CurrentSize is the number of pods that count toward maxRunners.
 	// +optional
 	CurrentSize int `json:"currentSize"`
 
@@ -65,7 +65,7 @@ type StatusHints struct {
 	// Version is the format of the hints. The operator ignores those of a version that it does not know.
 	Version int `json:"version"`
 
-	// Repositories names, as owner/name, those with jobs for a queue pool that lists none. They are polled after a restart.
+	// Repositories lists, as owner/name, the repositories that have jobs for a queue pool with no list of its own. They are polled after a restart.
 	// +kubebuilder:validation:MaxItems=50
 	// +kubebuilder:validation:items:MaxLength=201
 	// +listType=atomic

@@ -2,7 +2,7 @@ image:
   repository: ghcr.io/runneroperator/runner-operator
   # The default is the chart's appVersion.
   tag: ""
-  # As sha256:..., and wins over the tag.
+  # A digest, as sha256:..., overrides the tag.
   digest: ""
   pullPolicy: IfNotPresent
 # For the operator's image. Runner pods take theirs from the pool's template.
@@ -56,7 +56,7 @@ githubapp:
   # Who may use the App, as namespace=owner items. With none, every watched namespace may, for every owner.
   access: []
 
-# Takes GitHub's workflow_job deliveries at /webhook, for pools with scaling.queue.
+# Receives GitHub's workflow_job deliveries at /webhook, for pools with scaling.queue.
 webhook:
   enabled: false
   secret: ""
@@ -82,7 +82,7 @@ proxy:
   # For a proxy with a login: a Secret with whole URLs in HTTPS_PROXY, HTTP_PROXY or both.
   existingSecret: ""
 
-# Certificates that the operator trusts beside the public roots.
+# Certificates that the operator trusts in addition to the public roots.
 caBundle:
   pem: ""
   # Instead of pem: a ConfigMap, and its key.
@@ -102,7 +102,7 @@ metrics:
     enabled: false
     labels: {}
 
-# One replica leads. The others stand by, and pass webhooks on to it.
+# One replica leads. The others stand by, and forward webhooks to it.
 replicaCount: 1
 # Applies with more than one replica.
 podDisruptionBudget:

@@ -1,5 +1,6 @@
 # An autoscaled pool with a new pod for each job. Workflows say "runs-on: ci".
-# It needs a token: kubectl create secret generic github --from-literal=token=TOKEN
+# Runner groups exclude public repositories by default, so try a private one first.
+# The pool needs a token: kubectl create secret generic github --from-literal=token=TOKEN
 apiVersion: garo.tietoevry.com/v1alpha1
 kind: GithubActionRunner
 metadata:

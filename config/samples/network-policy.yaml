@@ -1,4 +1,4 @@
-# Jobs reach DNS and public HTTPS, and nothing reaches them. The policy selects a label of the template.
+# Jobs can reach DNS and public HTTPS, and accept no connections. The policy selects a label of the template.
 apiVersion: garo.tietoevry.com/v1alpha1
 kind: GithubActionRunner
 metadata:

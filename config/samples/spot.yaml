@@ -1,4 +1,4 @@
-# Jobs that can be run again, on spot nodes. A reclaimed node takes its jobs along: see the pool's JobLost events.
+# Jobs that can be run again, on spot nodes. The jobs of a reclaimed node are lost, and the pool gets JobLost events.
 # The label is Karpenter's. GKE has cloud.google.com/gke-spot, and AKS kubernetes.azure.com/scalesetpriority.
 apiVersion: garo.tietoevry.com/v1alpha1
 kind: GithubActionRunner

@@ -74,8 +74,8 @@ spec:
             properties:
               caBundleRef:
                 description: CABundleRef names PEM certificates that the runner and
-                  Docker trust beside the public roots. So does the operator when
-                  it uses this pool's own credentials.
+                  Docker trust in addition to the public roots. The operator trusts
+                  them too when it uses this pool's own credentials.
                 properties:
                   key:
                     description: Key is the key that holds the value.
@@ -121,8 +121,8 @@ spec:
                     maxLength: 512
                     type: string
                   mtu:
-                    description: MTU holds for every Docker network, also those that
-                      jobs create.
+                    description: MTU applies to every Docker network, including those
+                      that jobs create.
                     format: int32
                     maximum: 65535
                     minimum: 576
@@ -141,8 +141,8 @@ spec:
                 type: object
               drainTimeout:
                 default: 1h
-                description: DrainTimeout is how long a running job is waited for
-                  when its pod or pool is deleted.
+                description: DrainTimeout is how long a running job may continue after
+                  its pod or pool is deleted.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -275,19 +275,20 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               maxRunners:
-                description: MaxRunners caps the number of pods. No pod is created
+                description: MaxRunners is the maximum number of pods. No pod is created
                   while the pool has this many.
                 minimum: 1
                 type: integer
               minRunners:
                 default: 1
-                description: MinRunners is the least number of runners, busy or idle.
+                description: MinRunners is the minimum number of runners, busy or
+                  idle.
                 minimum: 0
                 type: integer
               minTtl:
                 default: 0m
-                description: MinTTL is the least age of a pod before scale-down may
-                  remove it.
+                description: MinTTL is the minimum age of a pod before scale-down
+                  may remove it.
                 maxLength: 32
                 type: string
                 x-kubernetes-validations:
@@ -305,8 +306,8 @@ spec:
                   rule: self.matches('^[A-Za-z0-9][A-Za-z0-9_-]*$')
               podTemplateSpec:
                 description: PodTemplateSpec is merged by name over the operator's
-                  defaults, and wins. It may be partial. The container named "runner",
-                  else the first, is the runner.
+                  defaults, and overrides them. It may be partial. The runner is the
+                  container named "runner", or else the first one.
                 properties:
                   metadata:
                     description: Metadata holds the labels and annotations of each
@@ -4357,8 +4358,7 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               currentSize:
-                description: CurrentSize is the number of pods that count against
-                  maxRunners.
+                description: CurrentSize is the number of pods that count toward maxRunners.
                 type: integer
               demandAsOf:
                 description: DemandAsOf is when the source of demand last answered.
@@ -4374,8 +4374,9 @@ spec:
                   A pool works without them.
                 properties:
                   repositories:
-                    description: Repositories names, as owner/name, those with jobs
-                      for a queue pool that lists none. They are polled after a restart.
+                    description: Repositories lists, as owner/name, the repositories
+                      that have jobs for a queue pool with no list of its own. They
+                      are polled after a restart.
                     items:
                       maxLength: 201
                       type: string
