@@ -19,7 +19,7 @@ type debugPool struct {
 	Desired      int       `json:"desired"`
 	Current      int       `json:"current"`
 	QueuedJobs   int       `json:"queuedJobs"`
-	// Findings holds all that is wrong, whereas each condition shows only one finding.
+	// Findings holds all that is wrong, by rank, whereas each condition shows only one finding.
 	Findings []string           `json:"findings,omitempty"`
 	Runners  []pool.Explanation `json:"runners"`
 }
@@ -30,10 +30,7 @@ func (p *poolState) reportDebug(seen *observation, plan pool.Plan, found finding
 		Pool: p.key.String(), ReconciledAt: seen.now, Runners: append([]pool.Explanation{}, plan.Runners...),
 		Desired: plan.Summary.Desired, Current: plan.Summary.Current, QueuedJobs: plan.Summary.Queued,
 	}
-	for _, finding := range slices.Concat(found.problems, found.limits) {
-		if finding == nil {
-			continue
-		}
+	for _, finding := range found.sorted() {
 		if text := string(finding.Reason) + ": " + finding.Error(); !slices.Contains(entry.Findings, text) {
 			entry.Findings = append(entry.Findings, text)
 		}

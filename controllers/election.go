@@ -36,7 +36,7 @@ const (
 	serving
 )
 
-// fitnessOf judges a pool. While GitHub has not answered new credentials, the pool keeps its previous fitness.
+// fitnessOf classifies a pool. While GitHub has not answered new credentials, the pool keeps its previous fitness.
 func fitnessOf(seen *observation, previous fitness) fitness {
 	switch {
 	case seen.client == nil, seen.Listing.Problem.Denied(), seen.sourceDenied, seen.deleting() && len(seen.Pods) == 0:

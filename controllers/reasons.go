@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -90,58 +91,56 @@ type verdict struct {
 	warning *problem.Problem
 }
 
-// rowOf returns a reason's rank and row. A reason that the table lacks is a fault of the lowest rank.
-func rowOf(reason v1alpha1.Reason) (int, reasonRow) {
+// rankOf returns the index of a reason's row. A reason that the table lacks ranks last.
+func rankOf(reason v1alpha1.Reason) int {
 	if rank := slices.IndexFunc(reasons, func(row reasonRow) bool { return row.reason == reason }); rank >= 0 {
-		return rank, reasons[rank]
+		return rank
 	}
-	return len(reasons), reasonRow{reason: reason, effect: fault}
+	return len(reasons)
 }
 
-// rank picks the findings to report. Of two with the same reason, the earlier wins.
-func (f findings) rank() verdict {
-	var v verdict
-	var warningLimit *problem.Problem
-	for i, found := range slices.Concat(f.problems, f.limits) {
-		if found == nil {
-			continue
-		}
-		switch _, row := rowOf(found.Reason); {
-		case row.effect == degradation:
-			v.degradation = higher(v.degradation, found)
-		case row.effect == fault && i < len(f.problems):
-			v.fault = higher(v.fault, found)
-		default:
-			if v.limit = higher(v.limit, found); !row.normal {
-				warningLimit = higher(warningLimit, found)
-			}
-		}
+// rowOf returns a reason's row. A reason that the table lacks is a fault.
+func rowOf(reason v1alpha1.Reason) reasonRow {
+	if rank := rankOf(reason); rank < len(reasons) {
+		return reasons[rank]
 	}
-	if v.fault == nil {
-		v.warning = warningLimit
-	} else if _, row := rowOf(v.fault.Reason); !row.normal {
-		v.warning = v.fault
+	return reasonRow{reason: reason, effect: fault}
+}
+
+// sorted returns all findings by rank. Of two with the same reason, the earlier stays first.
+func (f findings) sorted() []*problem.Problem {
+	all := slices.DeleteFunc(slices.Concat(f.problems, f.limits), func(found *problem.Problem) bool { return found == nil })
+	slices.SortStableFunc(all, func(a, b *problem.Problem) int { return rankOf(a.Reason) - rankOf(b.Reason) })
+	return all
+}
+
+// rank picks the findings to report.
+func (f findings) rank() (v verdict) {
+	for _, found := range f.sorted() {
+		row := rowOf(found.Reason)
+		switch {
+		case row.effect == degradation:
+			v.degradation = cmp.Or(v.degradation, found)
+			continue
+		case row.effect == fault && slices.Contains(f.problems, found):
+			v.fault = cmp.Or(v.fault, found)
+		default:
+			v.limit = cmp.Or(v.limit, found)
+		}
+		// A fault hides the limits, so it alone decides on the warning.
+		if found == v.fault {
+			v.warning = nil
+		}
+		if !row.normal && (v.fault == nil || found == v.fault) {
+			v.warning = cmp.Or(v.warning, found)
+		}
 	}
 	return v
 }
 
-func higher(best, other *problem.Problem) *problem.Problem {
-	if best == nil {
-		return other
-	}
-	bestRank, _ := rowOf(best.Reason)
-	if otherRank, _ := rowOf(other.Reason); otherRank < bestRank {
-		return other
-	}
-	return best
-}
-
 // reconcileError returns the fault as the error for GARO's condition ReconcileError, or nil.
 func (v verdict) reconcileError() error {
-	if v.fault == nil {
-		return nil
-	}
-	if _, row := rowOf(v.fault.Reason); row.notAnError {
+	if v.fault == nil || rowOf(v.fault.Reason).notAnError {
 		return nil
 	}
 	return v.fault

@@ -26,7 +26,7 @@ func TestEveryReasonOfAFindingHasOneRow(t *testing.T) {
 	}
 	for _, match := range declared {
 		reason := v1alpha1.Reason(match[1])
-		if rank, _ := rowOf(reason); rank == len(reasons) && !slices.Contains(notFindings, reason) {
+		if rankOf(reason) == len(reasons) && !slices.Contains(notFindings, reason) {
 			t.Errorf("%s has no row in the table of reasons", reason)
 		}
 	}
@@ -49,6 +49,7 @@ func TestRanking(t *testing.T) {
 		{"the same reason can be a fault", list{"Unschedulable"}, nil, outcome{"Unschedulable", "", "", "Unschedulable"}},
 		{"a full pool causes no warning", nil, list{"AtMaxRunners"}, outcome{"", "AtMaxRunners", "", ""}},
 		{"a full pool hides no warning", list{"RunnerVersionAging"}, list{"AtMaxRunners"}, outcome{"", "AtMaxRunners", "", "RunnerVersionAging"}},
+		{"a fault hides a limit that ranks higher", list{"StartsFailing"}, list{"QuotaExceeded"}, outcome{"StartsFailing", "QuotaExceeded", "", "StartsFailing"}},
 		{"deletion outranks every fault", list{"CredentialsRejected", "Deleting"}, nil, outcome{"Deleting", "", "", ""}},
 	}
 	for _, tt := range tests {

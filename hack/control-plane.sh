@@ -108,5 +108,5 @@ cache=$(cd "$cache" && pwd)
 work=
 lock
 for route in $routes; do fetch "$route"; done
-say "no control plane: mend the fault above, or point KUBEBUILDER_ASSETS at a folder with the four programs"
+say "no control plane: fix the error above, or point KUBEBUILDER_ASSETS at a folder with the four programs"
 exit 1

@@ -1,4 +1,4 @@
-// Package kube reads pods and their references, and words the API server's errors. The operator and the CLI share it.
+// Package kube reads pods and their references, and describes the API server's errors. The operator and the CLI share it.
 package kube
 
 import (

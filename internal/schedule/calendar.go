@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"cmp"
-	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
@@ -30,24 +29,24 @@ const (
 )
 
 func parseCalendar(line string) (calendar, error) {
-	words := strings.Fields(line)
+	parts := strings.Fields(line)
 	switch {
 	case strings.Contains(line, "TZ="):
-		return calendar{}, fmt.Errorf("start %q names a zone: remove that, and set timeZone", line)
+		return calendar{}, invalid("start %q names a zone", line).WithFix("Remove that, and set timeZone.")
 	case strings.Contains(line, "@every"):
-		return calendar{}, fmt.Errorf(`start %q names no time of day: give five fields, such as "0 */2 * * *"`, line)
-	case len(words) == 5:
-		words[4] = sundayAsZero(words[4])
+		return calendar{}, invalid("start %q names no time of day", line).WithFix(`Give five fields, such as "0 */2 * * *".`)
+	case len(parts) == 5:
+		parts[4] = sundayAsZero(parts[4])
 	}
-	parsed, err := cron.ParseStandard(strings.Join(words, " "))
+	parsed, err := cron.ParseStandard(strings.Join(parts, " "))
 	fields, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
-		return calendar{}, fmt.Errorf(`start %q is not a cron line (%w): give minute, hour, day, month and weekday, `+
-			`such as "0 8 * * 1-5"`, line, err)
+		return calendar{}, invalid("start %q is not a cron line (%v)", line, err).
+			WithFix(`Give minute, hour, day, month and weekday, such as "0 8 * * 1-5".`)
 	}
 	c := calendar{fields}
 	if _, fires := c.find(time.Unix(0, 0).UTC(), forward); !fires {
-		return calendar{}, fmt.Errorf("start %q never comes: name a day that its month has, and leave no field empty", line)
+		return calendar{}, invalid("start %q never comes", line).WithFix("Name a day that its month has, and leave no field empty.")
 	}
 	return c, nil
 }

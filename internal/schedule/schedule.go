@@ -3,8 +3,6 @@ package schedule
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -33,10 +31,15 @@ func Parse(schedules []v1alpha1.Schedule) (Set, error) {
 		if err == nil {
 			set.windows = append(set.windows, parsed)
 		} else if first == nil {
-			first = problem.New(v1alpha1.ReasonInvalidSchedule, "Schedule %q is ignored, because its %v.", spec.Name, err)
+			cause := problem.From(err, v1alpha1.ReasonInvalidSchedule)
+			first = invalid("Schedule %q is ignored, because its %s.", spec.Name, cause.Message).WithFix("%s", cause.Fix)
 		}
 	}
 	return set, first
+}
+
+func invalid(format string, args ...any) *problem.Problem {
+	return problem.New(v1alpha1.ReasonInvalidSchedule, format, args...)
 }
 
 func parseWindow(spec *v1alpha1.Schedule) (window, error) {
@@ -49,10 +52,10 @@ func parseWindow(spec *v1alpha1.Schedule) (window, error) {
 func parseLength(text v1alpha1.Duration) (time.Duration, error) {
 	length, err := text.Parse(0)
 	if err != nil {
-		return 0, fmt.Errorf("duration %w", err)
+		return 0, invalid("duration %v", err)
 	}
 	if length == 0 {
-		return 0, errors.New("duration is zero: say how long it lasts, such as 10h")
+		return 0, invalid("duration is zero").WithFix("Say how long it lasts, such as 10h.")
 	}
 	return length, nil
 }

@@ -96,12 +96,12 @@ func TestNoScheduleMeansNoChange(t *testing.T) {
 func TestABadScheduleIsNamedAndTheOthersHold(t *testing.T) {
 	tests := map[v1alpha1.Schedule]string{
 		spec("", "1h", ""):                          `start "" is not a cron line`,
-		spec("0 0 8 * * *", "1h", ""):               "give minute, hour, day, month and weekday",
+		spec("0 0 8 * * *", "1h", ""):               "Give minute, hour, day, month and weekday",
 		spec("0 24 * * *", "1h", ""):                "is not a cron line",
 		spec("0 0 * * 8", "1h", ""):                 "is not a cron line",
 		spec("0 0 30 2 *", "1h", ""):                "never comes",
 		spec(", * * * *", "1h", ""):                 "never comes",
-		spec("@every 1h", "1h", ""):                 "give five fields",
+		spec("@every 1h", "1h", ""):                 "Give five fields",
 		spec("TZ=UTC", "1h", ""):                    "set timeZone",
 		spec("CRON_TZ=UTC 0 8 * * *", "1h", ""):     "set timeZone",
 		spec("0 8 * * *", "1d", ""):                 `duration "1d" is not a duration`,
@@ -114,7 +114,7 @@ func TestABadScheduleIsNamedAndTheOthersHold(t *testing.T) {
 	for bad, want := range tests {
 		set, err := Parse([]v1alpha1.Schedule{bad, good})
 		p, ok := errors.AsType[*problem.Problem](err)
-		if !ok || p.Reason != v1alpha1.ReasonInvalidSchedule || !strings.Contains(p.Message, `Schedule "s"`) || !strings.Contains(p.Message, want) {
+		if !ok || p.Reason != v1alpha1.ReasonInvalidSchedule || !strings.Contains(p.Message, `Schedule "s"`) || !strings.Contains(p.Error(), want) {
 			t.Errorf("Parse(%+v) = %v, want an InvalidSchedule with %q", bad, err, want)
 		}
 		if active, _ := set.Active(time.Now()); active == nil || active.Name != "good" {
@@ -154,8 +154,8 @@ func TestActiveAgreesWithWalkingTheClock(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	pick := func(choices ...string) string { return choices[random.IntN(len(choices))] }
 	const day, warmUp = 24 * 60, 24 * 60
-	for round := range 66 {
-		change := changes[round%len(changes)]
+	for i := range 66 {
+		change := changes[i%len(changes)]
 		s := spec(strings.Join([]string{
 			pick("*", "0", "30", "*/20", "15,59"), pick("*", "0", "1", "2", "1-3", "23", "*/5"),
 			pick("*", "*", "*", "*/2", "25-31"), pick("*", "*", "*", "3-10"), pick("*", "*", "0", "1-5"),

@@ -1,7 +1,6 @@
 package schedule
 
 import (
-	"fmt"
 	"time"
 	_ "time/tzdata" // The image has no zone files.
 )
@@ -15,7 +14,7 @@ func parseZone(name string) (zone, error) {
 	location, err := time.LoadLocation(name)
 	// These two name the zone of whichever node runs the operator.
 	if err != nil || name == "Local" || name == "localtime" {
-		return zone{}, fmt.Errorf("timeZone %q is not an IANA zone: give a name such as Europe/Oslo or UTC", name)
+		return zone{}, invalid("timeZone %q is not an IANA zone", name).WithFix("Give a name such as Europe/Oslo or UTC.")
 	}
 	return zone{location}, nil
 }

@@ -23,10 +23,7 @@ func serviceAccount(pod *corev1.Pod) string { return cmp.Or(pod.Spec.ServiceAcco
 
 // Problem returns what is wrong with the pod's ServiceAccount.
 func (j *JobRoleCheck) Problem(pod *corev1.Pod) *problem.Problem {
-	if last := j.task.resultFor(serviceAccount(pod)); last != nil {
-		return last.problem
-	}
-	return nil
+	return j.task.problemFor(serviceAccount(pod))
 }
 
 // Sync checks the pod's ServiceAccount until it passes.
@@ -65,10 +62,7 @@ type VolumeCheck struct{ task check[*corev1.Pod] }
 
 // Problem returns the missing object's problem.
 func (v *VolumeCheck) Problem(pod *corev1.Pod) *problem.Problem {
-	if last := v.task.resultFor(pod); last != nil {
-		return last.problem
-	}
-	return nil
+	return v.task.problemFor(pod)
 }
 
 // Sync checks the pod's volumes every few seconds.

@@ -9,8 +9,8 @@ import (
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
-// denialsToGiveUp is how often every credential must be denied before the scale set is left. One denial can be
-// GitHub's mistake.
+// denialsToGiveUp is how often every credential must be denied before the scale set is left. A single denial can be
+// a passing error at GitHub.
 const denialsToGiveUp = 3
 
 // ScaleSetDeletion deletes the scale set of a deleted pool.

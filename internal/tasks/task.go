@@ -56,6 +56,14 @@ func (t *task[Input, Value]) problem() *problem.Problem {
 	return nil
 }
 
+// problemFor returns the failure of the last finished run, if that was for this input.
+func (t *task[Input, Value]) problemFor(input Input) *problem.Problem {
+	if last := t.resultFor(input); last != nil {
+		return last.problem
+	}
+	return nil
+}
+
 // once runs work until it has succeeded for this input.
 func (t *task[Input, Value]) once(s *Scheduler, input Input, work func(context.Context) (Value, error)) {
 	if last := t.resultFor(input); t.running == nil && (last == nil || last.problem != nil) {

@@ -1,4 +1,4 @@
-{{- /* Mistakes that the schema cannot put into words. Helm renders the last file by name first. */}}
+{{- /* Errors for which the schema cannot give a useful message. Helm renders the last file by name first. */}}
 {{- if not .Values.webhook }}
   {{- fail "the chart's defaults are missing, as happens with --reuse-values: use --reset-then-reuse-values" }}
 {{- end }}

@@ -36,18 +36,18 @@ func TestAlertsFireWhenTheyShould(t *testing.T) {
 }
 
 func TestEveryAlertHasACaseInWhichItFires(t *testing.T) {
-	type look struct {
+	type evaluation struct {
 		Alert    string     `json:"alertname"`
 		Expected []struct{} `json:"exp_alerts"`
 	}
 	type testFile struct {
 		Tests []struct {
-			Looks []look `json:"alert_rule_test"`
+			Evaluations []evaluation `json:"alert_rule_test"`
 		}
 	}
 	fired := map[string]int{}
 	for _, test := range decodeFile[testFile](t, alertTestsFile).Tests {
-		for _, l := range test.Looks {
+		for _, l := range test.Evaluations {
 			fired[l.Alert] += len(l.Expected)
 		}
 	}

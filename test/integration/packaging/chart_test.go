@@ -42,7 +42,7 @@ func TestTheAPIServerAcceptsEveryFeature(t *testing.T) {
 }
 
 func TestBadValuesAreRefusedByName(t *testing.T) {
-	for set, words := range map[string]string{
+	for set, phrase := range map[string]string{
 		"replicas=2":                   "replicas",
 		"image.tags=v1":                "tags",
 		"webhook.ingress.host=a":       "host",
@@ -58,7 +58,7 @@ func TestBadValuesAreRefusedByName(t *testing.T) {
 	} {
 		t.Run(set, func(t *testing.T) {
 			_, err := template(t, "--set", set)
-			wantRefusal(t, err, words)
+			wantError(t, err, phrase)
 		})
 	}
 }
@@ -179,8 +179,8 @@ func TestTheJobRoleIsBoundOnlyWhereAsked(t *testing.T) {
 	equal(t, "subjects", find[rbacv1.RoleBinding](t, objects, "RoleBinding", "runner-jobs").Subjects,
 		[]rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "ci", Name: "runner-jobs"}})
 	for _, file := range []string{"config/rbac/job_role.yaml", "config/samples/container-jobs.yaml"} {
-		equal(t, "rights beside "+file, rights(find[rbacv1.Role](t, objects, "Role", "runner-jobs").Rules),
-			rights(find[rbacv1.Role](t, parse(t, readFile(t, root+file)), "Role", "").Rules))
+		equal(t, "permissions beside "+file, permissions(find[rbacv1.Role](t, objects, "Role", "runner-jobs").Rules),
+			permissions(find[rbacv1.Role](t, parse(t, readFile(t, root+file)), "Role", "").Rules))
 	}
 }
 

@@ -62,9 +62,9 @@ func TestOurFieldsHaveDescriptions(t *testing.T) {
 	described := map[string]bool{}
 	visit("", poolSchema(t), func(path string, s schema) { described[path] = described[path] || s.Description != "" })
 	for path, has := range described {
-		foreign := strings.HasPrefix(path, "spec.podTemplateSpec.spec.") || strings.HasPrefix(path, "spec.kubernetesJobs.workVolume.")
-		if has == foreign && path != "metadata" {
-			t.Errorf("%s: has a description = %t, want %t", path, has, !foreign)
+		embedded := strings.HasPrefix(path, "spec.podTemplateSpec.spec.") || strings.HasPrefix(path, "spec.kubernetesJobs.workVolume.")
+		if has == embedded && path != "metadata" {
+			t.Errorf("%s: has a description = %t, want %t", path, has, !embedded)
 		}
 	}
 }
@@ -97,10 +97,10 @@ func TestTemplatesAreStoredAsApplied(t *testing.T) {
 func TestAQuantityThatGoCannotReadIsRefused(t *testing.T) {
 	pool := newPool(t, "quantity", `organization: acme, maxRunners: 1,
 		kubernetesJobs: {workVolume: {resources: {requests: {storage: "1e1.5"}}}}`)
-	wantRefusal(t, cluster(t).Client.Create(t.Context(), pool, client.DryRunAll), "workVolume.resources.requests.storage")
+	wantError(t, cluster(t).Client.Create(t.Context(), pool, client.DryRunAll), "workVolume.resources.requests.storage")
 }
 
-func TestAPoolThatOnlyGAROWouldAcceptCanBeReportedOnAndMended(t *testing.T) {
+func TestAPoolThatOnlyGAROWouldAcceptCanBeReportedOnAndFixed(t *testing.T) {
 	plane, ctx := clusterWith(t, garo.CRD), t.Context()
 	pool := newPool(t, strings.Repeat("a", 64), `organization: acme, minRunners: 5, maxRunners: 2, minTtl: 1d,
 		podTemplateSpec: {spec: {containers: [{name: runner, env: [{name: A}, {name: A}]}]}}`)

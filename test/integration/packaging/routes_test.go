@@ -76,8 +76,8 @@ func forEachRoute(t *testing.T, check func(*testing.T, route)) {
 	})
 }
 
-// rights returns what rules allow, as sorted "verb group/resource" items.
-func rights(rules []rbacv1.PolicyRule) []string {
+// permissions returns what rules allow, as sorted "verb group/resource" items.
+func permissions(rules []rbacv1.PolicyRule) []string {
 	var all []string
 	for _, rule := range rules {
 		for _, group := range rule.APIGroups {
@@ -105,10 +105,10 @@ func TestEveryRouteShipsTheGeneratedCRD(t *testing.T) {
 	})
 }
 
-func TestEveryRouteGrantsTheGeneratedRights(t *testing.T) {
-	want := rights(operatorRules(t, parse(t, readFile(t, root+"config/rbac/role.yaml"))))
+func TestEveryRouteGrantsTheGeneratedPermissions(t *testing.T) {
+	want := permissions(operatorRules(t, parse(t, readFile(t, root+"config/rbac/role.yaml"))))
 	forEachRoute(t, func(t *testing.T, r route) {
-		if diff := cmp.Diff(want, rights(r.rules)); diff != "" {
+		if diff := cmp.Diff(want, permissions(r.rules)); diff != "" {
 			t.Errorf("(-generated +shipped):\n%s", diff)
 		}
 	})
@@ -116,9 +116,9 @@ func TestEveryRouteGrantsTheGeneratedRights(t *testing.T) {
 
 func TestTheOperatorHasNoWildcardAndCannotListSecrets(t *testing.T) {
 	forEachRoute(t, func(t *testing.T, r route) {
-		for _, right := range rights(r.rules) {
-			if strings.Contains(right, "*") || right == "list /secrets" || right == "watch /secrets" {
-				t.Errorf("the operator may %s", right)
+		for _, permission := range permissions(r.rules) {
+			if strings.Contains(permission, "*") || permission == "list /secrets" || permission == "watch /secrets" {
+				t.Errorf("the operator may %s", permission)
 			}
 		}
 	})

@@ -21,9 +21,9 @@ func schedule(fields string) string {
 	return org + `scaling: {schedules: [{name: day, start: "0 8 * * *", ` + fields + "}]}"
 }
 
-// Each case has specs on both sides of the rule whose message holds the words.
+// Each case has specs on both sides of the rule whose message holds the phrase.
 var creationRules = []struct {
-	words             string
+	phrase            string
 	accepted, refused []string
 }{
 	{"exactly one of organization and enterprise", []string{org, capped + "enterprise: acme"}, []string{capped, org + "enterprise: acme"}},
@@ -58,9 +58,9 @@ var creationRules = []struct {
 		[]string{org + `proxy: {https: "http://u:p@p"}`, org + `proxy: {http: "p:3128"}`}},
 }
 
-// Each case has merge patches of a stored spec, on both sides of the rule whose message holds the words.
+// Each case has merge patches of a stored spec, on both sides of the rule whose message holds the phrase.
 var updateRules = []struct {
-	words, stored     string
+	phrase, stored    string
 	accepted, refused []string
 }{
 	{"organization, repository and enterprise cannot change", org, []string{"maxRunners: 9", `repository: ""`},
@@ -74,14 +74,14 @@ var updateRules = []struct {
 
 const longName = "shorten it to 63 characters"
 
-func wantRefusal(t *testing.T, err error, words string) {
+func wantError(t *testing.T, err error, phrase string) {
 	t.Helper()
-	if err == nil || !strings.Contains(err.Error(), words) {
-		t.Errorf("got %v, want a refusal that says %q", err, words)
+	if err == nil || !strings.Contains(err.Error(), phrase) {
+		t.Errorf("got %v, want an error that says %q", err, phrase)
 	}
 }
 
-func checkBothSides(t *testing.T, words string, accepted, refused []string, try func(fields string) error) {
+func checkBothSides(t *testing.T, phrase string, accepted, refused []string, try func(fields string) error) {
 	t.Helper()
 	for _, fields := range accepted {
 		if err := try(fields); err != nil {
@@ -89,13 +89,13 @@ func checkBothSides(t *testing.T, words string, accepted, refused []string, try 
 		}
 	}
 	for _, fields := range refused {
-		t.Run(fields, func(t *testing.T) { wantRefusal(t, try(fields), words) })
+		t.Run(fields, func(t *testing.T) { wantError(t, try(fields), phrase) })
 	}
 }
 
-func TestMistakesAreRefusedAtCreation(t *testing.T) {
+func TestInvalidSpecsAreRefusedAtCreation(t *testing.T) {
 	for _, rule := range creationRules {
-		checkBothSides(t, rule.words, rule.accepted, rule.refused, func(fields string) error {
+		checkBothSides(t, rule.phrase, rule.accepted, rule.refused, func(fields string) error {
 			return cluster(t).Client.Create(t.Context(), newPool(t, "new", fields), client.DryRunAll)
 		})
 	}
@@ -105,7 +105,7 @@ func TestAPoolsIdentityCannotChange(t *testing.T) {
 	for i, rule := range updateRules {
 		pool := newPool(t, fmt.Sprint("identity-", i), rule.stored)
 		must(t, cluster(t).Client.Create(t.Context(), pool))
-		checkBothSides(t, rule.words, rule.accepted, rule.refused, func(fields string) error {
+		checkBothSides(t, rule.phrase, rule.accepted, rule.refused, func(fields string) error {
 			return cluster(t).Client.Patch(t.Context(), pool.DeepCopy(), mergePatch(t, "spec: {"+fields+"}"), client.DryRunAll)
 		})
 		must(t, cluster(t).Client.Delete(t.Context(), pool))
@@ -121,14 +121,14 @@ func TestAPoolsNameFitsALabel(t *testing.T) {
 func TestEveryRuleHasACase(t *testing.T) {
 	covered := []string{longName}
 	for _, rule := range creationRules {
-		covered = append(covered, rule.words)
+		covered = append(covered, rule.phrase)
 	}
 	for _, rule := range updateRules {
-		covered = append(covered, rule.words)
+		covered = append(covered, rule.phrase)
 	}
 	visit("", poolSchema(t), func(path string, s schema) {
 		for _, rule := range s.XValidations {
-			if !slices.ContainsFunc(covered, func(words string) bool { return strings.Contains(rule.Message, words) }) {
+			if !slices.ContainsFunc(covered, func(phrase string) bool { return strings.Contains(rule.Message, phrase) }) {
 				t.Errorf("%s: no case for the rule %q", path, rule.Message)
 			}
 		}

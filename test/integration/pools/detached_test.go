@@ -77,3 +77,20 @@ func TestAnOrphanedPodIsNotAdoptedByAPoolThatTheCacheStillShows(t *testing.T) {
 		return len(e.Proxy.Requests(rig.Match{Verb: "patch", Name: pod.Name})) == 0 && e.Get(pod.Name, pod) && pod.DeletionTimestamp == nil
 	}, e.Logged(`"Adopt"`))
 }
+
+func TestATerminatingPodThatLosesItsPoolLabelStillCounts(t *testing.T) {
+	e := rigtest.Start(t)
+	e.Apply(rigtest.Manifest("ci", "{minRunners: 1, maxRunners: 1}"))
+	job := e.HoldJobs(1, "ci")[0]
+	e.WaitForJobs(fakegithub.InProgress, job)
+	pod := e.Pods("ci")[0]
+	e.Delete(pod)
+	e.Must(e.Client.Patch(t.Context(), pod, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"metadata":{"labels":{%q:null}}}`, v1alpha1.LabelPool))))
+	e.HoldsUntil("the pool creates no second pod", func() bool { return len(e.Node.Records()) == 1 },
+		rig.Observed("the label to be restored", func() bool {
+			latest := &corev1.Pod{}
+			return e.Get(pod.Name, latest) && latest.Labels[v1alpha1.LabelPool] == "ci"
+		}))
+	e.GitHub.ReleaseJob(job)
+	e.WaitForSuccess(job)
+}

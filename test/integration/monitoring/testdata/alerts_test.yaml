@@ -1,4 +1,4 @@
-# For "promtool test rules". Each case has one sample a minute, and a look before and after the alert is due.
+# For "promtool test rules". Each case has one sample a minute, and an evaluation before and after the alert is due.
 rule_files: [../../../../config/monitoring/alerts.yaml]
 tests:
   - name: an operator that stops answering is down, though not for a restart
@@ -124,7 +124,7 @@ tests:
               summary: Pool ci/web has had no count of jobs for 15 minutes.
               description: It sees no new job, and does not shrink. Its condition ScalingLimited gives the cause.
 
-  - name: a rate budget is low under a tenth
+  - name: a rate limit is low under a tenth
     interval: 1m
     input_series:
       - {series: 'runner_operator_github_rate_limit{pool_namespace="ci",pool="web"}', values: 5000x30}
