@@ -7,6 +7,9 @@ import (
 	"testing"
 	"time"
 
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -55,6 +58,36 @@ func TestADisruptionOfTheNodeExcusesNoKilledJob(t *testing.T) {
 	e.WaitFor("the job to die", func() bool { return len(e.KilledJobs()) == 1 })
 	assertFails(t, e.Verdict(), fmt.Sprintf("job %d was killed", job))
 	e.ExpectKilled(job)
+}
+
+func TestAPodPastItsDeletionDeadlineCountsOnlyWhileItsNodeReports(t *testing.T) {
+	e := rigtest.New(t)
+	e.Apply(poolOfOne)
+	e.PatchSpec("ci", "podTemplateSpec: {spec: {terminationGracePeriodSeconds: 3600, containers: [{name: runner, image: sleeper, lifecycle: {preStop: {sleep: {seconds: 3600}}}}]}}")
+	passDeadline := func(pod *corev1.Pod) {
+		e.Delete(pod, client.GracePeriodSeconds(1))
+		e.WaitFor("the deadline to pass", func() bool { return e.Get(pod.Name, pod) && time.Now().After(pod.DeletionTimestamp.Time) })
+	}
+	runningPod := func() *corev1.Pod {
+		pod := createPod(e)
+		e.WaitFor("the pod to run", func() bool { return e.Get(pod.Name, pod) && pod.Status.Phase == corev1.PodRunning })
+		return pod
+	}
+	lost := runningPod()
+	e.Must(e.Node.SilenceNode(t.Context(), lost))
+	passDeadline(lost)
+
+	overdue := runningPod()
+	e.Delete(overdue)
+	e.WaitFor("the kubelet to begin", func() bool { return !e.Node.Record(overdue).PreStopBegan.IsZero() })
+	passDeadline(overdue)
+	surplus := createPod(e)
+
+	e.WaitFor("the violation", func() bool { return e.Verdict() != nil })
+	if found := e.MaxRunnersViolations(t.Context()); len(found) != 1 || !strings.Contains(found[0], surplus.Name) {
+		t.Errorf("violations = %q, want only %s", found, surplus.Name)
+	}
+	e.AllowOverMaxRunners = true
 }
 
 func TestHoldsUntilFailsOnWhatHappensAlongWithTheEvidence(t *testing.T) {

@@ -31,7 +31,7 @@ type podWatch struct {
 	namespace string
 
 	mu sync.Mutex
-	// counted holds, by pool and pod, the deletion deadline of each pod that is not dead.
+	// counted holds, by pool and pod, the time at which each pod stops counting, or nil if none is known.
 	counted   map[types.UID]map[types.UID]*metav1.Time
 	creations []creation
 	limits    map[types.UID][]limitChange
@@ -131,14 +131,14 @@ func (w *podWatch) forgetPod(pod *corev1.Pod) {
 func (w *podWatch) replacePods(all []*corev1.Pod) {
 	alive := map[types.UID]*corev1.Pod{}
 	for _, pod := range all {
-		if !Dead(pod) {
+		if _, counts := countsUntil(pod); counts {
 			alive[pod.UID] = pod
 		}
 	}
 	for _, pods := range w.counted {
 		for uid := range pods {
 			if pod := alive[uid]; pod != nil {
-				pods[uid] = pod.DeletionTimestamp
+				pods[uid], _ = countsUntil(pod)
 			} else {
 				delete(pods, uid)
 			}
@@ -171,7 +171,8 @@ func (w *podWatch) recordPod(pod *corev1.Pod) {
 		w.counted[pool.UID] = map[types.UID]*metav1.Time{}
 	}
 	pods := w.counted[pool.UID]
-	if Dead(pod) {
+	until, counts := countsUntil(pod)
+	if !counts {
 		delete(pods, pod.UID)
 		return
 	}
@@ -184,7 +185,29 @@ func (w *podWatch) recordPod(pod *corev1.Pod) {
 		}
 		w.creations = append(w.creations, made)
 	}
-	pods[pod.UID] = pod.DeletionTimestamp
+	pods[pod.UID] = until
+}
+
+// countsUntil says whether a pod counts toward maxRunners, and until when if that is known. Any running container
+// holds a place on a node that still reports, even past the deletion deadline, since a kubelet may ignore that.
+func countsUntil(pod *corev1.Pod) (until *metav1.Time, counts bool) {
+	running := slices.ContainsFunc(slices.Concat(pod.Status.InitContainerStatuses, pod.Status.ContainerStatuses), func(c corev1.ContainerStatus) bool {
+		return c.State.Running != nil
+	})
+	if running && !nodeIsSilent(pod) {
+		return nil, true
+	}
+	return pod.DeletionTimestamp, !Dead(pod)
+}
+
+// nodeIsSilent looks for what only the control plane writes: a kubelet keeps Ready and ContainersReady alike.
+func nodeIsSilent(pod *corev1.Pod) bool {
+	conditions := map[corev1.PodConditionType]corev1.PodCondition{}
+	for _, condition := range pod.Status.Conditions {
+		conditions[condition.Type] = condition
+	}
+	return conditions[corev1.DisruptionTarget].Reason == "DeletionByTaintManager" ||
+		conditions[corev1.PodReady].Status == corev1.ConditionFalse && conditions[corev1.ContainersReady].Status == corev1.ConditionTrue
 }
 
 // madeByTest reports whether the admin's client or kubectl wrote the object, its status aside.
@@ -226,8 +249,8 @@ func (w *podWatch) violations(latest []v1alpha1.GithubActionRunner) []string {
 	return found
 }
 
-// MaxRunnersViolations describes each pod that was created while its pool already had maxRunners. Dead pods and pods past
-// their deletion deadline do not count, and pods that the admin's client creates are not checked.
+// MaxRunnersViolations describes each pod that was created while its pool already had maxRunners. Pods that the
+// admin's client creates are not checked.
 func (e *Env) MaxRunnersViolations(ctx context.Context) []string {
 	e.mu.Lock()
 	watches := slices.Clone(e.podWatches)
