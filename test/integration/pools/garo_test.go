@@ -82,7 +82,14 @@ func TestGAROsPoolWithNoTokenUsesTheOperatorsAppOrSaysThatThereIsNone(t *testing
 }
 
 func TestGAROsPoolWithItsOwnTokenIsLeftToRegisterAndUnregisterItself(t *testing.T) {
-	// The image's own hook is always first to remove its runner, so GitHub answers the operator with a 404.
+	t.Parallel()
+	for _, unknown := range []int{http.StatusNoContent, http.StatusNotFound} {
+		t.Run(http.StatusText(unknown), func(t *testing.T) { runSelfRegisteringPool(t, unknown) })
+	}
+}
+
+func runSelfRegisteringPool(t *testing.T, unknownRunnerStatus int) {
+	// The image's own hook is always first to remove its runner, so the operator removes one that GitHub does not know.
 	var options rigtest.Options
 	options.GitHub.Middleware = func(github http.Handler) http.Handler {
 		return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -93,6 +100,7 @@ func TestGAROsPoolWithItsOwnTokenIsLeftToRegisterAndUnregisterItself(t *testing.
 		})
 	}
 	e := prepare(t, options)
+	e.GitHub.Set(func(s *fakegithub.Settings) { s.UnknownRunner404 = unknownRunnerStatus == http.StatusNotFound })
 	e.StartOperator()
 	e.applyGAROs("own-token")
 	pod := e.settle("legacy", 1)[0]
@@ -105,8 +113,8 @@ func TestGAROsPoolWithItsOwnTokenIsLeftToRegisterAndUnregisterItself(t *testing.
 	e.DeletePool("legacy")
 	e.AssertNothingLeft()
 	e.assertNoWarning("legacy")
-	same(e, "a removal met a 404", true, slices.ContainsFunc(e.Calls(fakegithub.OpDeleteRunner), func(r fakegithub.Request) bool {
-		return r.Status == http.StatusNotFound
+	same(e, "a removal met an unknown runner", true, slices.ContainsFunc(e.Calls(fakegithub.OpDeleteRunner), func(r fakegithub.Request) bool {
+		return r.Status == unknownRunnerStatus
 	}))
 }
 

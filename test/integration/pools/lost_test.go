@@ -3,7 +3,6 @@ package pools
 import (
 	"context"
 	"net/http"
-	"strings"
 	"testing"
 	"time"
 
@@ -16,32 +15,37 @@ import (
 
 func TestALostJobIsExplainedAndCountedByCauseAndIsNoFailedStart(t *testing.T) {
 	e := start(t)
+	// The name of a job comes with JobStarted, and so at the end of a poll.
+	e.GitHub.Set(func(s *fakegithub.Settings) { s.PollTimeout = time.Second })
 	causes := map[string]struct {
-		strike func(context.Context, *corev1.Pod) error
-		remedy string
+		disrupt    func(context.Context, *corev1.Pod) error
+		cause, fix string
 	}{
-		"OOMKilled": {e.Node.OOMKill, "raise the memory limit"},
-		"Evicted":   {e.Node.Evict, "request the memory"},
-		"Preempted": {e.Node.Preempt, "priorityClassName"},
-		"NodeLost":  {e.Node.LoseNode, "spot nodes"},
+		"oom":       {e.Node.OOMKill, "OOMKilled", "raise the memory limit"},
+		"memory":    {e.Node.Evict, "Evicted", "request the memory"},
+		"disk":      {e.Node.EvictForDisk, "Evicted", "ephemeral storage"},
+		"preempted": {e.Node.Preempt, "Preempted", "priorityClassName"},
+		"node":      {e.Node.LoseNode, "NodeLost", "spot nodes"},
+		"listener":  {e.Node.CrashListener, "Crashed", "the job's log"},
+		"deleted":   {func(ctx context.Context, pod *corev1.Pod) error { return e.Node.DeleteWithGrace(ctx, pod, 1) }, "Deleted", "grace period"},
 	}
-	for kind, field := range map[string]string{"long-lived": kinds["long-lived"], "scale-set": scaleSet} {
-		for cause, tt := range causes {
-			pool := kind + "-" + strings.ToLower(cause)
+	for kind, field := range map[string]string{"long-lived": kinds["long-lived"], "ephemeral": kinds["ephemeral"], "scale-set": scaleSet} {
+		for name, tt := range causes {
+			pool, cause := kind+"-"+name, tt.cause
 			e.run(pool, func(e *env) {
 				// Preemption is graceful, and kills only a job that outlasts the grace period.
 				e.addPool(pool, field, "podTemplateSpec: {spec: {terminationGracePeriodSeconds: 2}}")
 				job := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{pool}, Name: "compile", Hold: true})
 				e.WaitForJobs(fakegithub.InProgress, job)
 				pod := e.waitForMark(job)
-				phrases := []string{pod.Name, cause, tt.remedy}
+				phrases := []string{pod.Name, cause, tt.fix}
 				if kind == "scale-set" {
 					e.WaitFor("the job to be known", func() bool { return e.podOfJob(job).Annotations[v1alpha1.AnnotationJob] != "" })
 					phrases = append(phrases, `"compile"`, rig.Repository)
 				}
 
 				e.ExpectKilled(job)
-				e.Must(tt.strike(e.T.Context(), pod))
+				e.Must(tt.disrupt(e.T.Context(), pod))
 				e.assertSays(e.WaitForEvent(pool, v1alpha1.ReasonJobLost).Message, phrases...)
 				e.serve(pool)
 				same(e, "jobs lost so", 1, e.metric(pool, "lost_jobs_total", "cause", cause))

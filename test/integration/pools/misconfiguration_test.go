@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -164,17 +163,15 @@ func TestAFullQuotaIsWaitedOutAndCostsNoRegistration(t *testing.T) {
 	free := e.Namespace + "-free"
 	e.Must(e.AddNamespace(t.Context(), free))
 	e.StartOperator()
-	quota := &corev1.ResourceQuota{ObjectMeta: metav1.ObjectMeta{Name: "tight"}}
-	quota.Spec.Hard = corev1.ResourceList{corev1.ResourcePods: resource.MustParse("0")}
-	e.Create(quota)
-	e.WaitFor("the quota to be in force", func() bool { return e.Get("tight", quota) && len(quota.Status.Used) > 0 })
+	e.SetPodQuota("0")
 
 	e.addPool("ci", "{ephemeral: true, minRunners: 3, reconciliationPeriod: 1h}")
-	e.waitForFault("ci", v1alpha1.ReasonQuotaExceeded, "create a runner's pod", "tight", "Raise the ResourceQuota")
+	limited := e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonQuotaExceeded)
+	e.assertSays(limited.Message, "create a runner's pod", "tight", "Raise the ResourceQuota")
 	same(e, "JIT configs", nil, e.Calls(fakegithub.OpGenerateJIT))
 	e.addPool(free + "/healthy")
 	e.recovers(free+"/healthy", 1)
 
-	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: '9'}}}")
+	e.SetPodQuota("9")
 	e.recovers("ci", 3)
 }

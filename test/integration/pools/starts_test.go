@@ -14,11 +14,12 @@ import (
 
 func TestFailedStarts(t *testing.T) {
 	e := start(t)
-	for _, code := range []int{0, 1} {
+	// A registration may outlive a good exit, so an exit 0 keeps its own for ten seconds, and its place in the pool.
+	for code, limit := range map[int]string{0: "maxRunners: 2", 1: "maxRunners: 5"} {
 		pool := fmt.Sprint("exit-", code)
 		e.run(fmt.Sprintf("an exit %d with no job backs off, piles up no registration and never gives up", code), func(e *env) {
 			e.Node.SetFault(pool, fakenode.Fault{ExitCode: &code})
-			e.addPool(pool, "ephemeral: true", noPeriod)
+			e.addPool(pool, "ephemeral: true", noPeriod, limit)
 			e.waitForFault(pool, v1alpha1.ReasonStartsFailing, fmt.Sprint("exits with code ", code), "spec.podTemplateSpec")
 			e.WaitFor("a fifth try", func() bool {
 				if n := len(e.runners(pool)); n > 2 {

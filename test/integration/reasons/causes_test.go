@@ -4,8 +4,6 @@ import (
 	"net/http"
 	"time"
 
-	corev1 "k8s.io/api/core/v1"
-
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/fakenode"
@@ -33,10 +31,10 @@ const (
 
 var causesInTheCluster = []cause{{
 	name: "quota", provoke: quota("0"), fix: quota("5"),
-	reason: v1alpha1.ReasonQuotaExceeded, phrases: []string{"exceeded quota: tight"}, advice: "Raise the ResourceQuota",
+	reason: v1alpha1.ReasonQuotaExceeded, phrases: []string{"exceeded quota: tight"}, advice: "Raise the ResourceQuota", healthy: &serving,
 }, {
 	name: "unschedulable", provoke: node(fakenode.Fault{Unschedulable: fakenode.NoCPU}), fix: node(fakenode.Fault{}),
-	reason: v1alpha1.ReasonUnschedulable, phrases: []string{"0/1 nodes are available: 1 Insufficient cpu"}, advice: "add nodes",
+	reason: v1alpha1.ReasonUnschedulable, phrases: []string{"0/1 nodes are available: 1 Insufficient cpu"}, advice: "add nodes", healthy: &serving,
 }, {
 	name: "image pull", fix: set("podTemplateSpec: null"),
 	provoke: func(e *rigtest.Env) {
@@ -120,15 +118,7 @@ func runner(fields string) step {
 
 func node(fault fakenode.Fault) step { return func(e *rigtest.Env) { e.Node.SetFault("ci", fault) } }
 
-func quota(pods string) step {
-	return func(e *rigtest.Env) {
-		e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: '" + pods + "'}}}")
-		e.WaitFor("the quota to be in force", func() bool {
-			var quota corev1.ResourceQuota
-			return e.Get("tight", &quota) && len(quota.Status.Used) > 0 && quota.Status.Hard.Pods().String() == pods
-		})
-	}
-}
+func quota(pods string) step { return func(e *rigtest.Env) { e.SetPodQuota(pods) } }
 
 func newToken(secret string) step {
 	return func(e *rigtest.Env) {

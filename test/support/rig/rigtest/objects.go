@@ -55,6 +55,16 @@ func (e *Env) PutSecret(name string, data map[string]string) {
 	e.Must(e.Env.PutSecret(e.T.Context(), name, data))
 }
 
+// SetPodQuota limits the namespace's pods with the ResourceQuota "tight", and waits until that is in force.
+func (e *Env) SetPodQuota(pods string) {
+	e.T.Helper()
+	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: '" + pods + "'}}}")
+	e.WaitFor("the quota to be in force", func() bool {
+		var quota corev1.ResourceQuota
+		return e.Get("tight", &quota) && len(quota.Status.Used) > 0 && quota.Status.Hard.Pods().String() == pods
+	})
+}
+
 // Pool reads a pool.
 func (e *Env) Pool(name string) *v1alpha1.GithubActionRunner {
 	e.T.Helper()
