@@ -150,7 +150,7 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 					return leftOut && (r.Path != "" && strings.HasPrefix(path, r.Path) || path == "status.novelty" && strings.Contains(r.Message, "status"))
 				})
 				if !named && !strings.Contains(result.printed(t), "novelty") {
-					t.Errorf("%s vanished", path)
+					t.Errorf("%s was dropped with no diagnostic", path)
 				}
 			})
 		}

@@ -3,7 +3,6 @@ package cli
 
 import (
 	"encoding/json"
-	"os/exec"
 	"slices"
 	"strings"
 	"testing"
@@ -12,7 +11,6 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/internal/cli/doctor"
-	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
@@ -92,12 +90,7 @@ func (s shell) run(args ...string) outcome {
 // exec fails the test if the program prints any of GitHub's secrets.
 func (s shell) exec(program string, args ...string) outcome {
 	s.T.Helper()
-	// Go sends nothing for loopback to a proxy, so one that refuses stops all else.
-	refusing, err := child.ReservePort()
-	s.Must(err)
-	defer refusing.Release()
-	command := exec.CommandContext(s.T.Context(), program, args...)
-	command.Env = slices.Concat(s.variables, []string{"KUBECONFIG=" + s.kubeconfig, "HTTP_PROXY=" + refusing.Addr(), "HTTPS_PROXY=" + refusing.Addr()})
+	command := s.Command(s.kubeconfig, s.variables, program, args...)
 	var stdout, stderr strings.Builder
 	command.Stdin, command.Stdout, command.Stderr = strings.NewReader(s.stdin), &stdout, &stderr
 	if err := command.Run(); command.ProcessState == nil {
