@@ -161,8 +161,8 @@ func TestRenderReportsAtMostAHundredErrorsOfAPool(t *testing.T) {
 }
 
 func TestRenderRefusesAPoolThatIsTooLargeToValidate(t *testing.T) {
-	got := invoke(t, poolHead+"  podTemplateSpec: {spec: {containers: [{name: r, args: ["+strings.Repeat("a,", 50_000)+"]}]}}", "kubectl-gar render -f -")
-	if got.code != 1 || !strings.Contains(got.stderr, "stdin:1: the pool has more than the limit of 50000 values") {
+	got := invoke(t, poolHead+"  podTemplateSpec: {spec: {containers: [{name: r, args: ["+strings.Repeat("a,", 10_000)+"]}]}}", "kubectl-gar render -f -")
+	if got.code != 1 || !strings.Contains(got.stderr, "stdin:1: the pool has more than the limit of 10000 values") {
 		t.Errorf("got exit code %d and %q", got.code, got.stderr)
 	}
 }

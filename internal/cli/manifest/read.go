@@ -17,7 +17,7 @@ const (
 	// MaxBytes bounds a file, and separately the text that its aliases add.
 	MaxBytes = 8 << 20
 	// MaxEntries bounds the keys and list items. The YAML library takes some 200 bytes for each, however short it is.
-	MaxEntries = 500_000
+	MaxEntries = 400_000
 	// MaxAliasValues bounds the values that aliases add.
 	MaxAliasValues = 100_000
 	// MaxDepth bounds nesting.

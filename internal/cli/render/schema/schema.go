@@ -30,7 +30,7 @@ import (
 )
 
 // maxValues bounds a pool, because the validator's time grows with the square of the number of wrong values.
-const maxValues = 50_000
+const maxValues = 10_000
 
 // Violation is one reason why the API server would refuse a pool.
 type Violation struct {
