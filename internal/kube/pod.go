@@ -3,6 +3,7 @@ package kube
 import (
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -79,7 +80,7 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 		}
 	}
 	readPhase(&read, pod, &status)
-	read.RunningContainer = runningContainer(pod, &status)
+	read.RunningContainers = runningContainers(pod)
 	return read
 }
 
@@ -143,20 +144,17 @@ func isOver(pod *corev1.Pod) bool {
 	return pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 }
 
-// runningContainer names the runner container if it runs, or else any other that does.
-func runningContainer(pod *corev1.Pod, runnerStatus *corev1.ContainerStatus) string {
-	if isOver(pod) {
-		return ""
-	}
-	if runnerStatus.State.Running != nil {
-		return runnerStatus.Name
-	}
-	for _, c := range slices.Concat(pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses) {
-		if c.State.Running != nil {
-			return c.Name
+// runningContainers names them all, because a kubelet that is stopping a pod may report no exit until the last.
+func runningContainers(pod *corev1.Pod) string {
+	var names []string
+	for _, statuses := range [][]corev1.ContainerStatus{pod.Status.ContainerStatuses, pod.Status.InitContainerStatuses} {
+		for _, c := range statuses {
+			if c.State.Running != nil && !isOver(pod) {
+				names = append(names, strconv.Quote(c.Name))
+			}
 		}
 	}
-	return ""
+	return strings.Join(names, ", ")
 }
 
 // nodeSilent tells a lost node from the pod alone, which takes no permission to read nodes. The node controller makes

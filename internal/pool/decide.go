@@ -47,13 +47,13 @@ type decision struct {
 	inputs runner.Inputs
 	// selected holds the runners that the pool wants to be rid of.
 	selected map[*member]runner.Selection
-	// planned holds the runners that this plan has an action for.
-	planned map[*member]bool
+	// planned holds the action that this plan has for each runner, if any.
+	planned map[*member]runner.ActionType
 }
 
 // Decide returns the plan for a snapshot. It changes nothing.
 func Decide(seen Snapshot, now time.Time) Plan {
-	d := &decision{Snapshot: seen, now: now, selected: map[*member]runner.Selection{}, planned: map[*member]bool{}}
+	d := &decision{Snapshot: seen, now: now, selected: map[*member]runner.Selection{}, planned: map[*member]runner.ActionType{}}
 	d.plan.RequeueAt = now.Add(seen.Settings.Period)
 
 	d.chooseSize()
@@ -130,7 +130,7 @@ func (d *decision) runRules() {
 func (d *decision) runRulesFor(m *member) {
 	var step, soonest runner.Step
 	var due bool
-	if !d.planned[m] {
+	if d.planned[m] == "" {
 		d.inputs.Selection = d.selected[m]
 		step, due = m.Next(&d.inputs, func(waiting runner.Step) {
 			if waiting.NeedsList {
@@ -161,7 +161,7 @@ func (d *decision) take(m *member, step runner.Step) {
 }
 
 func (d *decision) planAction(m *member, step runner.Step) {
-	d.planned[m] = true
+	d.planned[m] = step.Action
 	d.plan.Actions = append(d.plan.Actions, m.Action(step, d.now))
 }
 

@@ -37,12 +37,12 @@ func (d *decision) explain(m *member, next runner.Step) Explanation {
 		Outdated: d.isOutdated(m), Cordoned: m.Run.Registration.Cordoned, Removal: cmp.Or(m.Removal, d.selected[m].Reason),
 		NextRule: next.Rule, NextAction: next.Action, Until: next.At,
 	}
-	if failed := cmp.Or(m.GitHubRetry.Problem, m.KubeRetry.Problem, m.Pod.Problem); failed != nil {
+	if failed := cmp.Or(m.Retries[cmp.Or(m.InFlight, next.Action)].Problem, m.Pod.Problem); failed != nil {
 		e.LastError = failed.Error()
 	}
 	switch {
-	case m.InFlight != "" || d.planned[m]:
-		e.WaitsFor, e.Until = "the answer to "+string(cmp.Or(m.InFlight, next.Action, runner.Register)), time.Time{}
+	case m.InFlight != "" || d.planned[m] != "":
+		e.WaitsFor, e.Until = "the answer to "+string(cmp.Or(m.InFlight, d.planned[m])), time.Time{}
 	case m.HasJob():
 		e.WaitsFor = "its job to end"
 	case m.PodState == runner.Terminating && next.Action == "":

@@ -60,7 +60,7 @@ func (f *fixture) addPod(name string, edits ...func(*runner.Pod)) {
 	created := f.now.Add(time.Duration(serial-100) * time.Second)
 	p := runner.Pod{
 		Name: name, UID: types.UID(name), Revision: uint64(serial), Hash: f.Hash, Phase: runner.Running,
-		Kind: runner.TokenOnFailure, Hook: runner.DrainHook, Grace: time.Hour, RunningContainer: "runner", Created: created, Scheduled: created,
+		Kind: runner.TokenOnFailure, Hook: runner.DrainHook, Grace: time.Hour, RunningContainers: "runner", Created: created, Scheduled: created,
 	}
 	for _, edit := range edits {
 		edit(&p)

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/pool"
@@ -282,4 +283,77 @@ func TestADeletionThatWasCutOffHalfWayIsFinishedOnce(t *testing.T) {
 	f.answer(f.expect(0, "deregister a"), removed)
 	f.answer(f.expect(time.Minute, "delete a"), runner.Result{})
 	f.expect(time.Minute)
+}
+
+func TestAnActionThatKeepsFailingHoldsUpNoOther(t *testing.T) {
+	detached := newPool(t, pool.Size{Max: 1})
+	detached.addRunner("a", jit, func(p *runner.Pod) { p.Detached = true })
+	detached.answer(detached.expect(0, "adopt a"), runner.Result{Problem: failure})
+	detached.answer(detached.expect(0, "deregister a"), removed)
+	detached.expect(0, "delete a")
+
+	busy := withBacklog(t)
+	busy.Settings.Suspend = true
+	busy.answer(busy.expect(0, "cordon a", "cordon b"), runner.Result{Problem: outage})
+	busy.expect(0, "deregister a", "deregister b")
+}
+
+func TestADeadJobDoesNotMakeTheNextRunBusy(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	f.addRunner("a")
+	f.setBusy("a", true)
+	f.expect(0)
+	f.runners["a"] = github.Runner{ID: 1, Busy: true}
+	for restarts := 1; restarts <= 3; restarts++ {
+		f.edit("a", func(p *runner.Pod) {
+			p.Restarts, p.ExitCode, p.Cause, p.MarkedBusy = restarts, 70, runner.Crashed, false
+		})
+		f.after(time.Second)
+		f.after(time.Second)
+	}
+	f.wantLost(runner.Crashed)
+	f.wantFault(v1alpha1.ReasonStartsFailing)
+}
+
+func TestAJobThatTheTemplatesHookDidNotWaitForIsLost(t *testing.T) {
+	f := newPool(t, pool.Size{Max: 1})
+	f.addRunner("a", func(p *runner.Pod) { p.Hook, p.Deadline = runner.TemplateHook, f.now.Add(time.Minute) })
+	f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1", FinishedAt: f.now}}
+	f.after(0)
+	f.edit("a", func(p *runner.Pod) { p.Phase, p.ExitCode = runner.Ended, 143 })
+	f.after(time.Second)
+	f.wantLost(runner.Deleted)
+}
+
+func TestAnEarlierRunsExitIsNotTheCauseOfALostJob(t *testing.T) {
+	f := newPool(t, pool.Size{Max: 1})
+	f.addRunner("a", func(p *runner.Pod) { p.Restarts, p.Cause = 1, runner.OOMKilled })
+	f.setBusy("a", true)
+	f.expect(0)
+	f.deletePod("a")
+	f.answer(f.expect(0, "deregister a"), refused)
+	f.wantLost(runner.Deleted)
+}
+
+func TestAJITRunnerThatIsListedUnderAnotherIDIsLookedUpByName(t *testing.T) {
+	f := newPool(t, pool.Size{Max: 1})
+	f.addPod("a", jit)
+	f.runners["a"] = github.Runner{ID: 99, Online: true}
+	if action := f.expect(0, "deregister a")[0]; action.HasFixedID() {
+		t.Errorf("a DELETE of runner %d would pass for GitHub's agreement", action.RunnerID)
+	}
+}
+
+func TestACreateWithNoAnswerHoldsItsPlaceThoughASecondTryHasComeAndGone(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	first := f.expect(0, "create")
+	name := first[0].Runner
+	f.answer(first, runner.Result{Problem: failure, Ambiguous: true})
+	second := f.expect(time.Second, "create "+name)
+	f.addPod(name)
+	f.answer(second, runner.Result{Pod: &f.Pods[0]})
+	f.deletePod(name)
+	f.answer(f.expect(time.Second, "deregister "+name), notFound)
+	f.answer(f.expect(65*time.Second, "confirm "+name), runner.Result{Gone: true})
+	f.expect(0, "create")
 }

@@ -72,14 +72,14 @@ func (d *decision) registerGated() {
 			continue
 		}
 		d.requeueAt(d.registrations.At)
-		d.requeueAt(m.KubeRetry.At)
+		d.requeueAt(m.Retries[runner.Confirm].At)
 		switch {
 		case d.startsInFlight >= maxBatchSize, d.registrations.Failing() && (d.startsInFlight > 0 || d.now.Before(d.registrations.At)):
 			return
 		case m.Expectation.FromAPIServer:
 			d.gated--
 			d.start(m, runner.Register)
-		case !d.now.Before(m.KubeRetry.At):
+		case !d.now.Before(m.Retries[runner.Confirm].At):
 			// The gate may be lifted already, and a second config would void the first.
 			d.take(m, runner.Step{Rule: ruleScaleUp, Action: runner.Confirm})
 		}

@@ -277,14 +277,14 @@ func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
 func (s *State) Finish(a runner.Action, result runner.Result, now time.Time) {
 	s.apply(s.byName[a.Runner], runner.ActionEnded{Action: &a, Result: result}, now)
 
-	retry, delays := &s.creates, runner.KubeBackoff
+	retry := &s.creates
 	if a.Type == runner.Register {
-		retry, delays = &s.registrations, runner.GitHubBackoff
+		retry = &s.registrations
 	}
 	switch {
 	case a.Type != runner.Create && a.Type != runner.Register:
 	case result.Problem != nil:
-		retry.Fail(delays, runner.Failure{Key: s.names.Prefix(), Problem: result.Problem, Began: a.Began, Ended: now})
+		retry.Fail(a.Type.Backoff(), runner.Failure{Key: s.names.Prefix(), Problem: result.Problem, Began: a.Began, Ended: now})
 		s.spec.batchSize = firstBatchSize
 	case result.Pod != nil:
 		*retry = runner.Retry{}

@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -96,8 +97,8 @@ func (d *decision) lingeringRunners() (sentences string) {
 			"default labels. The pool keeps trying to deregister them between jobs."
 	}
 	if m := d.podPastDeadline(); m != nil {
-		sentences += fmt.Sprintf(" Pod %s has outlasted its grace period, because container %q is still running.",
-			m.Name, m.Pod.RunningContainer)
+		sentences += fmt.Sprintf(" Pod %s has outlasted its grace period, and these containers still show as running: %s.",
+			m.Name, m.Pod.RunningContainers)
 	}
 	return sentences
 }
@@ -115,8 +116,13 @@ func (d *decision) podPastDeadline() *member {
 // actionProblem is the error of an action for one runner that keeps failing. One that is no longer tried does not count.
 func (d *decision) actionProblem() *problem.Problem {
 	for _, m := range d.runners {
-		for _, retry := range []*runner.Retry{&m.KubeRetry, &m.GitHubRetry} {
-			if retry.Failures > 1 && retry.Problem != nil && (m.InFlight != "" || d.planned[m] || d.now.Before(retry.At)) {
+		if len(m.Retries) == 0 {
+			continue
+		}
+		for _, action := range slices.Sorted(maps.Keys(m.Retries)) {
+			retry := m.Retries[action]
+			stillTried := m.InFlight == action || d.planned[m] == action || d.now.Before(retry.At)
+			if retry.Failures > 1 && retry.Problem != nil && stillTried {
 				return retry.Problem
 			}
 		}

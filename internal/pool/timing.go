@@ -38,7 +38,7 @@ const (
 	startBackoffTTL = time.Minute
 
 	// giveWayAfter is how long a pool may fail to start runners before it leaves shared jobs to other pools.
-	giveWayAfter = time.Minute
+	giveWayAfter = 30 * time.Second
 	// giveWayFor is how long it goes on doing so once it has no job to fail on.
 	giveWayFor = 3 * time.Minute
 

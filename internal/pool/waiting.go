@@ -136,8 +136,12 @@ func (d *decision) jobsNotTaken() *problem.Problem {
 
 func (d *decision) sizeLimit() *problem.Problem {
 	full := d.assigned > d.size.Max || d.states[runner.Busy] >= d.size.Max
+	noRoom := d.usable < d.desired && d.pods >= d.size.Max
 	switch {
-	case d.usable < d.desired && d.pods >= d.size.Max && (!full || d.podPastDeadline() != nil) && slices.ContainsFunc(d.runners, d.lingers):
+	case noRoom && slices.ContainsFunc(d.runners, func(m *member) bool { return m.PodState == runner.Gone && m.MayHavePod() }):
+		return problem.New(v1alpha1.ReasonWriteFailed,
+			"The API server did not answer a request to create a pod. The pool holds a place for it, for about a minute.")
+	case noRoom && (!full || d.podPastDeadline() != nil) && slices.ContainsFunc(d.runners, d.lingers):
 		return problem.New(v1alpha1.ReasonAtMaxRunners,
 			"Pods that are still terminating or being removed fill the pool's %d places, so jobs wait until they have gone.%s", d.size.Max, d.lingeringRunners()).
 			WithFix("Raise spec.maxRunners, make sidecars exit on SIGTERM, or delete the Node of a machine that is lost for good.")
@@ -159,5 +163,5 @@ func (d *decision) lingers(m *member) bool {
 	if m.PodState == runner.Terminating {
 		return m.Counts(d.now) && (m.HasLongGrace(d.now) || !d.now.Before(m.Pod.Deadline))
 	}
-	return m.State() == runner.Leaving && m.GitHubRetry.Failures > 1
+	return m.State() == runner.Leaving && m.Retries[runner.Deregister].Failures > 1
 }

@@ -72,10 +72,10 @@ func TestAnIdleRunnerBesideAWaitingJobIsWatchedForItsStart(t *testing.T) {
 
 func TestAPodThatOutlivesItsGracePeriodCountsAndNamesItsContainer(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 1, Max: 1})
-	f.addPod("a", jit, func(p *runner.Pod) { p.Phase, p.Deadline, p.RunningContainer = runner.Ended, f.now, "proxy" })
+	f.addPod("a", jit, func(p *runner.Pod) { p.Phase, p.Deadline, p.RunningContainers = runner.Ended, f.now, `"proxy"` })
 	f.answer(f.expect(0, "deregister a"), removed)
 	f.expect(time.Hour)
-	f.wantLimitToSay(`container "proxy"`)
+	f.wantLimitToSay(`"proxy"`)
 }
 
 func TestFailedStartsDoNotSlowALaterBurst(t *testing.T) {

@@ -81,7 +81,9 @@ type Action struct {
 
 // HasFixedID is true if RunnerID is the only registration that the pod can have. Any other pod's must be looked up by
 // name, because a DELETE of a stale id succeeds too.
-func (a *Action) HasFixedID() bool { return a.Pod.Kind == JIT && a.Pod.RunnerID != 0 }
+func (a *Action) HasFixedID() bool {
+	return a.Pod.Kind == JIT && a.RunnerID != 0 && a.RunnerID == a.Pod.RunnerID
+}
 
 // Action returns the action for a step.
 func (r *Runner) Action(step Step, now time.Time) Action {

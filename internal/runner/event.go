@@ -67,7 +67,7 @@ func (r *Runner) Apply(event Event, now time.Time) []Transition {
 	case StartTimedOut:
 		r.failStart(r.timeoutProblem(e.Timeout))
 	case SpecChanged:
-		r.GitHubRetry = Retry{}
+		r.Retries = nil
 	case ActionBegan:
 		r.onActionBegan(e.Action, now)
 	case ActionEnded:

@@ -13,6 +13,9 @@ type Expectation struct {
 	ReadAt time.Time
 	// Timeouts counts the expectations since the informer was last up to date.
 	Timeouts int
+	// CreateDeadline is set after a create that got no answer. Until then it can take effect, even if a second try
+	// has made the pod and that has gone again.
+	CreateDeadline time.Time
 	// DeletedAt is when the API server last accepted our deletion of the pod.
 	DeletedAt time.Time
 	// FromAPIServer is set while the view of the pod came from the API server itself, and no write of ours has failed since.

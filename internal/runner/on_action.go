@@ -24,10 +24,9 @@ func (r *Runner) onActionEnded(a *Action, result Result, now time.Time) {
 	case result.Problem != nil:
 		r.onActionFailed(a, result.Ambiguous, failure)
 	case result.NotOwned:
-		r.KubeRetry, r.Expectation = Retry{}, Expectation{}
+		r.Expectation, r.Retries = Expectation{}, nil
 		set(r, &r.PodState, NotOwned)
 	case result.Gone:
-		r.KubeRetry = Retry{}
 		r.onPodGone(now)
 	default:
 		r.onActionSucceeded(a, result, now)
@@ -35,8 +34,8 @@ func (r *Runner) onActionEnded(a *Action, result Result, now time.Time) {
 }
 
 func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
-	r.KubeRetry = Retry{}
-	if result.Pod != nil && r.PodState != Gone {
+	delete(r.Retries, a.Type)
+	if result.Pod != nil && (r.PodState != Gone || result.Pod.UID != r.Pod.UID) {
 		r.updatePod(result.Pod, now)
 		r.Expectation.FromAPIServer, r.Expectation.ReadAt = true, time.Time{}
 	}
@@ -44,7 +43,7 @@ func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
 	case Mark:
 		r.Job.OnPod = a.Job.ID == r.Job.ID
 	case Cordon, Uncordon:
-		if r.GitHubRetry = (Retry{}); a.RunnerID == r.Run.Registration.ID {
+		if a.RunnerID == r.Run.Registration.ID {
 			r.Run.Registration.Cordoned = a.Type == Cordon
 		}
 	case Delete:
@@ -58,43 +57,53 @@ func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
 // onActionFailed leaves the backoff of Create and Register to the pool, because their faults concern all its runners.
 func (r *Runner) onActionFailed(a *Action, ambiguous bool, failure Failure) {
 	r.Expectation.FromAPIServer = false
+	if a.Type == Create && ambiguous {
+		r.Expectation.CreateDeadline = failure.Ended.Add(ambiguousWriteTimeout)
+	}
 	switch {
-	case a.Type.callsGitHub():
-		r.GitHubRetry.Fail(GitHubBackoff, failure)
 	case a.Type != Create && a.Type != Register:
-		r.KubeRetry.Fail(KubeBackoff, failure)
-	case r.PodState != Expected && r.PodState != Ambiguous:
+		r.backOff(a.Type, failure)
+	case a.Type == Register, r.PodState != Expected && r.PodState != Ambiguous:
 	case ambiguous:
 		set(r, &r.PodState, Ambiguous)
-		r.Expectation.ReadAt = failure.Ended.Add(ambiguousWriteTimeout)
+		r.Expectation.ReadAt = r.Expectation.CreateDeadline
 	case r.PodState == Expected:
 		r.onPodGone(failure.Ended)
 	}
+}
+
+func (r *Runner) backOff(action ActionType, failure Failure) {
+	if r.Retries == nil {
+		r.Retries = map[ActionType]Retry{}
+	}
+	retry := r.Retries[action]
+	retry.Fail(action.Backoff(), failure)
+	r.Retries[action] = retry
 }
 
 func (r *Runner) onDeregisterEnded(a *Action, answer Answer, failure Failure) {
 	now := failure.Ended
 	switch {
 	case failure.Problem != nil:
-		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.backOff(Deregister, failure)
 		r.Removal = ""
 	case answer == AnswerBusy:
-		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.backOff(Deregister, failure)
 		r.onRefused(a, now)
 	case answer == AnswerReplaced:
-		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.backOff(Deregister, failure)
 		r.setRegistration(Unconfirmed, now)
 	case a.Run != r.Run.Number:
 		// The container has restarted since, and may have registered again.
 	case a.Pod.Phase != Ended && r.canRegister(now) && (answer == AnswerNotFound || r.mayHaveStaleRegistration(now)):
-		r.GitHubRetry.Fail(GitHubBackoff, failure)
+		r.backOff(Deregister, failure)
 		r.setRegistration(NotFound, now)
 		// One lookup may miss a busy runner, but not every list for this long as well.
 		if r.HasJob() && !r.Job.Running && now.Sub(r.Run.OnlineAt) >= exitTimeout {
 			r.setActivity(Offline, now)
 		}
 	default:
-		r.GitHubRetry = Retry{}
+		delete(r.Retries, Deregister)
 		r.setRegistration(Deregistered, now)
 		if r.HasJob() {
 			r.onJobEnded(now)
@@ -110,6 +119,7 @@ func (r *Runner) onRefused(a *Action, now time.Time) {
 	r.Removal = ""
 	r.setRegistration(Registered, now)
 	switch {
+	case r.CanRun() && r.Run.followsAnother():
 	case r.CanRun():
 		r.onBusy(now, now)
 		r.Run.BusyUntil = Later(r.Run.BusyUntil, now.Add(refusalHold))

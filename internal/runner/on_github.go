@@ -57,9 +57,6 @@ func (r *Runner) recheckRegistration(e Listed) {
 		return
 	}
 	id := e.Entry.ID
-	if r.Pod.RunnerID != 0 {
-		id = r.Pod.RunnerID
-	}
 	if r.HasJob() && registration.ID != 0 && registration.ID != id {
 		// The list may show the next run of a container before the pod shows how this one ended.
 		r.Run.BusyUntil = Later(r.Run.BusyUntil, e.At.Add(refusalHold))
@@ -81,7 +78,7 @@ func (r *Runner) onRegistered(id int64, at time.Time) {
 func (r *Runner) onEntry(e Listed, now time.Time) {
 	run := &r.Run
 	switch {
-	case run.Activity == Done:
+	case run.Activity == Done, run.followsAnother() && !e.Entry.Online:
 	case e.Entry.Busy && e.At.After(run.JobEndedAt):
 		r.onBusy(e.At, now)
 	case !e.Entry.Online && run.Activity == Listening:
@@ -92,7 +89,8 @@ func (r *Runner) onEntry(e Listed, now time.Time) {
 	case r.Job.Running || !e.At.After(run.BusyUntil):
 		r.onOnline(Working, e.At, now)
 	default:
-		run.JobEndedAt, r.GitHubRetry = e.At, Retry{}
+		run.JobEndedAt = e.At
+		delete(r.Retries, Deregister)
 		r.onOnline(Listening, e.At, now)
 	}
 }
@@ -110,7 +108,8 @@ func (r *Runner) onJobReported(job demand.Job, now time.Time) {
 	if r.Job.Running {
 		r.onBusy(now, now)
 	} else {
-		r.Run.OnlineAt, r.GitHubRetry = now, Retry{}
+		r.Run.OnlineAt = now
+		delete(r.Retries, Deregister)
 		r.onJobEnded(now)
 	}
 	if r.Run.ended() {

@@ -45,7 +45,7 @@ func (r *Runner) updatePod(pod *Pod, now time.Time) {
 	} else {
 		set(r, &r.PodState, Present)
 	}
-	if pod.RunnerID != 0 && r.Run.Registration.ID != pod.RunnerID {
+	if pod.RunnerID != 0 && r.Run.Registration.ID == 0 {
 		r.onRegistered(pod.RunnerID, now)
 	}
 
@@ -99,7 +99,8 @@ func (r *Runner) graceRanOut(now time.Time) bool {
 func (r *Runner) onRestart(now time.Time) {
 	r.classifyRestart(now)
 	old := r.Run
-	r.Run, r.GitHubRetry = newRun(r.Pod.runNumber(), now), Retry{}
+	r.Run = newRun(r.Pod.runNumber(), now)
+	delete(r.Retries, Deregister)
 	r.Run.Previous = old.Outcome
 	if !old.wasOnline() {
 		r.Run.Since = old.Since
@@ -108,7 +109,8 @@ func (r *Runner) onRestart(now time.Time) {
 
 func (r *Runner) onExit(graceRanOut bool, now time.Time) {
 	if !r.Run.ended() {
-		r.Run.EndedAt, r.GitHubRetry = now, Retry{}
+		r.Run.EndedAt = now
+		delete(r.Retries, Deregister)
 		if graceRanOut && r.Run.Activity == Working {
 			r.loseJob(r.deletionCause())
 		} else if r.Removal != "" || r.PodState == Terminating {
@@ -120,7 +122,11 @@ func (r *Runner) onExit(graceRanOut bool, now time.Time) {
 
 func (r *Runner) onPodGone(now time.Time) {
 	set(r, &r.PodState, Gone)
-	r.Expectation, r.GitHubRetry = Expectation{}, Retry{}
+	deadline := r.Expectation.CreateDeadline
+	r.Expectation, r.Retries = Expectation{}, nil
+	if now.Before(deadline) {
+		r.Expectation.CreateDeadline, r.Expectation.ReadAt = deadline, deadline
+	}
 	if !r.Run.ended() {
 		// If a job was cut off, GitHub will say so by refusing to deregister the runner.
 		r.Run.EndedAt = now

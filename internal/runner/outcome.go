@@ -15,8 +15,12 @@ import (
 func (r *Runner) classifyExit(now time.Time) {
 	pod, run := &r.Pod, &r.Run
 	switch {
+	case pod.Phase != Ended:
 	case r.exitCutJobShort():
 		r.loseJob(pod.Cause)
+	case run.Outcome == Stopped && pod.Hook == TemplateHook && r.Removal == "" && r.Job.ID != "" && !r.Job.Running && r.jobJustFailed():
+		// The template's hook did not wait for the job.
+		r.loseJob(r.deletionCause())
 	case run.Activity == Done && pod.ExitCode == 0 && run.Outcome == Undecided:
 		// GitHub removes such a runner by itself. If it does not, a later list shows it.
 		r.setRegistration(Deregistered, now)
@@ -89,14 +93,23 @@ func (r *Runner) exitCutJobShort() bool {
 	if cause == "" || run.Activity == Working {
 		return cause != ""
 	}
-	// A runner that is being killed may report its job as failed before the pod shows the exit.
-	return cause != Crashed && cause != Deleted && r.Removal == "" && !r.jobSucceeded() &&
-		run.EndedAt.Before(run.JobEndedAt.Add(abortTime))
+	return cause != Crashed && cause != Deleted && r.jobJustFailed()
+}
+
+// jobJustFailed is true if the job may have been aborted: a runner that is being killed reports it as failed before the
+// pod shows the exit.
+func (r *Runner) jobJustFailed() bool {
+	return !r.jobSucceeded() && r.Run.EndedAt.Before(r.Run.JobEndedAt.Add(abortTime))
 }
 
 func (r *Runner) jobSucceeded() bool { return !r.Job.Running && r.Job.Succeeded }
 
-func (r *Runner) deletionCause() Cause { return cmp.Or(r.Pod.Cause, r.Pod.Disruption, Deleted) }
+func (r *Runner) deletionCause() Cause {
+	if r.Pod.Phase == Ended && r.Pod.Cause != "" {
+		return r.Pod.Cause
+	}
+	return cmp.Or(r.Pod.Disruption, Deleted)
+}
 
 // decideOutcome gives the run an outcome, unless it has one.
 func (r *Runner) decideOutcome(outcome Outcome) bool {

@@ -38,8 +38,8 @@ type Pod struct {
 	Problem *problem.Problem
 	// Status says in Kubernetes' own words what a Pending pod with a node waits for.
 	Status string
-	// RunningContainer names a container that still runs, if any does.
-	RunningContainer string
+	// RunningContainers lists the quoted names of the containers that the pod shows running.
+	RunningContainers string
 	// NodeSilent is set when the pod's kubelet has stopped reporting.
 	NodeSilent bool
 

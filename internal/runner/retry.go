@@ -9,10 +9,19 @@ import (
 
 // The longest delays are under a minute, so that a pool recovers within one after any fault ends.
 var (
-	KubeBackoff   = backoff.Backoff{Base: time.Second, Max: 8 * time.Second}
-	GitHubBackoff = backoff.Backoff{Base: time.Second, Max: 30 * time.Second}
-	StartBackoff  = backoff.Backoff{Base: time.Second, Max: 40 * time.Second}
+	kubeBackoff   = backoff.Backoff{Base: time.Second, Max: 8 * time.Second}
+	gitHubBackoff = backoff.Backoff{Base: time.Second, Max: 30 * time.Second}
+	// StartBackoff is for pods that do not come online.
+	StartBackoff = backoff.Backoff{Base: time.Second, Max: 40 * time.Second}
 )
+
+// Backoff returns the backoff of an action that fails.
+func (t ActionType) Backoff() backoff.Backoff {
+	if t == Register || t.callsGitHub() {
+		return gitHubBackoff
+	}
+	return kubeBackoff
+}
 
 // Retry delays the next try of something that has not succeeded. It never gives up, and success resets it to its
 // zero value.

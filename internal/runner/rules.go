@@ -121,7 +121,7 @@ func (r *Runner) Next(in *Inputs, wait func(Step)) (Step, bool) {
 		if step.Rule == "" {
 			step.Rule = rule.Name
 		}
-		switch retryAt := r.retryAt(step.Action); {
+		switch retryAt := r.Retries[step.Action].At; {
 		case step.NeedsList && in.ListedAt.Before(step.At), in.Now.Before(step.At):
 			wait(step)
 		case in.Now.Before(retryAt):
@@ -132,18 +132,6 @@ func (r *Runner) Next(in *Inputs, wait func(Step)) (Step, bool) {
 		}
 	}
 	return Step{}, false
-}
-
-// retryAt returns when the backoff allows an action. A refused deregistration delays only the next one.
-func (r *Runner) retryAt(action ActionType) time.Time {
-	switch {
-	case !action.callsGitHub():
-		return r.KubeRetry.At
-	case action == Deregister || r.GitHubRetry.Problem != nil:
-		return r.GitHubRetry.At
-	default:
-		return time.Time{}
-	}
 }
 
 // sourceDeadline returns when the source of demand has had its chance to name a job that began before t.

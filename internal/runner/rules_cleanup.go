@@ -11,7 +11,7 @@ func drainTimeout(r *Runner, in *Inputs) (Step, bool) {
 		return deletion(DrainTimedOut, ShortGrace).at(in.DrainDeadline), r.HasLongGrace(Later(in.Now, in.DrainDeadline))
 	}
 	// GitHub gets one chance to agree.
-	if step, possible := r.remove(Draining, in); possible && in.CanCall && !r.GitHubRetry.Failing() {
+	if step, possible := r.remove(Draining, in); possible && in.CanCall && r.Retries[Deregister].Failures == 0 {
 		return step.at(in.DrainDeadline), true
 	}
 	return deletion(DrainTimedOut, ShortGrace).at(in.DrainDeadline), true
@@ -109,7 +109,7 @@ func deleteEndedPod(r *Runner, in *Inputs) (Step, bool) {
 		return step.at(Later(run.EndedAt, run.Registration.CheckedAt).Add(in.StartDelay)), true
 	default:
 		// The pod waits for its outcome, but not for a GitHub that is failing.
-		return step, run.Outcome != Undecided || !in.CanCall || in.ListFailing || r.GitHubRetry.Failing()
+		return step, run.Outcome != Undecided || !in.CanCall || in.ListFailing || r.Retries[Deregister].Failures > 0
 	}
 }
 

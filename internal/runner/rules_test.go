@@ -18,7 +18,7 @@ var start = time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC)
 func pod(edits ...func(*runner.Pod)) runner.Event {
 	p := &runner.Pod{
 		Name: "a", UID: "uid", Hash: "hash", Kind: runner.JIT, OneJob: true, RunnerID: 7, Hook: runner.DrainHook,
-		Phase: runner.Running, RunningContainer: "runner", Created: start, Scheduled: start,
+		Phase: runner.Running, RunningContainers: "runner", Created: start, Scheduled: start,
 	}
 	for _, edit := range edits {
 		edit(p)

@@ -36,6 +36,10 @@ func (r *Run) ended() bool { return !r.EndedAt.IsZero() }
 
 func (r *Run) wasOnline() bool { return r.Activity != Connecting }
 
+// followsAnother is true until a restarted runner is online. Meanwhile GitHub's "busy" may mean a job that died with an
+// earlier run.
+func (r *Run) followsAnother() bool { return r.Previous != "" && !r.wasOnline() }
+
 func (r *Run) hadJob() bool { return r.Activity == Working || !r.JobEndedAt.IsZero() }
 
 // Registration is a run's entry at GitHub.

@@ -30,8 +30,8 @@ type Runner struct {
 	Expectation Expectation
 	// InFlight is the one action that has begun and not ended, if any.
 	InFlight ActionType
-	// KubeRetry delays calls to the API server after a failure, and GitHubRetry those to GitHub.
-	KubeRetry, GitHubRetry Retry
+	// Retries has a backoff for each action that is failing, so that one cannot hold up another.
+	Retries map[ActionType]Retry
 
 	// transitions collects what the current call to Apply returns.
 	transitions []Transition
@@ -88,7 +88,7 @@ func (r *Runner) HasPod() bool { return r.PodState == Present || r.PodState == T
 
 // MayHavePod is true unless the pod is known not to exist.
 func (r *Runner) MayHavePod() bool {
-	return r.HasPod() || r.PodState == Expected || r.PodState == Ambiguous
+	return r.HasPod() || r.PodState == Expected || !r.Expectation.CreateDeadline.IsZero()
 }
 
 // CanRun is true while the pod exists and its runner container has not ended for good.
@@ -105,13 +105,13 @@ func (r *Runner) MayBeRegistered() bool {
 
 // NothingLeft is true once nothing of the runner is left to act on.
 func (r *Runner) NothingLeft() bool {
-	return r.PodState == Gone && !r.MayBeRegistered() && r.InFlight == "" && !r.Job.Running
+	return r.PodState == Gone && !r.MayHavePod() && !r.MayBeRegistered() && r.InFlight == "" && !r.Job.Running
 }
 
 // CountsUntil returns when a terminating pod stops counting toward maxRunners. It returns false for a pod that counts
 // for as long as it exists. A pod on a dead node never finishes terminating, and must not block its replacement.
 func (r *Runner) CountsUntil() (time.Time, bool) {
-	return r.Pod.Deadline, r.PodState == Terminating && (r.Pod.NodeSilent || r.Pod.RunningContainer == "")
+	return r.Pod.Deadline, r.PodState == Terminating && (r.Pod.NodeSilent || r.Pod.RunningContainers == "")
 }
 
 // Counts reports whether the runner counts toward maxRunners.

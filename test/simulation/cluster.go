@@ -28,6 +28,8 @@ type pod struct {
 	run int
 	// session is the registration under which the runner is connected.
 	session *registration
+	// configID is the registration whose JIT config the pod's Secret holds.
+	configID int64
 	// killAt is set once the kubelet has begun to stop the pod. It ignores a grace period that is shortened later.
 	killAt time.Time
 	// stoppedByUs is set when the operator chose the moment at which the pod is stopped.
@@ -145,7 +147,7 @@ func (w *world) startContainer(p *pod) {
 		w.holdUp(p, runner.Blocked, pullProblem, w.startContainer)
 		return
 	}
-	p.Phase, p.Problem, p.RunningContainer = runner.Running, nil, "runner"
+	p.Phase, p.Problem, p.RunningContainers = runner.Running, nil, "runner"
 	w.changed(p)
 	// GARO's pods have no hook, so one that hangs is left for a person.
 	if w.under(StartsHang) && p.Hook != runner.NoHook {
@@ -168,9 +170,9 @@ func (w *world) exit(p *pod, code int, cause runner.Cause) {
 	w.disconnect(p)
 	w.onExit(p, code)
 	p.run++
-	p.Phase, p.ExitCode, p.Cause, p.RunningContainer = runner.Ended, code, cause, ""
+	p.Phase, p.ExitCode, p.Cause, p.RunningContainers = runner.Ended, code, cause, ""
 	if w.history.Behavior.StubbornSidecar && cause != runner.Evicted {
-		p.RunningContainer = "sidecar"
+		p.RunningContainers = "sidecar"
 	}
 	restarts := p.Kind == runner.TokenAlways || p.Kind == runner.TokenOnFailure && code != 0
 	if restarts && p.Deadline.IsZero() && cause != runner.Evicted {
@@ -185,7 +187,7 @@ func (w *world) exit(p *pod, code int, cause runner.Cause) {
 
 func (w *world) removeWhenStopped(p *pod) {
 	delay := w.between(100*time.Millisecond, 2*time.Second)
-	if p.RunningContainer != "" {
+	if p.RunningContainers != "" {
 		delay += max(0, p.killAt.Sub(w.now))
 	}
 	w.kubelet(p, delay, w.removePod)
@@ -193,8 +195,8 @@ func (w *world) removeWhenStopped(p *pod) {
 
 func (w *world) removePod(p *pod) {
 	if p.LegacyFinalizer {
-		if p.RunningContainer != "" {
-			p.RunningContainer = ""
+		if p.RunningContainers != "" {
+			p.RunningContainers = ""
 			w.changed(p)
 		}
 		w.kubelet(p, 5*time.Second, w.removePod)

@@ -1,6 +1,8 @@
 package simulation
 
 import (
+	"time"
+
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
@@ -49,6 +51,9 @@ func (w *world) write(finish finisher, effect func() runner.Result) {
 			if result = effect(); w.often(LostWrites) {
 				result = runner.Result{Problem: writeProblem, Ambiguous: true}
 			}
+		} else if result.Ambiguous && w.random.IntN(4) == 0 {
+			// A write that timed out can still take effect, until the API server gives up on it.
+			w.inThisProcess(w.between(0, time.Minute), func() { effect() })
 		}
 		return func() { finish(result) }
 	})
@@ -86,6 +91,10 @@ func (w *world) delete(action runner.Action) runner.Result {
 	case action.IfUnchanged && p.Revision != action.Pod.Revision:
 		return runner.Result{Pod: new(p.Pod), Changed: true}
 	default:
+		if p.working() && !p.Deadline.IsZero() && w.now.Add(action.Grace).Before(p.Deadline) {
+			// This kubelet would ignore it, but another may not.
+			w.checkKill(p)
+		}
 		w.deletePod(p, action.Grace, true)
 	}
 	return runner.Result{}
@@ -132,6 +141,9 @@ func (w *world) executeRegister(action runner.Action, finish finisher) {
 			return func() { finish(runner.Result{Problem: downProblem}) }
 		}
 		return func() {
+			if p := w.podNamed(action.Runner); p != nil && p.NeverRan() {
+				p.configID = r.id
+			}
 			w.write(func(result runner.Result) {
 				result.RunnerID = r.id
 				finish(result)

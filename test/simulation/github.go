@@ -135,11 +135,11 @@ func (w *world) connect(p *pod) bool {
 	if p.Kind != runner.JIT {
 		r = w.register(p.Name, p.OneJob || w.history.Kind == SingleUse)
 	}
-	if r == nil || p.Kind == runner.JIT && r.id != p.RunnerID {
+	if r == nil || p.Kind == runner.JIT && r.id != p.configID {
 		return false
 	}
 	w.log("%s is online as runner %d", p.Name, r.id)
-	r.pod, p.session = p, r
+	r.pod, p.session, w.recordOf(p.Name).wasOnline = p, r, true
 	w.assign()
 	return true
 }

@@ -71,7 +71,7 @@ func (w *world) checkKill(p *pod) {
 // livePods leaves out the pods that are past their deadline and can run nothing.
 func (w *world) livePods() []*pod {
 	return slices.DeleteFunc(slices.Clone(w.pods), func(p *pod) bool {
-		return !p.Deadline.IsZero() && !w.now.Before(p.Deadline) && (p.nodeDead || p.RunningContainer == "")
+		return !p.Deadline.IsZero() && !w.now.Before(p.Deadline) && (p.nodeDead || p.RunningContainers == "")
 	})
 }
 

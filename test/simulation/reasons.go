@@ -16,6 +16,12 @@ var misleading = []What{StaleCache, LaggingLists, LyingFlags, HoledLists, EmptyL
 
 const longestLag = 25 * time.Second
 
+// misled is true while the operator may believe something false, and for a time after. A one-job runner that a list
+// has called busy is rightly taken to be so for two minutes.
+func (w *world) misled(within time.Duration) bool {
+	return w.lately(within+longestLag, misleading...) || w.lately(within+2*time.Minute, LyingFlags)
+}
+
 // faultReasons holds the reason for each fault that the world does not note by itself.
 var faultReasons = []struct {
 	fault  What
@@ -45,15 +51,25 @@ func (w *world) noteTrueReasons() {
 		w.becameTrue(v1alpha1.ReasonDeleting)
 	}
 	live := w.livePods()
-	if len(live) >= w.settings.Size.Max {
-		w.becameTrue(v1alpha1.ReasonAtMaxRunners)
-	}
 	for _, p := range live {
-		if p.session == nil && !p.Scheduled.IsZero() && p.Phase != runner.Ended {
+		// A pool that is full of pods which cannot start must say that instead.
+		if len(live) >= w.settings.Size.Max && (p.working() || p.session == nil && w.recordOf(p.Name).wasOnline || !p.Deadline.IsZero()) {
+			w.becameTrue(v1alpha1.ReasonAtMaxRunners)
+		}
+		if p.session != nil || p.Scheduled.IsZero() {
+			continue
+		}
+		if p.Phase == runner.Pending || p.Phase == runner.Running || p.Phase == runner.Restarting {
 			w.becameTrue(v1alpha1.ReasonStartDelayed)
-			w.becameTrue(v1alpha1.ReasonRunnersOffline)
+		}
+		if p.Problem == nil {
 			w.becameTrue(v1alpha1.ReasonStartsFailing)
+		}
+		if p.Phase == runner.Running && p.Kind != runner.JIT {
 			w.becameTrue(v1alpha1.ReasonRunnerNameMismatch)
+		}
+		if w.recordOf(p.Name).wasOnline {
+			w.becameTrue(v1alpha1.ReasonRunnersOffline)
 		}
 	}
 }
@@ -61,7 +77,7 @@ func (w *world) noteTrueReasons() {
 // watchReasons checks that no minute passes in which a job waits and the status gives no reason that was true in it.
 func (w *world) watchReasons() {
 	w.after(2*time.Second, w.watchReasons)
-	if len(w.queue) == 0 || w.state == nil || w.lately(longestLag, misleading...) {
+	if len(w.queue) == 0 || w.state == nil || w.misled(0) {
 		w.explainedAt = w.now
 		return
 	}
@@ -79,11 +95,12 @@ func (w *world) watchReasons() {
 
 // record is what really became of a runner, and what the operator said of it.
 type record struct {
-	tookJob, finishedWell bool
-	// lostAt is when it last lost a job. It is zero if it lost none.
-	lostAt       time.Time
-	lossIsPlain  bool
-	reportedLost bool
+	wasOnline, tookJob bool
+	// finishedWell is set once a one-job runner has done its job and exited.
+	finishedWell       bool
+	lost, reportedLost int
+	// lossIsPlain is set if the operator had all that it needs to report a lost job.
+	lossIsPlain bool
 	// jobsWhileDraining counts the jobs that its current run began while nothing kept the pool from draining.
 	jobsWhileDraining int
 }
@@ -97,7 +114,7 @@ func (w *world) recordOf(name string) *record {
 
 // undisturbed is true if the operator has been up, and told the truth, and able to act, for some time.
 func (w *world) undisturbed(duration time.Duration) bool {
-	return w.state != nil && w.now.Sub(w.startedAt) > duration && !w.lately(duration+longestLag, misleading...) &&
+	return w.state != nil && w.now.Sub(w.startedAt) > duration && !w.misled(duration) &&
 		!w.lately(duration, LostWrites, FailedWrites, SlowCalls, GitHubDown, Throttled, Denied, LostReplies, NoSession)
 }
 
@@ -114,15 +131,15 @@ func (w *world) onJobStarted(p *pod) {
 
 func (w *world) onExit(p *pod, code int) {
 	r := w.recordOf(p.Name)
-	r.finishedWell, r.jobsWhileDraining = p.OneJob && r.tookJob && r.lostAt.IsZero() && code == 0, 0
+	r.finishedWell, r.jobsWhileDraining = p.OneJob && r.tookJob && r.lost == 0 && code == 0, 0
 }
 
 func (w *world) onJobLost(p *pod) {
 	r := w.recordOf(p.Name)
 	// A job that the operator has not seen may end unseen, and a restart wipes out the evidence of a hidden crash.
-	r.lostAt = w.now
+	r.lost++
 	r.lossIsPlain = p.MarkedBusy && w.undisturbed(0) && (p.Kind != runner.TokenAlways || !w.history.Behavior.CrashExitsZero) &&
-		p.Hook != runner.TemplateHook
+		(p.Hook != runner.TemplateHook || w.history.HasSource)
 	w.after(2*time.Minute, func() { r.lossIsPlain = r.lossIsPlain && w.undisturbed(2*time.Minute) })
 }
 
@@ -131,16 +148,22 @@ func (w *world) checkEvent(event pool.Event) {
 		return
 	}
 	r := w.recordOf(event.Runner)
-	r.reportedLost = r.reportedLost || event.Type == pool.JobLost
-	if r.finishedWell && w.undisturbed(time.Minute) {
+	if event.Type == pool.JobLost {
+		r.reportedLost++
+	}
+	switch {
+	case !w.undisturbed(time.Minute):
+	case r.finishedWell:
 		w.broke(ReportsTruly, "%s finished its job, and the pool says: %s", event.Runner, event.Problem)
+	case event.Type == pool.JobLost && r.lost > 0 && r.reportedLost > r.lost && w.startedAt.Before(startOfTime.Add(2*time.Second)):
+		w.broke(ReportsTruly, "%s lost %d jobs, and the pool has reported %d", event.Runner, r.lost, r.reportedLost)
 	}
 }
 
 func (w *world) checkLostJobsWereReported() {
 	var unreported []string
 	for name, r := range w.records {
-		if r.lossIsPlain && !r.reportedLost {
+		if r.lossIsPlain && r.reportedLost == 0 {
 			unreported = append(unreported, name)
 		}
 	}

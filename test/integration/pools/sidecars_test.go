@@ -53,7 +53,7 @@ func TestATerminatingPodThatOutlivesItsShortenedGracePeriodStillCounts(t *testin
 			}), e.RunnerLists(3), e.Reconciled(kind))
 			pool := e.Pool(kind)
 			same(e, "currentSize", 1, pool.Status.CurrentSize)
-			e.assertSays(rig.Condition(pool, v1alpha1.ConditionScalingLimited).Message, pod.Name, `container "exporter"`)
+			e.assertSays(rig.Condition(pool, v1alpha1.ConditionScalingLimited).Message, pod.Name, `"exporter"`)
 
 			e.Node.SetFault(kind, fakenode.Fault{})
 			e.waitUntilPodGone(pod)
