@@ -12,16 +12,17 @@ import (
 // act starts everything that the plan and the observation call for, and waits for none of it.
 func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
 	exec := r.newExecutor(p, seen)
-	for _, action := range p.model.Begin(plan, seen.now) {
+	for _, action := range p.runners.Begin(plan, seen.now) {
 		exec.start(action)
 	}
 	if plan.ReadList && seen.Connected {
+		// This asks for any list that is newer than the one observed.
 		seen.client.Refresh(seen.Listing.At.Add(time.Nanosecond))
 	}
 
-	r.publishFitness(p, seen.election)
+	r.publishPriority(p, seen.scaleSetConflict)
 	r.syncSource(p, seen, plan)
-	r.freePods(p.key, seen.orphanedPods)
+	r.removeLegacyFinalizers(p.key, seen.orphanedPods)
 	p.tasks.jobPods.Sync(p.scheduler, r.kube, seen.gar, tasks.RunnerPods{
 		Owns: p.names.Owns, Deleted: len(seen.DeletedPods), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
 	})
@@ -30,7 +31,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
 	} else {
 		r.syncPrerequisites(p, seen, plan.Summary)
 		r.syncChecks(p, seen, plan.Summary)
-		p.tasks.budget.Sync(p.scheduler, r.kube, seen.gar, plan.Summary.Busy)
+		p.tasks.disruptionBudget.Sync(p.scheduler, r.kube, seen.gar, plan.Summary.Busy)
 	}
 
 	p.debounceUntil.Store(new(seen.now.Add(time.Duration(len(seen.Pods)) * debouncePerPod)))
@@ -43,10 +44,10 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
 // nothing is created at GitHub that nobody would remove.
 func (r *Reconciler) syncPrerequisites(p *poolState, seen *observation, sum pool.Summary) {
 	// A pool that has never reached GitHub has nothing to clean up there, and with no finalizer it deletes at once.
-	if seen.client == nil || !seen.finalized && seen.Listing.At.IsZero() && len(seen.Pods) == 0 {
+	if seen.client == nil || !seen.hasFinalizer && seen.Listing.At.IsZero() && len(seen.Pods) == 0 {
 		return
 	}
-	if !seen.finalized {
+	if !seen.hasFinalizer {
 		p.tasks.finalizer.Add(p.scheduler, r.kube, seen.gar)
 		return
 	}
@@ -77,5 +78,5 @@ func (r *Reconciler) syncChecks(p *poolState, seen *observation, sum pool.Summar
 // ConfigMap, or the end of another pool's claim to its scale set.
 func waitsForUnwatchedChange(seen *observation) bool {
 	return seen.Frozen != nil || seen.Listing.Problem.Denied() || seen.sourceDenied || seen.deleting() ||
-		seen.election.winner != nil || seen.election.pending
+		seen.scaleSetConflict.winner != nil || seen.scaleSetConflict.pending
 }

@@ -68,9 +68,9 @@ func (r *Reconciler) syncDeletion(p *poolState, seen *observation, plan pool.Pla
 // should not be.
 func (p *poolState) deleteScaleSet(seen *observation) (done bool, left *problem.Problem) {
 	switch {
-	case !seen.gar.Spec.UsesScaleSet() || seen.client == nil || seen.election.winner != nil:
+	case !seen.gar.Spec.UsesScaleSet() || seen.client == nil || seen.scaleSetConflict.winner != nil:
 		return true, nil
-	case seen.election.pending:
+	case seen.scaleSetConflict.pending:
 		return false, nil
 	}
 	// The open source goes first, because it has to close its session.
@@ -114,7 +114,7 @@ func unmanaged(gar *v1alpha1.GithubActionRunner) bool {
 // forget stops all work for a pool that is gone or unmanaged, and removes the finalizers that nothing else would.
 func (r *Reconciler) forget(key client.ObjectKey, gar *v1alpha1.GithubActionRunner) {
 	r.drop(key)
-	r.freePods(key, r.pods.take(key, ownership{}, nil).orphaned)
+	r.removeLegacyFinalizers(key, r.pods.take(key, ownership{}, nil).orphaned)
 	if controllerutil.ContainsFinalizer(gar, v1alpha1.PoolFinalizer) {
 		r.cleanUp(key, string(gar.UID), func(ctx context.Context) error {
 			_, err := tasks.PatchFinalizer(ctx, r.kube, gar, controllerutil.RemoveFinalizer)
@@ -123,8 +123,8 @@ func (r *Reconciler) forget(key client.ObjectKey, gar *v1alpha1.GithubActionRunn
 	}
 }
 
-// freePods removes GARO's finalizer from pods whose pool is gone.
-func (r *Reconciler) freePods(key client.ObjectKey, pods []runner.Pod) {
+// removeLegacyFinalizers removes GARO's finalizer from pods whose pool is gone.
+func (r *Reconciler) removeLegacyFinalizers(key client.ObjectKey, pods []runner.Pod) {
 	for _, pod := range pods {
 		r.cleanUp(key, string(pod.UID), func(ctx context.Context) error {
 			_, err := patchPod(ctx, r.kube, key.Namespace, pod, withoutLegacyFinalizer())

@@ -36,7 +36,7 @@ func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summ
 		p.log.Info(found.Error(), "reason", found.Reason)
 		r.recorder.Event(seen.gar, corev1.EventTypeWarning, string(found.Reason), found.Error())
 	}
-	for _, event := range p.model.Events() {
+	for _, event := range p.runners.Events() {
 		r.Metrics.Record(p.key, event)
 		switch event.Type {
 		case pool.Transitioned:

@@ -18,6 +18,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
@@ -100,8 +101,10 @@ func (e *executor) run(ctx context.Context, action runner.Action) runner.Result 
 		return e.delete(ctx, action)
 	case runner.Adopt:
 		return e.adopt(ctx, action.Pod)
-	default:
+	case runner.Confirm:
 		return e.confirm(ctx, action.Runner)
+	default:
+		return runner.Result{Problem: problem.New(v1alpha1.ReasonWriteFailed, "The executor does not implement the action %s.", action.Type)}
 	}
 }
 
@@ -130,7 +133,7 @@ func (e *executor) result(pod *corev1.Pod, err error, what string) runner.Result
 		return runner.Result{NotOwned: true}
 	}
 	read := readIndexedPod(pod).Pod
-	e.spec.complete(&read)
+	e.spec.setPodTraits(&read)
 	return runner.Result{Pod: &read}
 }
 

@@ -27,28 +27,30 @@ type observation struct {
 	// orphanedPods have the pool's label and GARO's finalizer, but belong to no pool that exists.
 	orphanedPods []runner.Pod
 	// client is nil until the pool has had credentials.
-	client    *github.Client
-	finalized bool
+	client       *github.Client
+	hasFinalizer bool
 	// sourceDenied is set while GitHub denies the credentials to the source of demand.
-	sourceDenied bool
-	election     election
+	sourceDenied     bool
+	scaleSetConflict scaleSetConflict
 }
 
 func (o *observation) deleting() bool { return !o.DeletedAt.IsZero() }
 
-// observe reads the state of a pool. It writes nothing to the cluster and does not call GitHub. Its error is the API
-// server's: a fault of the pool's own is part of the observation.
+// observe reads the state of a pool. It writes nothing to the cluster and does not call GitHub. It changes only the
+// pool's own state: it caches the parsed spec and the GitHub client, and takes the results of background work.
+//
+// Its error is the API server's. A fault of the pool's own is part of the observation.
 func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (*observation, error) {
 	objects := r.objects.Reader()
 	p.spec.parse(gar)
 	noCredentials := r.readCredentials(ctx, objects, p, gar)
 	noTemplate := r.readTemplate(ctx, objects, p, gar)
-	rivals, err := r.listRivals(ctx, gar)
+	others, err := r.listPoolsOfScaleSet(ctx, gar)
 	if err = cmp.Or(objects.Err(), err); err != nil {
 		return nil, err
 	}
 
-	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), finalized: p.tasks.finalizer.Added(gar)}
+	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), hasFinalizer: p.tasks.finalizer.Added(gar)}
 	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
 	seen.Explain = r.DebugAddr != ""
 	seen.Overloaded = r.kubeActions.Load() >= maxKubeActions
@@ -70,9 +72,9 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 
 	seen.Demand = p.source.read()
 	seen.sourceDenied = seen.Demand.Problem.Denied()
-	if seen.election = r.elect(p, seen, rivals); seen.election.winner != nil {
+	if seen.scaleSetConflict = r.resolveConflict(p, seen, others); seen.scaleSetConflict.winner != nil {
 		seen.Demand.Standby = true
-		seen.Demand.Problem = cmp.Or(seen.election.problem(gar), seen.Demand.Problem)
+		seen.Demand.Problem = cmp.Or(seen.scaleSetConflict.problem(gar), seen.Demand.Problem)
 	}
 	return seen, nil
 }
@@ -93,7 +95,7 @@ func (r *Reconciler) readPods(p *poolState, seen *observation) {
 	view := r.pods.take(p.key, p.ownership, p.podBuffer)
 	for _, pods := range [][]runner.Pod{view.owned, view.deleted} {
 		for i := range pods {
-			p.spec.complete(&pods[i])
+			p.spec.setPodTraits(&pods[i])
 		}
 	}
 	p.podBuffer = view.owned
@@ -103,7 +105,7 @@ func (r *Reconciler) readPods(p *poolState, seen *observation) {
 // readPrerequisites reports whether everything that a new pod needs is in place, and what is failing, if anything is.
 // syncPrerequisites puts those things in place.
 func (p *poolState) readPrerequisites(seen *observation) (ready bool, failing *problem.Problem) {
-	if !seen.finalized {
+	if !seen.hasFinalizer {
 		return false, p.tasks.finalizer.AddProblem()
 	}
 	groupChecked, tokenUsable := true, true

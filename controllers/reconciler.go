@@ -88,9 +88,9 @@ func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.Githu
 // decide updates the model of the pool's runners with what was observed, and returns the plan. It makes no calls.
 func (p *poolState) decide(seen *observation) pool.Plan {
 	for _, done := range seen.finished {
-		p.model.Finish(done.action, done.result, done.endedAt)
+		p.runners.Finish(done.action, done.result, done.endedAt)
 	}
-	return pool.Decide(p.model.Observe(seen.Observed, seen.now), seen.now)
+	return pool.Decide(p.runners.Observe(seen.Observed, seen.now), seen.now)
 }
 
 // stateOf returns the pool's state, and creates it on the first reconcile. It returns nil during shutdown.

@@ -70,7 +70,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 	found := findings{
 		problems: append(slices.Clip(sum.Faults),
 			seen.Settings.BadSchedule,
-			t.jobPods.Problem(), t.budget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
+			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
 		),
 		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice),
 	}

@@ -36,11 +36,13 @@ type sourceConfig struct {
 	jit                  bool
 }
 
-// wantedSource returns the source that a pool's spec asks for.
+// wantedSource returns the source that a pool's spec asks for. A pool with no credentials can have none.
 func wantedSource(seen *observation) sourceConfig {
 	spec := &seen.gar.Spec
 	config := sourceConfig{client: seen.client, group: spec.RunnerGroup, labels: strings.Join(seen.spec.labels, ",")}
 	switch {
+	case seen.client == nil:
+		return sourceConfig{}
 	case spec.UsesScaleSet():
 		config.scaleSet = seen.gar.ScaleSetName()
 	case spec.UsesQueue():
@@ -108,14 +110,14 @@ func (r *Reconciler) syncSource(p *poolState, seen *observation, plan pool.Plan)
 	s, wanted := &p.source, wantedSource(seen)
 	switch {
 	// A pool whose sign-in to the scale set is denied holds no session. It keeps its source to notice a fix.
-	case wanted == sourceConfig{}, seen.election.winner != nil && !seen.sourceDenied:
+	case wanted == sourceConfig{}, seen.scaleSetConflict.winner != nil && !seen.sourceDenied:
 		s.close(p.scheduler)
 		s.last = demand.Demand{}
 	case p.deletion.cleaningUp:
 		// A new source would create the scale set again.
 	case s.open != nil && s.config != wanted:
 		s.close(p.scheduler)
-	case s.open == nil && seen.finalized && !seen.election.pending && !s.closing():
+	case s.open == nil && seen.hasFinalizer && !seen.scaleSetConflict.pending && !s.closing():
 		s.open, s.config = r.openSource(p, seen, plan.Capacity), wanted
 		p.scheduler.Enqueue()
 	}

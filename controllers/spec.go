@@ -48,8 +48,8 @@ func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
 	}
 }
 
-// complete adds what a pod alone does not show.
-func (s *parsedSpec) complete(pod *runner.Pod) {
+// setPodTraits sets OneJob and FailsUnlessRegistered, which follow from the spec that a pod was made from.
+func (s *parsedSpec) setPodTraits(pod *runner.Pod) {
 	pod.OneJob = pod.OneJob || s.ephemeral && pod.Hash == s.hash
 	pod.FailsUnlessRegistered = s.failsUnlessRegistered && pod.Hash == s.hash
 }

@@ -38,15 +38,15 @@ type poolState struct {
 
 	// These fields are shared with other goroutines.
 	debounceUntil atomic.Pointer[time.Time]
-	fitness       atomic.Int32
+	priority      atomic.Int32
 	finished      finishedActions
 	debug         atomic.Pointer[debugPool]
 
 	// mu guards the rest. Only shutdown competes with a reconcile for it.
-	mu     sync.Mutex
-	closed bool
-	model  *pool.State
-	spec   parsedSpec
+	mu      sync.Mutex
+	closed  bool
+	runners *pool.State
+	spec    parsedSpec
 	// podBuffer is reused by each reconcile.
 	podBuffer []runner.Pod
 
@@ -63,16 +63,16 @@ type poolState struct {
 }
 
 type poolTasks struct {
-	finalizer tasks.Finalizer
-	token     tasks.RegistrationToken
-	budget    tasks.DisruptionBudget
-	jobPods   tasks.JobPods
-	scaleSet  tasks.ScaleSetDeletion
-	group     tasks.GroupCheck
-	version   tasks.VersionCheck
-	jobRole   tasks.JobRoleCheck
-	volumes   tasks.VolumeCheck
-	crd       tasks.CRDCheck
+	finalizer        tasks.Finalizer
+	token            tasks.RegistrationToken
+	disruptionBudget tasks.DisruptionBudget
+	jobPods          tasks.JobPods
+	scaleSet         tasks.ScaleSetDeletion
+	group            tasks.GroupCheck
+	version          tasks.VersionCheck
+	jobRole          tasks.JobRoleCheck
+	volumes          tasks.VolumeCheck
+	crd              tasks.CRDCheck
 }
 
 // poolRegistry holds the state of every pool, and the work queue.
@@ -110,7 +110,7 @@ func (g *poolRegistry) add(gar *v1alpha1.GithubActionRunner, existing []string) 
 	log := ctrl.Log.WithValues("pool", key.String())
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), log))
 	p := &poolState{key: key, ownership: ownershipOf(gar), createdAt: g.clock.Now(), log: log, cancel: cancel}
-	p.model = pool.NewState(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
+	p.runners = pool.NewState(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
 	p.debounceUntil.Store(&p.createdAt)
 	p.scheduler = &tasks.Scheduler{
 		PassiveClock: g.clock, Context: ctx, Running: &g.running,

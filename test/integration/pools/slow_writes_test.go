@@ -39,6 +39,8 @@ func TestFiftyPoolsWhoseWritesHangDelayNoOtherPool(t *testing.T) {
 			e.Apply(rigtest.Manifest("ci", "{ephemeral: true, minRunners: 0, maxRunners: 1, scaling: {scaleSet: {}}}"))
 			e.WaitUntilAvailable("ci")
 
+			// The writes begin together, so that a slow set-up cannot use up their timeout.
+			e.Must(e.Operator.Stop())
 			var hanging []*rig.Injection
 			for i := range slowPools {
 				slow := fmt.Sprint("slow", i)
@@ -48,6 +50,7 @@ func TestFiftyPoolsWhoseWritesHangDelayNoOtherPool(t *testing.T) {
 				}))
 				tt.add(e, slow)
 			}
+			e.Must(e.Operator.Start(t.Context()))
 			writes := func() (sum int) {
 				for _, fault := range hanging {
 					sum += fault.Hits()

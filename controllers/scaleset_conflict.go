@@ -17,33 +17,33 @@ import (
 const (
 	// scaleSetIndex is the cache's index of pools by the scale set that they name.
 	scaleSetIndex = "scaleSet"
-	// electionTimeout is how long a pool waits to learn whether an older pool can serve.
-	electionTimeout = 30 * time.Second
+	// conflictTimeout is how long a pool waits to learn whether an older pool can serve.
+	conflictTimeout = 30 * time.Second
 )
 
-// fitness is how good a pool's claim to its scale set is. Of the pools that name one scale set, the fittest wins it, and
-// among equals the oldest. Neither depends on which pool was reconciled first, so a restart elects the same pool.
-type fitness int32
+// priority ranks the pools that name one scale set. The highest wins its session, and among equals the oldest. Neither
+// depends on which pool was reconciled first, so the same pool wins after a restart.
+type priority int32
 
 const (
 	// undecided pools have not had GitHub's first answer.
-	undecided fitness = iota
-	// unfit pools have no working credentials, or are deleted and have no pods. They never keep a set from another pool.
-	unfit
+	undecided priority = iota
+	// ineligible pools have no working credentials, or are deleted and have no pods. They never keep a set from another pool.
+	ineligible
 	// paused pools have working credentials, but are suspended, draining or misconfigured.
 	paused
 	// serving pools can take jobs.
 	serving
 )
 
-// fitnessOf classifies a pool. While GitHub has not answered new credentials, the pool keeps its previous fitness.
-func fitnessOf(seen *observation, previous fitness) fitness {
+// priorityOf classifies a pool. While GitHub has not answered new credentials, the pool keeps its previous priority.
+func priorityOf(seen *observation, previous priority) priority {
 	switch {
 	case seen.client == nil, seen.Listing.Problem.Denied(), seen.sourceDenied, seen.deleting() && len(seen.Pods) == 0:
-		return unfit
-	case seen.Listing.At.IsZero() || !seen.finalized:
+		return ineligible
+	case seen.Listing.At.IsZero() || !seen.hasFinalizer:
 		if previous == undecided && (seen.Listing.Problem != nil || seen.Frozen != nil) {
-			return unfit
+			return ineligible
 		}
 		return previous
 	case seen.deleting() || seen.Settings.Suspend || seen.Frozen != nil:
@@ -53,10 +53,10 @@ func fitnessOf(seen *observation, previous fitness) fitness {
 	}
 }
 
-// election is the outcome of comparing a pool with the others that name its scale set.
-type election struct {
-	fitness fitness
-	rivals  []client.ObjectKey
+// scaleSetConflict is the outcome of comparing a pool with the others that name its scale set.
+type scaleSetConflict struct {
+	priority priority
+	others   []client.ObjectKey
 	// winner is set if another pool wins the scale set.
 	winner *v1alpha1.GithubActionRunner
 	// pending is set while an undecided pool may still turn out to win it.
@@ -74,8 +74,8 @@ func (r *Reconciler) scaleSetID(object client.Object) []string {
 	return []string{strings.ToLower(id)}
 }
 
-// listRivals returns the pools that name the same scale set as gar, gar included.
-func (r *Reconciler) listRivals(ctx context.Context, gar *v1alpha1.GithubActionRunner) ([]v1alpha1.GithubActionRunner, error) {
+// listPoolsOfScaleSet returns the pools that name the same scale set as gar, gar included.
+func (r *Reconciler) listPoolsOfScaleSet(ctx context.Context, gar *v1alpha1.GithubActionRunner) ([]v1alpha1.GithubActionRunner, error) {
 	var pools v1alpha1.GithubActionRunnerList
 	for _, id := range r.scaleSetID(gar) {
 		if err := r.kube.List(ctx, &pools, client.MatchingFields{scaleSetIndex: id}, client.UnsafeDisableDeepCopy); err != nil {
@@ -85,27 +85,27 @@ func (r *Reconciler) listRivals(ctx context.Context, gar *v1alpha1.GithubActionR
 	return pools.Items, nil
 }
 
-func (r *Reconciler) elect(p *poolState, seen *observation, rivals []v1alpha1.GithubActionRunner) election {
-	result := election{fitness: fitnessOf(seen, fitness(p.fitness.Load()))}
-	best, bestFitness := seen.gar, result.fitness
-	for i := range rivals {
-		rival := &rivals[i]
-		key := client.ObjectKeyFromObject(rival)
-		if key == p.key || unmanaged(rival) {
+func (r *Reconciler) resolveConflict(p *poolState, seen *observation, others []v1alpha1.GithubActionRunner) scaleSetConflict {
+	result := scaleSetConflict{priority: priorityOf(seen, priority(p.priority.Load()))}
+	best, bestPriority := seen.gar, result.priority
+	for i := range others {
+		other := &others[i]
+		key := client.ObjectKeyFromObject(other)
+		if key == p.key || unmanaged(other) {
 			continue
 		}
-		result.rivals = append(result.rivals, key)
-		rivalFitness := undecided
-		if state := r.pools.get(key); state != nil && state.uid == rival.UID {
-			rivalFitness = fitness(state.fitness.Load())
+		result.others = append(result.others, key)
+		otherPriority := undecided
+		if state := r.pools.get(key); state != nil && state.uid == other.UID {
+			otherPriority = priority(state.priority.Load())
 		}
 		switch {
-		case rivalFitness == undecided:
-			mayWin := result.fitness < serving || older(rival, seen.gar)
-			result.pending = result.pending || mayWin && seen.now.Before(p.createdAt.Add(electionTimeout))
-		case rivalFitness == unfit:
-		case rivalFitness > bestFitness, rivalFitness == bestFitness && older(rival, best):
-			best, bestFitness, result.winner = rival, rivalFitness, rival
+		case otherPriority == undecided:
+			mayWin := result.priority < serving || older(other, seen.gar)
+			result.pending = result.pending || mayWin && seen.now.Before(p.createdAt.Add(conflictTimeout))
+		case otherPriority == ineligible:
+		case otherPriority > bestPriority, otherPriority == bestPriority && older(other, best):
+			best, bestPriority, result.winner = other, otherPriority, other
 		}
 	}
 	return result
@@ -118,8 +118,8 @@ func older(a, b *v1alpha1.GithubActionRunner) bool {
 
 // problem names the winner. That may be another tenant's pool, so it is named only to a pool whose own credentials
 // GitHub accepts for the same scope.
-func (e election) problem(gar *v1alpha1.GithubActionRunner) *problem.Problem {
-	if e.winner == nil || e.fitness < paused {
+func (e scaleSetConflict) problem(gar *v1alpha1.GithubActionRunner) *problem.Problem {
+	if e.winner == nil || e.priority < paused {
 		return nil
 	}
 	return problem.New(v1alpha1.ReasonSessionHeldElsewhere,
@@ -128,11 +128,11 @@ func (e election) problem(gar *v1alpha1.GithubActionRunner) *problem.Problem {
 		WithFix("Delete or suspend one of the two, or replace this pool with one whose spec.scaling.scaleSet.name differs.")
 }
 
-// publishFitness lets the pool's rivals see a change of its fitness.
-func (r *Reconciler) publishFitness(p *poolState, result election) {
-	if fitness(p.fitness.Swap(int32(result.fitness))) != result.fitness {
-		for _, rival := range result.rivals {
-			r.pools.enqueue(rival)
+// publishPriority lets the other pools that name the scale set see a change of this pool's priority.
+func (r *Reconciler) publishPriority(p *poolState, result scaleSetConflict) {
+	if priority(p.priority.Swap(int32(result.priority))) != result.priority {
+		for _, other := range result.others {
+			r.pools.enqueue(other)
 		}
 	}
 }
