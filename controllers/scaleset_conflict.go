@@ -36,13 +36,13 @@ const (
 	serving
 )
 
-// priorityOf classifies a pool. While GitHub has not answered new credentials, the pool keeps its previous priority.
+// priorityOf classifies a pool. Until the first call with new credentials has ended, it keeps its previous priority.
 func priorityOf(seen *observation, previous priority) priority {
 	switch {
 	case seen.client == nil, seen.Listing.Problem.Denied(), seen.sourceDenied, seen.deleting() && len(seen.Pods) == 0:
 		return ineligible
 	case seen.Listing.At.IsZero() || !seen.hasFinalizer:
-		if previous == undecided && (seen.Listing.Problem != nil || seen.Frozen != nil) {
+		if seen.Listing.Problem != nil || previous == undecided && seen.Frozen != nil {
 			return ineligible
 		}
 		return previous
@@ -118,13 +118,13 @@ func older(a, b *v1alpha1.GithubActionRunner) bool {
 
 // problem names the winner. That may be another tenant's pool, so it is named only to a pool whose own credentials
 // GitHub accepts for the same scope.
-func (e scaleSetConflict) problem(gar *v1alpha1.GithubActionRunner) *problem.Problem {
-	if e.winner == nil || e.priority < paused {
+func (c scaleSetConflict) problem(gar *v1alpha1.GithubActionRunner) *problem.Problem {
+	if c.winner == nil || c.priority < paused {
 		return nil
 	}
 	return problem.New(v1alpha1.ReasonSessionHeldElsewhere,
 		"Pool %s names scale set %q too and holds its session, so this pool hears of no jobs and starts no runners.",
-		client.ObjectKeyFromObject(e.winner), gar.ScaleSetName()).
+		client.ObjectKeyFromObject(c.winner), gar.ScaleSetName()).
 		WithFix("Delete or suspend one of the two, or replace this pool with one whose spec.scaling.scaleSet.name differs.")
 }
 

@@ -93,6 +93,15 @@ func TestAScaleSetPassesToTheYoungerPoolWhileTheOlderCannotServe(t *testing.T) {
 			func(r *rivals) { r.PatchSpec(r.older, "suspend: true") },
 			func(r *rivals) { r.PatchSpec(r.older, "suspend: false") },
 		},
+		"GitHub never answers its new token": {
+			func(r *rivals) {
+				token := r.GitHub.AddToken(fakegithub.TokenSpec{})
+				r.GitHub.AddFault(fakegithub.Fault{Credential: token, Kind: fakegithub.DropConnection})
+				r.PutSecret(r.Key(r.older).Namespace+"/unanswered", map[string]string{rig.TokenKey: token})
+				useSecret("unanswered")(r)
+			},
+			useSecret(olderSecret),
+		},
 		"its token is rejected": {
 			func(r *rivals) {
 				r.PutSecret(r.Key(r.older).Namespace+"/wrong", map[string]string{rig.TokenKey: "ghp_wrong"})
