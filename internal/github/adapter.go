@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/tls"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -18,7 +19,7 @@ import (
 	"github.com/hashicorp/go-retryablehttp"
 )
 
-// GitHub's scale set library builds every request to the service, but it does not sign in for itself. In v0.4.0:
+// GitHub's scale set library builds nearly every request to the service, but it does not sign in for itself. In v0.4.0:
 //
 //   - A client holds one mutex through each call. With one client, a burst registers its runners one at a time and a
 //     hung call stalls every pool of the scope. With a client per call, each call signs in, at two more requests.
@@ -110,6 +111,26 @@ func (s *sharedScope) adapt(req *http.Request) (*http.Response, error) {
 		resp.Body = io.NopCloser(bytes.NewReader(current.reply))
 	}
 	return resp, err
+}
+
+// listFromService reads one of the service's lists for which the library has no call.
+func listFromService[T any](ctx context.Context, s *sharedScope, op *operation, path string) ([]T, *callError) {
+	c := call{op: op}
+	req, err := http.NewRequestWithContext(c.in(ctx), http.MethodGet, "https://"+servicePlaceholder+"/_apis/"+path+"?api-version=6.0-preview", nil)
+	if err != nil {
+		return nil, errorIn(c, err)
+	}
+	req.Header.Set("User-Agent", s.transport.options.UserAgent)
+	resp, err := s.sendWithAdminToken(c, req)
+	if err != nil {
+		return nil, errorIn(c, err)
+	}
+	defer resp.Body.Close()
+	var list struct{ Value []T }
+	if resp.StatusCode != http.StatusNoContent && (json.NewDecoder(resp.Body).Decode(&list) != nil || list.Value == nil) {
+		return nil, unexpectedReply(c)
+	}
+	return list.Value, nil
 }
 
 func (s *sharedScope) sendWithAdminToken(c call, req *http.Request) (*http.Response, error) {

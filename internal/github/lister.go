@@ -47,6 +47,15 @@ type explainedError struct {
 // succeeds or fails, and the others if the list or its problem changed.
 func (c *Client) Refresh(notBefore time.Time) { c.shared.lister.ask(c, notBefore) }
 
+// CheckOffline has the scale set service asked about the runners that owns accepts, if they stay offline in the list.
+// The Listing shows them online if the service does. It lasts until Close, and owns must not block.
+func (c *Client) CheckOffline(owns func(runner string) bool) {
+	l := c.shared.lister
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.checked[c] = owns
+}
+
 // lister reads a scope's runners for all its clients. It has a goroutine only while a request is open.
 type lister struct {
 	shared *sharedScope
@@ -57,10 +66,12 @@ type lister struct {
 	mu      sync.Mutex
 	clients map[*Client]struct{}
 	asked   map[*Client]wanted
+	checked map[*Client]func(runner string) bool
 	running bool
 
 	// Only the goroutine uses these.
 	pages    []*page[Runner]
+	offline  offlineCheck
 	finished time.Time
 	failures int
 }
@@ -75,7 +86,7 @@ type snapshot struct {
 }
 
 func newLister(shared *sharedScope) *lister {
-	l := &lister{shared: shared, clients: map[*Client]struct{}{}, asked: map[*Client]wanted{}}
+	l := &lister{shared: shared, clients: map[*Client]struct{}{}, asked: map[*Client]wanted{}, checked: map[*Client]func(string) bool{}}
 	l.ctx, l.stop = context.WithCancel(context.Background())
 	l.latest.Store(&snapshot{})
 	return l
@@ -92,6 +103,7 @@ func (l *lister) leave(client *Client) {
 	defer l.mu.Unlock()
 	delete(l.clients, client)
 	delete(l.asked, client)
+	delete(l.checked, client)
 }
 
 func (l *lister) ask(client *Client, notBefore time.Time) {
@@ -170,9 +182,11 @@ func (l *lister) read(began time.Time) (*snapshot, bool) {
 	}
 	next := &snapshot{at: began, runners: previous.runners}
 	changed := previous.err != nil
-	if !slices.Equal(pages, l.pages) {
+	wasOnline := l.offline.online
+	online := l.offline.run(l.ctx, l.shared, l.offlineToCheck(pages))
+	if !slices.Equal(pages, l.pages) || !maps.Equal(online, wasOnline) {
 		// A new token changes every ETag, so new pages may still hold the same runners.
-		if runners := byName(pages); previous.runners == nil || !maps.Equal(runners, previous.runners) {
+		if runners := byName(pages, online); previous.runners == nil || !maps.Equal(runners, previous.runners) {
 			next.runners, changed = runners, true
 		}
 	}
@@ -180,10 +194,27 @@ func (l *lister) read(began time.Time) (*snapshot, bool) {
 	return next, changed
 }
 
-func byName(pages []*page[Runner]) map[string]Runner {
+// offlineToCheck returns the ids of the offline runners that a client has claimed with CheckOffline.
+func (l *lister) offlineToCheck(pages []*page[Runner]) (ids []int64) {
+	l.mu.Lock()
+	owners := slices.Collect(maps.Values(l.checked))
+	l.mu.Unlock()
+	for _, page := range pages {
+		for _, runner := range page.items {
+			if !runner.Online && slices.ContainsFunc(owners, func(owns func(string) bool) bool { return owns(runner.Name) }) {
+				ids = append(ids, runner.ID)
+			}
+		}
+	}
+	return ids
+}
+
+// byName indexes a list. The runners in online count as online, whatever the list says.
+func byName(pages []*page[Runner], online map[int64]bool) map[string]Runner {
 	runners := make(map[string]Runner, len(pages)*len(pages[0].items))
 	for _, page := range pages {
 		for _, runner := range page.items {
+			runner.Online = runner.Online || online[runner.ID]
 			runners[runner.Name] = runner
 		}
 	}

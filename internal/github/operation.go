@@ -68,6 +68,8 @@ var (
 	opSetAcknowledge  = serviceOperation("acknowledge", "acknowledging a message")
 	opSetAcquire      = serviceOperation("acquire", "acquiring jobs")
 	opSetGenerateJIT  = &operation{name: "scale_set_generate_jit", doing: "registering a runner", family: familyService, registers: true}
+	opSetListOffers   = serviceOperation("list_offers", "listing the jobs on offer")
+	opSetListRunners  = serviceOperation("list_runners", "listing runners")
 	opSetFindRunner   = serviceOperation("find_runner", "looking up a runner")
 	opSetRemoveRunner = serviceOperation("remove_runner", "removing a runner")
 )

@@ -63,7 +63,7 @@ func (c *Client) FindRunner(ctx context.Context, name string) (Runner, bool, err
 			return Runner{}, false, c.errorOf(failure)
 		}
 		// An older server ignores the filter, and a runner can move to an earlier page while the list is read.
-		if runner, found := byName(pages)[name]; found || len(pages) == 1 || reread {
+		if runner, found := byName(pages, nil)[name]; found || len(pages) == 1 || reread {
 			return runner, found, nil
 		}
 	}

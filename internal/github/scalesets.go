@@ -95,6 +95,15 @@ func (s ScaleSets) Delete(ctx context.Context, id int) error {
 	return s.errorOf(failure)
 }
 
+// Offers returns the jobs that a scale set may acquire, whichever session they were announced to.
+func (s ScaleSets) Offers(ctx context.Context, setID int) (requestIDs []int64, _ error) {
+	offers, failure := listFromService[struct{ RunnerRequestID int64 }](ctx, s.client.shared, opSetListOffers, fmt.Sprintf("runtime/runnerscalesets/%d/acquirablejobs", setID))
+	for _, offer := range offers {
+		requestIDs = append(requestIDs, offer.RunnerRequestID)
+	}
+	return requestIDs, s.client.errorOf(failure)
+}
+
 // GenerateJIT registers a runner in a scale set. An idle registration of the same name is replaced.
 func (s ScaleSets) GenerateJIT(ctx context.Context, setID int, name string) (JIT, error) {
 	jit, failure := s.generateJIT(ctx, setID, name)

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"net/http/httptrace"
-	"slices"
 	"time"
 
 	actions "github.com/actions/scaleset"
@@ -70,7 +69,7 @@ type listener struct {
 	jobs   runnerJobs
 	// offers are the jobs that the service has offered and we have not yet asked for, oldest first.
 	offers []int64
-	// missedOffers counts the recounts in a row that showed jobs on offer of which no message has told.
+	// missedOffers counts the recounts in a row that showed jobs on offer which no message named and no list gave.
 	missedOffers int
 }
 
@@ -161,12 +160,8 @@ func (l *listener) onMessage(ctx context.Context, message *github.Message) error
 		l.log.Info("Skipped the events of a message that cannot be read", "message", message.MessageID)
 	}
 	l.jobs.record(message, time.Now())
-	// An offer is never withdrawn. Asking for a job that is gone is harmless, whereas a message does not show whether
-	// a cancellation came before or after the offer.
 	for _, job := range message.JobAvailableMessages {
-		if len(l.offers) < maxTrackedJobs && !slices.Contains(l.offers, job.RunnerRequestID) {
-			l.offers = append(l.offers, job.RunnerRequestID)
-		}
+		l.addOffer(job.RunnerRequestID)
 	}
 	if err := l.countMessage(ctx, message); err != nil {
 		return err
@@ -180,24 +175,6 @@ func (l *listener) onMessage(ctx context.Context, message *github.Message) error
 	}
 	l.lastMessage, l.mayReplay = message.MessageID, false
 	return nil
-}
-
-// acquire asks for as many offered jobs as there is room for, and keeps the other offers for later.
-func (l *listener) acquire(ctx context.Context, capacity int) error {
-	for {
-		wanted := min(len(l.offers), capacity-l.counts.TotalAssignedJobs)
-		if wanted <= 0 {
-			return nil
-		}
-		won, err := l.session.Acquire(ctx, l.offers[:wanted])
-		if err != nil {
-			return err
-		}
-		l.offers = l.offers[wanted:]
-		// The next statistics will include them, but their runners can start now.
-		l.counts.TotalAssignedJobs += min(len(won), wanted)
-		l.publish()
-	}
 }
 
 // publish hands the counts to the pool. GitHub has just shown that the session is ours.

@@ -2,6 +2,7 @@ package scaleset
 
 import (
 	"fmt"
+	"net/http"
 	"testing"
 	"time"
 
@@ -229,9 +230,29 @@ func TestRefreshesAndRecountsKeepTheSession(t *testing.T) {
 	}
 }
 
-func TestOffersThatWereMissedCostOneNewSession(t *testing.T) {
+func TestJobsThatWereOfferedToAnEarlierSessionAreAcquired(t *testing.T) {
 	withFixture(t, func(t *testing.T, f *fixture) {
 		f.Set(fakegithub.GHES)
+		f.Set(func(s *fakegithub.Settings) { s.QueueEndsWithSession, s.NoOffersToNewSession = true, true })
+		<-f.listen(3).Close()
+		f.queue(3)
+
+		f.ResetRequests()
+		s := f.listen(2)
+		f.awaitDemand(s, 2, 0)
+		s.SetCapacity(3)
+		f.awaitDemand(s, 3, 0)
+		f.holds(s, 10*time.Minute, func(d demand.Demand) bool { return d.Queued == 3 })
+		if sessions := f.sent(fakegithub.OpCreateSession); sessions != 1 {
+			t.Errorf("opened %d sessions", sessions)
+		}
+	})
+}
+
+func TestMissedOffersThatCannotBeListedCostOneNewSession(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		f.Set(fakegithub.GHES)
+		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpListOffers, Status: http.StatusNotFound})
 		f.Set(func(s *fakegithub.Settings) { s.QueueEndsWithSession, s.NoOffersToNewSession = true, true })
 		<-f.listen(5).Close()
 		f.queue(1)

@@ -44,6 +44,7 @@ func (l *listener) reconnect(ctx context.Context) error {
 	l.allowRegistrations()
 	// With no statistics, the last counts stand until a message brings some.
 	l.acceptRecount(cmp.Or(l.session.Statistics(), l.set.Statistics))
+	l.findMissedOffers(ctx)
 	return nil
 }
 

@@ -27,6 +27,9 @@ type Options struct {
 	// Labels are those beside the set's name.
 	Labels   []string
 	Capacity int
+	// Owns, if set, reports whether a runner is the pool's. The runner list then has the service's word on whether it
+	// is online.
+	Owns func(runner string) bool
 	// Wake is called when Read has something new, other than a later At. It must not block.
 	Wake func()
 	// Logger records changes to the set and its session. The zero value discards them.
@@ -62,6 +65,9 @@ func Open(c *github.Client, options Options) *Source {
 	s.listener = &listener{
 		service: s.client.ScaleSets(), options: options, state: s.state, log: options.Logger.WithValues("scaleSet", options.Name),
 		jobs: runnerJobs{web: c.Target().Host.Web},
+	}
+	if options.Owns != nil {
+		s.client.CheckOffline(options.Owns)
 	}
 	go func() {
 		s.listener.run(ctx)

@@ -143,13 +143,6 @@ func (l *listener) recountIfDue(ctx context.Context) error {
 	if err := l.recount(ctx); err != nil {
 		return err
 	}
-	// Only a new session has missed offers repeated, but it lets another owner in. So it is tried once, and only
-	// when a second recount shows that no message is on its way.
-	if l.counts.TotalAvailableJobs <= len(l.offers) {
-		l.missedOffers = 0
-	} else if l.counts.TotalAssignedJobs < l.state.currentCapacity() {
-		l.missedOffers++
-		l.replaceSession = l.missedOffers == 2
-	}
+	l.findMissedOffers(ctx)
 	return nil
 }

@@ -12,7 +12,8 @@ type Behavior struct {
 	UnknownRunner404 bool
 	// UsedRunnerListedFor is how long an ephemeral runner stays registered after its job. It takes no other job.
 	UsedRunnerListedFor time.Duration
-	// IdleSetRunnersShownOffline lists the idle runners of scale sets as offline.
+	// IdleSetRunnersShownOffline makes the REST API list the idle runners of scale sets as offline. The scale set
+	// service still knows that they are online.
 	IdleSetRunnersShownOffline bool
 	// InheritedGroupsFirst lists an enterprise's runner groups before the organization's own.
 	InheritedGroupsFirst bool

@@ -265,8 +265,9 @@ func TestTheServiceIsAtTheBrokerExceptOnGHES(t *testing.T) {
 func TestAScaleSetsIdleRunnerCanBeShownOffline(t *testing.T) {
 	w := newSetWorld(t, func(*fg.Settings) {})
 	w.addOnlineRunner("r")
-	contains(t, w.atService().want(200, "GET", "/_apis/distributedtask/pools/0/agents?api-version=6.0-preview", "").text, `"status":"online"`)
+	contains(t, w.want(200, "GET", orgRunners, "").text, `"status":"online"`)
 	w.Set(func(s *fg.Settings) { s.IdleSetRunnersShownOffline = true })
+	contains(t, w.atService().want(200, "GET", "/_apis/distributedtask/pools/0/agents?api-version=6.0-preview", "").text, `"status":"online"`)
 	contains(t, w.want(200, "GET", orgRunners, "").text, `"status":"offline"`)
 }
 

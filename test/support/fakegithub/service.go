@@ -39,6 +39,7 @@ func (s *Server) routeScaleSets() {
 	s.route("PATCH "+sets+"/{set}/sessions/{session}", OpRefreshSession, s.inSet(s.refreshSession))
 	s.route("DELETE "+sets+"/{set}/sessions/{session}", OpDeleteSession, s.inSet(s.deleteSession))
 	s.route("POST "+sets+"/{set}/acquirejobs", OpAcquireJobs, s.withQueue(s.acquireJobs))
+	s.route("GET "+sets+"/{set}/acquirablejobs", OpListOffers, s.inSet(s.listOffers))
 	s.route("GET "+queuePrefix+"/{set}", OpPoll, s.withQueue(s.poll))
 	s.route("DELETE "+queuePrefix+"/{set}/{message}", OpAcknowledge, s.withQueue(s.acknowledge))
 	s.route("GET "+agents, OpGetAgent, s.withAdmin(s.findAgent))
@@ -228,6 +229,9 @@ func (s *Server) deleteSet(_ *call, set *scaleSet) reply {
 
 func (s *Server) agentJSON(r *runner) object {
 	shown := s.runnerJSON(r, time.Now())
+	if s.settings.IdleSetRunnersShownOffline && !r.Busy && r.stateAt(time.Now()).online {
+		shown.Status = "online"
+	}
 	return object{"id": r.ID, "name": r.Name, "runnerScaleSetId": r.ScaleSetID, "status": shown.Status, "busy": shown.Busy}
 }
 

@@ -145,6 +145,17 @@ func (s *Server) withQueue(handle func(*call, *scaleSet) reply) func(*call) repl
 	}
 }
 
+func (s *Server) listOffers(_ *call, set *scaleSet) reply {
+	var offers []object
+	for e := set.available.Front(); e != nil; e = e.Next() {
+		offers = append(offers, s.eventJSON(e.Value.(*job), jobAvailable))
+	}
+	if len(offers) == 0 {
+		return reply{status: http.StatusNoContent}
+	}
+	return listOf(offers)
+}
+
 func (s *Server) acquireJobs(c *call, set *scaleSet) reply {
 	var ids, won []int64
 	if !c.decode(&ids) {

@@ -44,6 +44,7 @@ const (
 	OpPoll           = "scaleset-poll"
 	OpAcknowledge    = "scaleset-acknowledge"
 	OpAcquireJobs    = "scaleset-acquire-jobs"
+	OpListOffers     = "scaleset-list-acquirable-jobs"
 	OpScaleSetJIT    = "scaleset-generate-jitconfig"
 	OpGetAgent       = "scaleset-get-agent"
 	OpDeleteAgent    = "scaleset-delete-agent"
