@@ -144,6 +144,6 @@ func scaleSetOptions(p *poolState, seen *observation, capacity int) scaleset.Opt
 	owner, _ := os.Hostname()
 	return scaleset.Options{
 		Name: seen.gar.ScaleSetName(), Group: seen.gar.Spec.RunnerGroup, Labels: seen.spec.labels,
-		Owner: owner, Owns: p.names.Owns, Capacity: capacity, Wake: p.scheduler.Enqueue, Logger: p.log,
+		Owner: owner, Owns: p.names.Owns, Capacity: capacity, Enqueue: p.scheduler.Enqueue, Logger: p.log,
 	}
 }

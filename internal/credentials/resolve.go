@@ -26,9 +26,7 @@ type Store interface {
 	ConfigMap(ctx context.Context, namespace, name string) (*corev1.ConfigMap, error)
 }
 
-const (
-	nameCredentials = "Set spec.tokenRef or spec.credentialsRef"
-)
+const nameCredentials = "Set spec.tokenRef or spec.credentialsRef"
 
 // Resolve finds a pool's host, scope and credentials, under the rules of trust. It does not call GitHub.
 func (p Policy) Resolve(ctx context.Context, store Store, gar *v1alpha1.GithubActionRunner) (github.Target, error) {

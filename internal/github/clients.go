@@ -9,7 +9,6 @@ import (
 	"net/url"
 	"strings"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -114,16 +113,18 @@ func NewClients(options Options) *Clients {
 	if options.OnRequest == nil {
 		options.OnRequest = func(string, string, int) {}
 	}
-	return &Clients{options: options}
+	return &Clients{
+		options: options, accounts: counted[accountKey, *account]{}, transports: counted[transportKey, *transport]{}, scopes: counted[scopeKey, *sharedScope]{},
+	}
 }
 
-// Open returns a client for t, without calling GitHub. Notify, which may be nil and must not block, is called as
+// Open returns a client for t, without calling GitHub. Enqueue, which may be nil and must not block, is called as
 // Refresh describes.
-func (cs *Clients) Open(t Target, notify func()) (*Client, error) {
+func (cs *Clients) Open(t Target, enqueue func()) (*Client, error) {
 	if err := t.Validate(); err != nil {
 		return nil, err
 	}
-	return cs.open(t, notify), nil
+	return cs.open(t, enqueue), nil
 }
 
 // Validate returns why no client can be opened for the target, or nil.
@@ -147,17 +148,17 @@ func (t Target) Validate() error {
 	return nil
 }
 
-func (cs *Clients) open(t Target, notify func()) *Client {
+func (cs *Clients) open(t Target, enqueue func()) *Client {
 	cs.mu.Lock()
 	defer cs.mu.Unlock()
 	key := keyOf(t)
 	account := cs.accounts.hold(key.accountKey, func() *account { return newAccount(t.Credentials) })
 	transport := cs.transports.hold(key.transportKey, func() *transport { return newTransport(t, account, cs.options) })
 	shared := cs.scopes.hold(key, func() *sharedScope { return newSharedScope(t.Scope, transport) })
-	if notify == nil {
-		notify = func() {}
+	if enqueue == nil {
+		enqueue = func() {}
 	}
-	client := &Client{clients: cs, shared: shared, target: t, notify: notify}
+	client := &Client{clients: cs, shared: shared, target: t, enqueue: enqueue}
 	shared.lister.join(client)
 	return client
 }
@@ -182,11 +183,9 @@ type Client struct {
 	clients *Clients
 	shared  *sharedScope
 	target  Target
-	notify  func()
+	enqueue func()
 
 	closeOnce sync.Once
-	// listProblem is the runner list's latest error, with the message for this client's pool.
-	listProblem atomic.Pointer[explainedError]
 }
 
 // Close releases the client. The last one on a scope frees its goroutine and connections. Calls that wait for their
@@ -194,7 +193,7 @@ type Client struct {
 func (c *Client) Close() { c.closeOnce.Do(func() { c.clients.release(c) }) }
 
 // Clone returns another client, which is closed on its own.
-func (c *Client) Clone(notify func()) *Client { return c.clients.open(c.target, notify) }
+func (c *Client) Clone(enqueue func()) *Client { return c.clients.open(c.target, enqueue) }
 
 // Target returns what the client was opened with.
 func (c *Client) Target() Target { return c.target }
@@ -219,22 +218,19 @@ type holding[V any] struct {
 	holders int
 }
 
-func (c *counted[K, V]) hold(key K, create func() V) V {
-	if *c == nil {
-		*c = counted[K, V]{}
+func (c counted[K, V]) hold(key K, create func() V) V {
+	if c[key] == nil {
+		c[key] = &holding[V]{value: create()}
 	}
-	if (*c)[key] == nil {
-		(*c)[key] = &holding[V]{value: create()}
-	}
-	(*c)[key].holders++
-	return (*c)[key].value
+	c[key].holders++
+	return c[key].value
 }
 
 // drop reports whether the last holder has gone.
-func (c *counted[K, V]) drop(key K) bool {
-	if (*c)[key].holders--; (*c)[key].holders > 0 {
+func (c counted[K, V]) drop(key K) bool {
+	if c[key].holders--; c[key].holders > 0 {
 		return false
 	}
-	delete(*c, key)
+	delete(c, key)
 	return true
 }

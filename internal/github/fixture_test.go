@@ -71,9 +71,9 @@ func (f *fixture) target(scope Scope, credentials Credentials) Target {
 	return Target{Host: Host{Web: f.URL, API: f.APIURL}, Scope: scope, Credentials: credentials, Origin: "the test's credentials"}
 }
 
-func (f *fixture) openTarget(target Target, notify func()) *Client {
+func (f *fixture) openTarget(target Target, enqueue func()) *Client {
 	f.t.Helper()
-	c, err := f.clients.Open(target, notify)
+	c, err := f.clients.Open(target, enqueue)
 	check(f.t, err)
 	f.t.Cleanup(c.Close)
 	return c

@@ -36,9 +36,6 @@ func (l Labels) Custom() []string { return splitLabels(l.lists().custom) }
 // HasCustom reports whether there is a custom label.
 func (l Labels) HasCustom() bool { return l.lists().custom != "" }
 
-// Equal reports whether l == other. It lets go-cmp compare runners.
-func (l Labels) Equal(other Labels) bool { return l == other }
-
 func (l Labels) lists() labelLists {
 	if l == (Labels{}) {
 		return labelLists{}

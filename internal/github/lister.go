@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/backoff"
-	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 const (
@@ -27,19 +26,9 @@ func (c *Client) Listing() Listing {
 	latest := c.shared.lister.latest.Load()
 	listing := Listing{At: latest.at, Runners: latest.runners}
 	if latest.err != nil {
-		explained := c.listProblem.Load()
-		if explained == nil || !explained.err.same(latest.err) {
-			explained = &explainedError{latest.err, c.target.explain(latest.err)}
-			c.listProblem.Store(explained)
-		}
-		listing.Problem = explained.problem
+		listing.Problem = c.target.explain(latest.err)
 	}
 	return listing
-}
-
-type explainedError struct {
-	err     *callError
-	problem *problem.Problem
 }
 
 // Refresh asks for a list that was begun at or after notBefore, and never waits. Unless there is one, a read follows
@@ -137,7 +126,7 @@ func (l *lister) run() {
 		began := time.Now()
 		next, changed := l.read(began)
 		for _, client := range l.publish(next, began, changed) {
-			client.notify()
+			client.enqueue()
 		}
 	}
 }

@@ -26,7 +26,7 @@ type fixture struct {
 	*fakegithub.Server
 	t        *testing.T
 	client   *github.Client
-	notified atomic.Int32
+	enqueued atomic.Int32
 	// withoutStatistics holds a part of the paths whose replies lose their statistics.
 	withoutStatistics atomic.Pointer[string]
 }
@@ -67,7 +67,7 @@ func (f *fixture) middleware(next http.Handler) http.Handler {
 }
 
 func (f *fixture) start(options Options) *Source {
-	options.Name, options.Wake = "ci", func() { f.notified.Add(1) }
+	options.Name, options.Enqueue = "ci", func() { f.enqueued.Add(1) }
 	s := Open(f.client, options)
 	f.t.Cleanup(func() {
 		f.ClearFaults()

@@ -15,7 +15,6 @@ import (
 )
 
 const (
-	maxTextBytes   = 512
 	maxTrackedJobs = 50_000
 	// runningJobKeptFor is the longest that GitHub lets a job run.
 	runningJobKeptFor   = 5 * 24 * time.Hour
@@ -63,7 +62,7 @@ func (r *runnerJobs) finishAll(now time.Time) {
 
 func (r *runnerJobs) put(runner string, job demand.Job, expires time.Time) {
 	// A job that was cancelled while it waited names no runner.
-	if _, known := r.entries[runner]; runner == "" || len(runner) > maxTextBytes || !known && len(r.entries) >= maxTrackedJobs {
+	if _, known := r.entries[runner]; runner == "" || len(runner) > demand.MaxTextBytes || !known && len(r.entries) >= maxTrackedJobs {
 		return
 	}
 	if r.entries == nil {
@@ -99,15 +98,15 @@ func (r *runnerJobs) running() (count int) {
 
 func (r *runnerJobs) describe(event *actions.JobMessageBase) demand.Job {
 	job := demand.Job{
-		ID: clipText(event.JobID), Name: clipText(event.JobDisplayName), Workflow: clipText(workflowOfRef(event.JobWorkflowRef)),
+		ID: demand.ClipText(event.JobID), Name: demand.ClipText(event.JobDisplayName), Workflow: demand.ClipText(workflowOfRef(event.JobWorkflowRef)),
 		RunID: event.WorkflowRunID, StartedAt: event.RunnerAssignTime.UTC(),
 		// github.com leaves queueTime empty.
 		QueuedAt: cmp.Or(event.QueueTime.UTC(), event.ScaleSetAssignTime.UTC()),
 	}
 	if event.OwnerName != "" && event.RepositoryName != "" {
-		job.Repository = clipText(event.OwnerName + "/" + event.RepositoryName)
+		job.Repository = demand.ClipText(event.OwnerName + "/" + event.RepositoryName)
 		// The service's job id is not the one in a job's web address, so this is the run's.
-		job.URL = clipText(fmt.Sprintf("%s/%s/%s/actions/runs/%d",
+		job.URL = demand.ClipText(fmt.Sprintf("%s/%s/%s/actions/runs/%d",
 			r.web, url.PathEscape(event.OwnerName), url.PathEscape(event.RepositoryName), event.WorkflowRunID))
 	}
 	return job
@@ -119,11 +118,4 @@ func workflowOfRef(ref string) string {
 	file, _, _ := strings.Cut(ref, "@")
 	file = file[strings.LastIndex(file, "/")+1:]
 	return strings.TrimSuffix(file, path.Ext(file))
-}
-
-func clipText(text string) string {
-	if len(text) <= maxTextBytes {
-		return text
-	}
-	return strings.Clone(strings.ToValidUTF8(text[:maxTextBytes], ""))
 }

@@ -58,11 +58,7 @@ func (l *listener) allowRegistrations() {
 }
 
 func (l *listener) ensureSet(ctx context.Context) error {
-	groupID, err := l.service.GroupID(ctx, l.options.Group)
-	if err != nil {
-		return err
-	}
-	set, err := l.service.Find(ctx, groupID, l.options.Name)
+	set, groupID, err := l.findSet(ctx)
 	if err == nil && set == nil {
 		set, err = l.createSet(ctx, groupID)
 	}
@@ -74,6 +70,14 @@ func (l *listener) ensureSet(ctx context.Context) error {
 	}
 	l.set = set
 	return nil
+}
+
+// findSet returns the set, or nil if its group has none of that name.
+func (l *listener) findSet(ctx context.Context) (set *actions.RunnerScaleSet, groupID int, err error) {
+	if groupID, err = l.service.GroupID(ctx, l.options.Group); err == nil {
+		set, err = l.service.Find(ctx, groupID, l.options.Name)
+	}
+	return set, groupID, err
 }
 
 func (l *listener) createSet(ctx context.Context, groupID int) (*actions.RunnerScaleSet, error) {
@@ -137,7 +141,10 @@ func (l *listener) deleteOwnSet(ctx context.Context) error {
 	if err := l.closeSession(ctx); err != nil {
 		return err
 	}
-	set, err := l.findSet(ctx)
+	set, _, err := l.findSet(ctx)
+	if err != nil && problem.From(err, "").Reason == v1alpha1.ReasonRunnerGroupNotFound {
+		set, err = l.set, nil // The set that we knew, if any, may have outlived its group.
+	}
 	if err != nil || set == nil {
 		return err
 	}
@@ -158,16 +165,4 @@ func (l *listener) deleteHeldSet(ctx context.Context, id int, reason string) err
 	}
 	l.log.Info("Deleted the scale set", "id", id, "reason", reason)
 	return nil
-}
-
-func (l *listener) findSet(ctx context.Context) (*actions.RunnerScaleSet, error) {
-	groupID, err := l.service.GroupID(ctx, l.options.Group)
-	switch {
-	case err == nil:
-		return l.service.Find(ctx, groupID, l.options.Name)
-	case problem.From(err, "").Reason == v1alpha1.ReasonRunnerGroupNotFound:
-		return l.set, nil // The set that we knew, if any, may have outlived its group.
-	default:
-		return nil, err
-	}
 }

@@ -30,8 +30,8 @@ type Options struct {
 	// Owns, if set, reports whether a runner is the pool's. The runner list then has the service's word on whether it
 	// is online.
 	Owns func(runner string) bool
-	// Wake is called when Read has something new, other than a later At. It must not block.
-	Wake func()
+	// Enqueue is called when Read has something new, other than a later At. It must not block.
+	Enqueue func()
 	// Logger records changes to the set and its session. The zero value discards them.
 	Logger logr.Logger
 }
@@ -59,7 +59,7 @@ func Open(c *github.Client, options Options) *Source {
 	options.Owner = cmp.Or(options.Owner, "runner-operator")
 	ctx, stop := context.WithCancel(context.Background())
 	s := &Source{
-		client: c.Clone(nil), state: newSharedState(options.Capacity, options.Wake),
+		client: c.Clone(nil), state: newSharedState(options.Capacity, options.Enqueue),
 		stop: stop, turn: make(chan struct{}, 1), closed: make(chan struct{}),
 	}
 	s.listener = &listener{

@@ -119,8 +119,8 @@ func TestAtRestConfirmsItsCountsAndNotifiesNobody(t *testing.T) {
 		at := s.Read().At
 		f.ResetRequests()
 		time.Sleep(3 * time.Minute)
-		if counts := f.Counts(); !s.Read().At.After(at) || f.notified.Load() != 1 || counts.Total != 3 || counts.ByOperation[fakegithub.OpPoll] != 3 {
-			t.Errorf("notified %d times after %v", f.notified.Load(), counts.ByOperation)
+		if counts := f.Counts(); !s.Read().At.After(at) || f.enqueued.Load() != 1 || counts.Total != 3 || counts.ByOperation[fakegithub.OpPoll] != 3 {
+			t.Errorf("notified %d times after %v", f.enqueued.Load(), counts.ByOperation)
 		}
 	})
 }
@@ -247,8 +247,8 @@ func TestOfASecondOwnerIsReportedAndLeftAlone(t *testing.T) {
 		if got := problem.From(s.Delete(t.Context()), ""); got == nil || got.Reason != v1alpha1.ReasonSessionHeldElsewhere {
 			t.Errorf("Delete gives %v", got)
 		}
-		if set := f.set(); !cmp.Equal(set.Labels, []string{"theirs"}) || set.Session == nil || f.notified.Load() != 1 {
-			t.Errorf("notified %d times, and GitHub has %+v", f.notified.Load(), set)
+		if set := f.set(); !cmp.Equal(set.Labels, []string{"theirs"}) || set.Session == nil || f.enqueued.Load() != 1 {
+			t.Errorf("notified %d times, and GitHub has %+v", f.enqueued.Load(), set)
 		}
 	})
 }

@@ -15,7 +15,7 @@ const sessionWait = 20 * time.Second
 
 // sharedState is all that a Source and its listener share.
 type sharedState struct {
-	notify func()
+	enqueue func()
 
 	mu       sync.Mutex
 	demand   demand.Demand
@@ -31,12 +31,12 @@ type sharedState struct {
 	interrupt context.CancelFunc
 }
 
-func newSharedState(capacity int, notify func()) *sharedState {
-	if notify == nil {
-		notify = func() {}
+func newSharedState(capacity int, enqueue func()) *sharedState {
+	if enqueue == nil {
+		enqueue = func() {}
 	}
 	return &sharedState{
-		notify: notify, demand: demand.Demand{Standby: true}, capacity: max(capacity, 0), changed: make(chan struct{}), interrupt: func() {},
+		enqueue: enqueue, demand: demand.Demand{Standby: true}, capacity: max(capacity, 0), changed: make(chan struct{}), interrupt: func() {},
 	}
 }
 
@@ -46,7 +46,7 @@ func (s *sharedState) read() demand.Demand {
 	return s.demand
 }
 
-// update runs edit under the lock, and notifies the pool if the demand changed.
+// update runs edit under the lock, and enqueues the pool if the demand changed.
 func (s *sharedState) update(edit func(*sharedState)) {
 	s.mu.Lock()
 	before := s.demand
@@ -56,7 +56,7 @@ func (s *sharedState) update(edit func(*sharedState)) {
 	s.changed = make(chan struct{})
 	s.mu.Unlock()
 	if !same {
-		s.notify()
+		s.enqueue()
 	}
 }
 

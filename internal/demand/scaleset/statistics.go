@@ -7,6 +7,7 @@ import (
 
 	actions "github.com/actions/scaleset"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -43,7 +44,7 @@ func (c *counts) track(message *github.Message, now time.Time) {
 		c.waiting = map[string]assignment{}
 	}
 	for _, event := range message.JobAssignedMessages {
-		if len(c.waiting) < maxTrackedJobs && len(event.JobID) <= maxTextBytes {
+		if len(c.waiting) < maxTrackedJobs && len(event.JobID) <= demand.MaxTextBytes {
 			c.waiting[event.JobID] = assignment{event.ScaleSetAssignTime, now}
 		}
 	}
