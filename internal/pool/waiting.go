@@ -31,7 +31,9 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	}
 	d.plan.timers.lacking = since(d.timers.lacking, true, d.now)
 	var noRoom, refused *problem.Problem
-	if d.usable < d.desired || d.startsInFlight > 0 || d.needsTrial() {
+	// A full pool creates nothing, so the error of its last try may be long out of date.
+	mayCreate := d.pods < d.size.Max || slices.ContainsFunc(d.runners, func(m *member) bool { return m.PodState == runner.Ambiguous })
+	if d.startsInFlight > 0 || mayCreate && (d.usable < d.desired || d.needsTrial()) {
 		refused = d.creates.Problem
 	}
 	if d.registrations.Failing() && slices.ContainsFunc(d.runners, awaitsRegister) {

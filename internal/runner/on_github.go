@@ -105,9 +105,12 @@ func (r *Runner) onJobReported(job demand.Job, now time.Time) {
 		return
 	}
 	r.Job.Job, r.Job.OnPod = job, false
-	if r.Job.Running {
+	switch {
+	case r.Run.followsAnother() && !job.StartedAt.IsZero() && job.StartedAt.Before(r.Run.Since):
+		// The report is late, and the job was an earlier run's.
+	case r.Job.Running:
 		r.onBusy(now, now)
-	} else {
+	default:
 		r.Run.OnlineAt = now
 		delete(r.Retries, Deregister)
 		r.onJobEnded(now)

@@ -72,6 +72,10 @@ func (r *Runner) onFirstView(pod *Pod, now time.Time) {
 	if r.PodState != Expected && r.PodState != Ambiguous {
 		r.Run, r.Removal = newRun(0, now), ""
 	}
+	if r.Pod.UID != "" && r.Pod.UID != pod.UID {
+		// A create took effect late. GitHub may still hold the name for the job of the first pod.
+		r.Removal = Surplus
+	}
 	r.Pod, r.Run.Number = Pod{}, pod.Restarts
 	if pod.Kind != JIT {
 		set(r, &r.Run.Registration.State, Unconfirmed)

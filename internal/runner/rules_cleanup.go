@@ -27,6 +27,8 @@ func finishRemoval(r *Runner, in *Inputs) (Step, bool) {
 	switch {
 	case r.Pod.Phase == Gated && r.Expectation.FromAPIServer:
 		return deletion(r.Removal, ShortGrace), true
+	case r.Pod.Phase == Gated:
+		return Step{Action: Confirm, Reason: r.Removal}, true
 	case !r.MayBeRegistered() && r.stillDeregistered(age):
 		if r.canRestartAndRegister() {
 			return deletion(r.Removal, r.fullGrace(in)), true
