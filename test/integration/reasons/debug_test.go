@@ -78,7 +78,8 @@ func TestTheLeadersDebugPageSaysWhyEachPodIsStillThere(t *testing.T) {
 				idle = runner
 			}
 		}
-		return page.Pools[0].Desired == 1 && busy.State == "busy" && idle.State == "idle"
+		// While its pod is being labelled, the busy runner waits for that.
+		return page.Pools[0].Desired == 1 && busy.State == "busy" && idle.State == "idle" && !strings.Contains(busy.WaitsFor, "Mark")
 	})
 	rigtest.AssertMentions(t, busy.WaitsFor, "job to end")
 	rigtest.AssertMentions(t, idle.WaitsFor, "scaleDownDelay")

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	poolpkg "github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -17,7 +17,7 @@ import (
 type install struct {
 	*rig.Operator
 	namespace, pool, token string
-	names                  poolpkg.Names
+	names                  runner.Names
 }
 
 func startInstall(e *rigtest.Env, namespace string) install {
@@ -38,14 +38,14 @@ spec:
   ephemeral: true
   reconciliationPeriod: 1s
 `, namespace))
-	in.names = poolpkg.NewNames("ci", e.WaitForReady(in.pool, 2).UID)
+	in.names = runner.NewNames("ci", e.WaitForReady(in.pool, 2).UID)
 	return in
 }
 
 func (in install) runners(e *rigtest.Env) (ids []int64) {
-	for _, runner := range e.GitHub.Runners() {
-		if in.names.Owns(runner.Name) {
-			ids = append(ids, runner.ID)
+	for _, registration := range e.GitHub.Runners() {
+		if in.names.Owns(registration.Name) {
+			ids = append(ids, registration.ID)
 		}
 	}
 	return ids
