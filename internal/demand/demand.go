@@ -48,6 +48,8 @@ type Demand struct {
 	Jobs map[string]Job
 	// At is when the source last confirmed these counts. It is zero before the first time.
 	At time.Time
+	// ResetAt is when a scale set last took the place of one that had gone. The counts hold no job of the old set.
+	ResetAt time.Time
 	// Problem is why the source is failing, if it is. The counts are then the last good ones.
 	Problem *problem.Problem
 	// Notice is a lesser error, under which the counts still hold.

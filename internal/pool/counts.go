@@ -128,10 +128,12 @@ func (d *decision) countJobs() {
 }
 
 // ranUnreportedJob is true for a while after a one-job pod ends, if the source has named no job for it. The source then
-// most likely still counts that job, and a pod made for it would be wasted.
+// most likely still counts that job, and a pod made for it would be wasted. The runners of a deleted scale set end in
+// the same way, without a job.
 func ranUnreportedJob(m *member, seen *Observed, now time.Time) bool {
 	ended := m.Run.EndedAt
 	return m.Pod.Phase == runner.Ended && seen.Settings.HasSource && m.Pod.OneJob && m.Job.ID == "" &&
+		!m.FirstSeen.Before(seen.Demand.ResetAt) &&
 		(m.Run.Outcome == runner.Undecided || m.Run.Outcome == runner.Completed) && m.Pod.Cause == "" &&
 		now.Before(ended.Add(unreportedJobTimeout)) && seen.Demand.At.Before(ended.Add(runner.SourceLag))
 }

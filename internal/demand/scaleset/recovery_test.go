@@ -230,6 +230,23 @@ func TestRefreshesAndRecountsKeepTheSession(t *testing.T) {
 	}
 }
 
+func TestOnlyANewSetResetsTheDemand(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		s := f.listen(5)
+		f.DropSession(f.set().ID)
+		f.awaitPoll()
+		if at := s.Read().ResetAt; !at.IsZero() {
+			t.Errorf("a new session reset the demand at %s", at)
+		}
+		deleted := time.Now()
+		f.DeleteScaleSet(f.set().ID)
+		f.awaitPoll()
+		if at := s.Read().ResetAt; at.Before(deleted) {
+			t.Errorf("the demand was reset at %s, before the set was deleted", at)
+		}
+	})
+}
+
 func TestJobsThatWereOfferedToAnEarlierSessionAreAcquired(t *testing.T) {
 	withFixture(t, func(t *testing.T, f *fixture) {
 		f.Set(fakegithub.GHES)

@@ -67,6 +67,7 @@ func (l *listener) ensureSet(ctx context.Context) error {
 	}
 	if l.set != nil && l.set.ID != set.ID {
 		l.offers = nil
+		l.state.update(func(s *sharedState) { s.demand.ResetAt = time.Now() })
 	}
 	l.set = set
 	return nil
