@@ -149,6 +149,8 @@ func (d *decision) sizeLimit() *problem.Problem {
 			WithFix("Raise spec.maxRunners, make sidecars exit on SIGTERM, or delete the Node of a machine that is lost for good.")
 	case !full:
 		return nil
+	case slices.ContainsFunc(d.runners, d.busyButOffline):
+		return runnersOffline
 	case d.size.Max < d.Settings.Size.Max:
 		return problem.New(v1alpha1.ReasonLimitedBySchedule,
 			"Schedule %q holds the pool to %d runners, so further jobs wait.", d.schedule.Name, d.size.Max).
@@ -166,4 +168,9 @@ func (d *decision) lingers(m *member) bool {
 		return m.Counts(d.now) && (m.HasLongGrace(d.now) || !d.now.Before(m.Pod.Deadline))
 	}
 	return m.State() == runner.Leaving && m.Retries[runner.Deregister].Failures > 1
+}
+
+// busyButOffline is true for a runner that is taken to be busy, although only its earlier state says so.
+func (d *decision) busyButOffline(m *member) bool {
+	return m.State() == runner.Busy && !m.Job.Running && d.Listing.At.Sub(m.Run.OnlineAt) > slowStart
 }

@@ -32,4 +32,9 @@ func (e *Expectation) expect(name string, now time.Time) {
 	}
 }
 
-func (e *Expectation) satisfy() { e.ReadAt, e.Timeouts = time.Time{}, 0 }
+func (e *Expectation) satisfy(now time.Time) {
+	e.ReadAt, e.Timeouts = time.Time{}, 0
+	if now.After(e.CreateDeadline) {
+		e.CreateDeadline = time.Time{}
+	}
+}

@@ -6,11 +6,11 @@ import "time"
 func (r *Runner) onPodCached(pod *Pod, now time.Time) {
 	switch {
 	case r.PodState == Gone && r.Pod.UID == pod.UID:
-	case r.HasPod() && (pod.Revision < r.Pod.Revision || r.PodState == Terminating && pod.Deadline.IsZero()):
+	case r.HasPod() && (pod.Revision < r.Pod.Revision || r.PodState == Terminating && pod.Deadline.IsZero() && pod.UID == r.Pod.UID):
 		r.Expectation.expect(r.Name, now)
 		r.updatePod(pod, now)
 	default:
-		r.Expectation.satisfy()
+		r.Expectation.satisfy(now)
 		r.updatePod(pod, now)
 	}
 }
@@ -29,6 +29,9 @@ func (r *Runner) updatePod(pod *Pod, now time.Time) {
 		r.onFirstView(pod, now)
 	case pod.Revision < r.Pod.Revision:
 		return
+	case pod.UID != r.Pod.UID:
+		set(r, &r.PodState, Gone)
+		r.onFirstView(pod, now)
 	case r.Pod.Phase == Gated && pod.Phase != Gated:
 		r.Run.Since = now
 	}

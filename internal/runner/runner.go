@@ -108,16 +108,11 @@ func (r *Runner) NothingLeft() bool {
 	return r.PodState == Gone && !r.MayHavePod() && !r.MayBeRegistered() && r.InFlight == "" && !r.Job.Running
 }
 
-// CountsUntil returns when a terminating pod stops counting toward maxRunners. It returns false for a pod that counts
-// for as long as it exists. A pod on a dead node never finishes terminating, and must not block its replacement.
-func (r *Runner) CountsUntil() (time.Time, bool) {
-	return r.Pod.Deadline, r.PodState == Terminating && (r.Pod.NodeSilent || r.Pod.RunningContainers == "")
-}
-
-// Counts reports whether the runner counts toward maxRunners.
+// Counts reports whether the runner counts toward maxRunners. A terminating pod stops counting at its deadline if it
+// can run nothing more. One on a dead node never finishes terminating, and must not block its replacement.
 func (r *Runner) Counts(now time.Time) bool {
-	until, limited := r.CountsUntil()
-	return r.MayHavePod() && (!limited || now.Before(until))
+	over := r.PodState == Terminating && !now.Before(r.Pod.Deadline) && (r.Pod.NodeSilent || r.Pod.RunningContainers == "")
+	return r.MayHavePod() && (!over || !r.Expectation.CreateDeadline.IsZero())
 }
 
 // canRegister is true while the pod can register by itself, so that GitHub's not knowing the runner settles nothing.

@@ -18,6 +18,8 @@ type cluster struct {
 	revision uint64
 
 	cached, deleted []runner.Pod
+	// cachedAt holds, by name, when the informer will have a pod's latest change.
+	cachedAt map[string]time.Time
 }
 
 // pod is a pod and the process in it.
@@ -34,8 +36,6 @@ type pod struct {
 	killAt time.Time
 	// stoppedByUs is set when the operator chose the moment at which the pod is stopped.
 	stoppedByUs bool
-	// cachedAt is when the informer will have the pod's latest change.
-	cachedAt time.Time
 }
 
 const (
@@ -93,8 +93,8 @@ func (w *world) changed(p *pod) {
 	w.revision++
 	p.Revision = w.revision
 	view, gone := p.Pod, p.gone
-	p.cachedAt = runner.Later(p.cachedAt, w.now.Add(w.lag(StaleCache, 25*time.Second)))
-	w.after(p.cachedAt.Sub(w.now), func() {
+	w.cachedAt[p.Name] = runner.Later(w.cachedAt[p.Name], w.now.Add(w.lag(StaleCache, 25*time.Second)))
+	w.after(w.cachedAt[p.Name].Sub(w.now), func() {
 		w.cached = slices.DeleteFunc(w.cached, func(c runner.Pod) bool { return c.Name == view.Name })
 		if gone {
 			w.deleted = append(w.deleted, view)

@@ -53,7 +53,8 @@ func (w *world) noteTrueReasons() {
 	live := w.livePods()
 	for _, p := range live {
 		// A pool that is full of pods which cannot start must say that instead.
-		if len(live) >= w.settings.Size.Max && (p.working() || p.session == nil && w.recordOf(p.Name).wasOnline || !p.Deadline.IsZero()) {
+		leaving := !p.Deadline.IsZero() || p.Hash != w.hash() || p.session == nil && w.recordOf(p.Name).wasOnline
+		if len(live) >= w.settings.Size.Max && (p.working() || leaving) {
 			w.becameTrue(v1alpha1.ReasonAtMaxRunners)
 		}
 		if p.session != nil || p.Scheduled.IsZero() {
@@ -68,7 +69,7 @@ func (w *world) noteTrueReasons() {
 		if p.Phase == runner.Running && p.Kind != runner.JIT {
 			w.becameTrue(v1alpha1.ReasonRunnerNameMismatch)
 		}
-		if w.recordOf(p.Name).wasOnline {
+		if w.recordOf(p.Name).wasOnline || p.MarkedBusy {
 			w.becameTrue(v1alpha1.ReasonRunnersOffline)
 		}
 	}
@@ -101,8 +102,8 @@ type record struct {
 	lost, reportedLost int
 	// lossIsPlain is set if the operator had all that it needs to report a lost job.
 	lossIsPlain bool
-	// jobsWhileDraining counts the jobs that its current run began while nothing kept the pool from draining.
-	jobsWhileDraining int
+	// drainingJobAt is when its current run first began a job while the pool was draining.
+	drainingJobAt time.Time
 }
 
 func (w *world) recordOf(name string) *record {
@@ -122,24 +123,30 @@ func (w *world) onJobStarted(p *pod) {
 	w.explainedAt = w.now
 	r := w.recordOf(p.Name)
 	r.tookJob = true
-	if w.deletedAt.IsZero() && !w.settings.Suspend || !w.undisturbed(time.Minute) {
-		r.jobsWhileDraining = 0
-	} else if r.jobsWhileDraining++; r.jobsWhileDraining > 1 {
+	// A cordon takes a list and three calls.
+	const cordonTime = 2 * time.Second
+	switch {
+	case w.deletedAt.IsZero() && !w.settings.Suspend || !w.undisturbed(time.Minute):
+		r.drainingJobAt = time.Time{}
+	case r.drainingJobAt.IsZero():
+		r.drainingJobAt = w.now
+	case w.now.Sub(r.drainingJobAt) > cordonTime:
 		w.broke(TakesOnlyItsOwn, "%s takes a second job while the pool drains", p.Name)
 	}
 }
 
 func (w *world) onExit(p *pod, code int) {
 	r := w.recordOf(p.Name)
-	r.finishedWell, r.jobsWhileDraining = p.OneJob && r.tookJob && r.lost == 0 && code == 0, 0
+	r.finishedWell, r.drainingJobAt = p.OneJob && r.tookJob && r.lost == 0 && code == 0, time.Time{}
 }
 
 func (w *world) onJobLost(p *pod) {
 	r := w.recordOf(p.Name)
-	// A job that the operator has not seen may end unseen, and a restart wipes out the evidence of a hidden crash.
 	r.lost++
+	// A job that the operator has not seen may end unseen, a restart wipes out the evidence of a hidden crash, and only
+	// the source can tell whether a template's own hook waited for the job.
 	r.lossIsPlain = p.MarkedBusy && w.undisturbed(0) && (p.Kind != runner.TokenAlways || !w.history.Behavior.CrashExitsZero) &&
-		(p.Hook != runner.TemplateHook || w.history.HasSource)
+		(p.Hook != runner.TemplateHook || w.history.HasSource && !w.history.Behavior.LateJobStarted)
 	w.after(2*time.Minute, func() { r.lossIsPlain = r.lossIsPlain && w.undisturbed(2*time.Minute) })
 }
 

@@ -66,7 +66,11 @@ func newWorld(h History, bug Bug) *world {
 			Size: pool.Size{Min: h.Min, Max: h.Max, Idle: h.Idle}, HasSource: h.HasSource, ScaleDownDelay: h.ScaleDownDelay,
 			Period: time.Minute, StartTimeout: 2 * time.Minute, DrainTimeout: 30 * time.Minute,
 		},
-		judge: newJudge(),
+		cluster: cluster{cachedAt: map[string]time.Time{}}, judge: newJudge(),
+	}
+	if h.Kind == OwnPreStop || h.Kind == FromGARO {
+		// Without the operator's hook, a job is safe only if GitHub shows its runner at least once within startTimeout.
+		w.settings.StartTimeout = eventsWithin + longestFault
 	}
 	if !h.HasSource {
 		// Such a pool learns of jobs only from the list, so its period must be well inside the minute for a reason.
