@@ -3,6 +3,7 @@ package pools
 import (
 	"fmt"
 	"net/http"
+	"slices"
 	"sync"
 	"testing"
 	"time"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
+	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
 var podCreates = rig.Match{Verb: "create", Resource: "pods"}
@@ -113,24 +115,32 @@ func TestACreateWithAnUnknownOutcomeCountsTowardMaxRunners(t *testing.T) {
 // With 128 calls to the API server in flight, the operator starts only one pod of a pool at a time.
 func TestJITCallsThatHangDoNotCountAsLoadOnTheAPIServer(t *testing.T) {
 	// A new pool starts two pods at once.
-	const hangingPools, hangingPods = 70, 140
-	e := prepare(t)
+	const maxInFlight, hangingPools = 128, 70
+	// The calls hang only until the operator's deadline, so nothing runs beside this test.
+	e := prepare(t, rigtest.Options{Serial: true})
 	token := e.GitHub.AddToken(fakegithub.TokenSpec{})
 	e.putToken("hanging", token)
 	e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpGenerateJIT, Credential: token, Kind: fakegithub.Hang})
 	for i := range hangingPools {
 		e.addPool(fmt.Sprint("hanging-", i), tokenIn("hanging"), noPeriod, "{ephemeral: true, minRunners: 2, maxRunners: 2}")
 	}
-	e.addPool("healthy", "{ephemeral: true, minRunners: 2, suspend: true}")
+	apart := e.Namespace + "-apart"
+	e.Must(e.AddNamespace(t.Context(), apart))
+	healthy, creates := apart+"/healthy", rig.Match{Verb: "create", Resource: "pods", Namespace: apart}
+	e.addPool(healthy, "{ephemeral: true, minRunners: 2, suspend: true}")
 	e.StartOperator()
-	e.WaitFor("every hanging pool's pods", func() bool { return len(e.Node.Records()) == hangingPods })
-	e.HoldsUntil("the healthy pool is suspended", func() bool { return len(e.everMade("healthy")) == 0 }, e.Reconciled("healthy"))
+	e.WaitFor("the hanging pools' pods", func() bool { return len(e.Node.Records()) >= maxInFlight })
+	e.HoldsUntil("the healthy pool is suspended", func() bool { return len(e.Proxy.Requests(creates)) == 0 }, e.Reconciled(healthy))
 
-	first := e.holdNext(podCreates)
-	e.PatchSpec("healthy", "suspend: false")
+	first := e.holdNext(creates)
+	e.PatchSpec(healthy, "suspend: false")
 	first.waitUntilSent()
-	e.HoldsUntil("the first create is in flight", func() bool { return len(first.status) == 0 }, e.Reconciled("healthy"))
-	same(e, "the healthy pool's creates in flight", 2, len(e.Proxy.Requests(podCreates))-hangingPods)
+	timedOut := slices.ContainsFunc(e.Calls(fakegithub.OpGenerateJIT), func(r fakegithub.Request) bool { return r.Faulted })
+	e.HoldsUntil("the first create is in flight", func() bool { return len(first.status) == 0 }, e.Reconciled(healthy))
+	same(e, "the healthy pool's creates in flight", 2, len(e.Proxy.Requests(creates)))
 	first.release()
-	e.settle("healthy", 2)
+	e.settle(healthy, 2)
+	if timedOut {
+		t.Skip("this machine is so slow that the JIT calls timed out before the healthy pool began, so nothing was shown")
+	}
 }

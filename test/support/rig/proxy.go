@@ -38,12 +38,13 @@ func (r Request) IsWrite() bool {
 
 // Match selects requests. An empty field matches anything.
 type Match struct {
-	Operator, Verb, Resource, Name string
+	Operator, Verb, Resource, Namespace, Name string
 }
 
 func (m Match) matches(r Request) bool {
 	same := func(want, got string) bool { return want == "" || want == got }
-	return same(m.Operator, r.Operator) && same(m.Verb, r.Verb) && same(m.Resource, r.Resource) && same(m.Name, r.Name)
+	return same(m.Operator, r.Operator) && same(m.Verb, r.Verb) && same(m.Resource, r.Resource) &&
+		same(m.Namespace, r.Namespace) && same(m.Name, r.Name)
 }
 
 // Proxy stands between operators and the API server, to count their requests and to make them fail.
