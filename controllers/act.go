@@ -10,7 +10,7 @@ import (
 )
 
 // act starts everything that the plan and the observation call for, and waits for none of it.
-func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
+func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events []pool.Event) {
 	exec := r.newExecutor(p, seen)
 	for _, action := range p.runners.Begin(plan, seen.now) {
 		exec.start(action)
@@ -24,7 +24,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
 	r.syncSource(p, seen, plan)
 	r.removeLegacyFinalizers(p.key, seen.orphanedPods)
 	p.tasks.jobPods.Sync(p.scheduler, r.kube, seen.gar, tasks.RunnerPods{
-		Owns: p.names.Owns, Deleted: len(seen.DeletedPods), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
+		Owns: p.names.Owns, Deleted: podWasDeleted(seen, events), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
 	})
 	if seen.deleting() {
 		r.syncDeletion(p, seen, plan)
@@ -38,6 +38,14 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan) {
 	if waitsForUnwatchedChange(seen) {
 		p.scheduler.EnqueueAt(seen.now.Add(recheckInterval))
 	}
+}
+
+// podWasDeleted reports whether the informer or a call to the API server has shown a runner's pod to be gone. The
+// informer can miss a deletion, or report it late.
+func podWasDeleted(seen *observation, events []pool.Event) bool {
+	return len(seen.DeletedPods) > 0 || slices.ContainsFunc(events, func(event pool.Event) bool {
+		return event.Type == pool.Transitioned && event.Transition.To == runner.Gone
+	})
 }
 
 // syncPrerequisites puts in place what must come before a pool's first runner. The finalizer is first, so that

@@ -68,10 +68,12 @@ func (r *Reconciler) syncDeletion(p *poolState, seen *observation, plan pool.Pla
 // should not be.
 func (p *poolState) deleteScaleSet(seen *observation) (done bool, left *problem.Problem) {
 	switch {
-	case !seen.gar.Spec.UsesScaleSet() || seen.client == nil || seen.scaleSetConflict.winner != nil:
+	case !seen.gar.Spec.UsesScaleSet() || seen.client == nil:
 		return true, nil
 	case seen.scaleSetConflict.pending:
 		return false, nil
+	case seen.scaleSetConflict.winner != nil:
+		return true, nil
 	}
 	// The open source goes first, because it has to close its session.
 	var attempts []func(context.Context) error

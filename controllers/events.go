@@ -31,12 +31,12 @@ type warnings struct{ scaling, degraded, status, drain, left v1alpha1.Reason }
 
 // reportEvents records what has happened to the pool's runners, and warns of each new problem. A warning is also
 // logged, because the log outlasts a namespace that is being deleted.
-func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summary, v verdict) {
+func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summary, v verdict, events []pool.Event) {
 	warn := func(found *problem.Problem) {
 		p.log.Info(found.Error(), "reason", found.Reason)
 		r.recorder.Event(seen.gar, corev1.EventTypeWarning, string(found.Reason), found.Error())
 	}
-	for _, event := range p.runners.Events() {
+	for _, event := range events {
 		r.Metrics.Record(p.key, event)
 		switch event.Type {
 		case pool.Transitioned:

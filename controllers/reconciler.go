@@ -80,17 +80,19 @@ func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.Githu
 	if err != nil {
 		return ctrl.Result{}, fmt.Errorf("observing the pool: %w", err)
 	}
-	plan := p.decide(seen)
-	r.act(p, seen, plan)
-	return r.report(ctx, p, seen, plan)
+	plan, events := p.decide(seen)
+	r.act(p, seen, plan, events)
+	return r.report(ctx, p, seen, plan, events)
 }
 
-// decide updates the model of the pool's runners with what was observed, and returns the plan. It makes no calls.
-func (p *poolState) decide(seen *observation) pool.Plan {
+// decide updates the model of the pool's runners with what was observed, and returns the plan and what has
+// happened to the runners. It makes no calls.
+func (p *poolState) decide(seen *observation) (pool.Plan, []pool.Event) {
 	for _, done := range seen.finished {
 		p.runners.Finish(done.action, done.result, done.endedAt)
 	}
-	return pool.Decide(p.runners.Observe(seen.Observed, seen.now), seen.now)
+	plan := pool.Decide(p.runners.Observe(seen.Observed, seen.now), seen.now)
+	return plan, p.runners.Events()
 }
 
 // stateOf returns the pool's state, and creates it on the first reconcile. It returns nil during shutdown.

@@ -20,7 +20,7 @@ import (
 )
 
 // report publishes the state of a pool in its metrics, events and status. It does not call GitHub.
-func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation, plan pool.Plan) (ctrl.Result, error) {
+func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation, plan pool.Plan, events []pool.Event) (ctrl.Result, error) {
 	sum := plan.Summary
 	found := p.findings(seen, sum)
 	v := found.rank()
@@ -29,7 +29,7 @@ func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation
 	}
 	r.reportMetrics(p, seen, sum, v)
 	p.logSize(seen, sum)
-	r.reportEvents(p, seen, sum, v)
+	r.reportEvents(p, seen, sum, v, events)
 
 	// The cached pool is shared, so ReconcilerBase gets a copy that holds only the new status.
 	reported := &v1alpha1.GithubActionRunner{ObjectMeta: seen.gar.ObjectMeta, Status: p.statusOf(seen, sum, v)}

@@ -59,7 +59,7 @@ type scaleSetConflict struct {
 	others   []client.ObjectKey
 	// winner is set if another pool wins the scale set.
 	winner *v1alpha1.GithubActionRunner
-	// pending is set while an undecided pool may still turn out to win it.
+	// pending is set while the outcome may still change, because some pool's priority is not yet published.
 	pending bool
 }
 
@@ -86,7 +86,8 @@ func (r *Reconciler) listPoolsOfScaleSet(ctx context.Context, gar *v1alpha1.Gith
 }
 
 func (r *Reconciler) resolveConflict(p *poolState, seen *observation, others []v1alpha1.GithubActionRunner) scaleSetConflict {
-	result := scaleSetConflict{priority: priorityOf(seen, priority(p.priority.Load()))}
+	published := priority(p.priority.Load())
+	result := scaleSetConflict{priority: priorityOf(seen, published)}
 	best, bestPriority := seen.gar, result.priority
 	for i := range others {
 		other := &others[i]
@@ -108,6 +109,9 @@ func (r *Reconciler) resolveConflict(p *poolState, seen *observation, others []v
 			best, bestPriority, result.winner = other, otherPriority, other
 		}
 	}
+	// A deleted pool publishes its priority before it leaves the set to another. Otherwise two that are deleted
+	// together could each leave it to the other.
+	result.pending = result.pending || seen.deleting() && result.winner != nil && result.priority != published
 	return result
 }
 
@@ -131,6 +135,9 @@ func (c scaleSetConflict) problem(gar *v1alpha1.GithubActionRunner) *problem.Pro
 // publishPriority lets the other pools that name the scale set see a change of this pool's priority.
 func (r *Reconciler) publishPriority(p *poolState, result scaleSetConflict) {
 	if priority(p.priority.Swap(int32(result.priority))) != result.priority {
+		if result.pending {
+			p.scheduler.Enqueue()
+		}
 		for _, other := range result.others {
 			r.pools.enqueue(other)
 		}

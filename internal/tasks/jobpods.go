@@ -24,25 +24,25 @@ const (
 // JobPods deletes the job pods of runners that are gone. The container hooks clean up after a job that ends normally,
 // but give their pods no owner.
 type JobPods struct {
-	// The input is deletedRunners.
-	task           check[int]
-	deletedRunners int
-	active         bool
+	// The input is deletions.
+	task      check[int]
+	deletions int
+	active    bool
 }
 
 // RunnerPods is what JobPods needs to know of a pool's own pods.
 type RunnerPods struct {
 	// Owns reports whether a name is that of one of the pool's runners.
 	Owns func(name string) bool
-	// Deleted counts the pods that were deleted since the last Sync.
-	Deleted int
+	// Deleted is set if a pod was deleted since the last Sync.
+	Deleted bool
 	// Outdated is set while some pod comes from an earlier spec, which may have had the hooks.
 	Outdated bool
 }
 
 // Done reports whether every deleted runner has been cleaned up after.
 func (j *JobPods) Done() bool {
-	last := j.task.resultFor(j.deletedRunners)
+	last := j.task.resultFor(j.deletions)
 	return !j.active || last != nil && last.problem == nil
 }
 
@@ -51,7 +51,9 @@ func (j *JobPods) Problem() *problem.Problem { return j.task.problem() }
 
 // Sync looks for orphaned job pods once at the start, and again whenever a runner's pod has been deleted.
 func (j *JobPods) Sync(s *Scheduler, c kube.Client, gar *v1alpha1.GithubActionRunner, runners RunnerPods) {
-	j.deletedRunners += runners.Deleted
+	if runners.Deleted {
+		j.deletions++
+	}
 	if j.active = gar.Spec.KubernetesJobs != nil || j.active && (runners.Outdated || !j.Done()); j.Done() {
 		return
 	}
@@ -59,16 +61,16 @@ func (j *JobPods) Sync(s *Scheduler, c kube.Client, gar *v1alpha1.GithubActionRu
 		s.EnqueueAt(last.endedAt.Add(jobPodInterval))
 		return
 	}
-	j.task.once(s, j.deletedRunners, noValue(func(ctx context.Context) error {
-		if err := deleteJobPods(ctx, c, gar.Namespace, runners.Owns); err != nil {
+	j.task.once(s, j.deletions, noValue(func(ctx context.Context) error {
+		if err := deleteJobPods(ctx, c, gar, runners.Owns); err != nil {
 			return kube.CallFailed("delete the job pods of a runner that is gone", err)
 		}
 		return nil
 	}))
 }
 
-func deleteJobPods(ctx context.Context, c kube.Client, namespace string, owns func(string) bool) error {
-	byRunner := map[string][]string{}
+func deleteJobPods(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner, owns func(string) bool) error {
+	namespace, byRunner := gar.Namespace, map[string][]string{}
 	err := c.EachPod(ctx, namespace, func(pod metav1.Object) {
 		if runner := pod.GetLabels()[hookLabel]; owns(runner) && pod.GetDeletionTimestamp() == nil {
 			byRunner[runner] = append(byRunner[runner], pod.GetName())
@@ -80,7 +82,8 @@ func deleteJobPods(ctx context.Context, c kube.Client, namespace string, owns fu
 	for runner, pods := range byRunner {
 		key := client.ObjectKey{Namespace: namespace, Name: runner}
 		// The cache saves a read for each runner that exists, but only the API server can say that one is gone.
-		if c.Get(ctx, key, &corev1.Pod{}) == nil {
+		// A deleted pool has no later chance to correct a stale cache.
+		if gar.DeletionTimestamp == nil && c.Get(ctx, key, &corev1.Pod{}) == nil {
 			continue
 		}
 		if err := c.APIReader.Get(ctx, key, &corev1.Pod{}); !apierrors.IsNotFound(err) {
