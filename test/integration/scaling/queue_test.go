@@ -36,7 +36,7 @@ func TestAJobInAQuietRepositoryRunsAfterARestart(t *testing.T) {
 }
 
 func TestATokenPoolAtZeroWakesForTheLabelOfItsArchitecture(t *testing.T) {
-	forEach(t, []source{polling, webhooks}, func(t *testing.T, e *rigtest.Env, s source) {
+	forEach(t, []source{polling, webhooks}, func(_ *testing.T, e *rigtest.Env, s source) {
 		e.Apply(s.pool("ci", 5, "registration: Token"))
 		e.WaitUntilAvailable("ci")
 		e.WaitForSuccess(e.QueueJobs(1, "self-hosted", "Linux", "X64", "ci")...)

@@ -31,7 +31,7 @@ type Fault struct {
 	Delay time.Duration
 	// Refuse answers with this status code, in the API server's form, and passes nothing on.
 	Refuse int
-	// Message replaces the usual text of the refusal.
+	// Message replaces the usual text of that error.
 	Message string
 	// Lag holds back each piece of a watch, so that the operator's cache goes stale. It holds for the life of watches
 	// opened from now on: follow both Inject and Remove with DropWatches.
