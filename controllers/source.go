@@ -133,7 +133,7 @@ func (r *Reconciler) openSource(p *poolState, seen *observation, capacity int) d
 	names, garoPrefix := p.names, p.key.Name+"-pod-"
 	return r.Queues.Open(seen.client, queue.Options{
 		Pool: p.key.String(), Labels: seen.spec.labels, Repositories: slices.Clone(seen.gar.Spec.Scaling.Queue.Repositories),
-		Period: seen.Settings.Period, Capacity: capacity, Wake: p.scheduler.Enqueue,
+		Period: seen.Settings.Period, Capacity: capacity, Enqueue: p.scheduler.Enqueue,
 		AddsArchitecture: !seen.gar.Spec.UsesJIT(), HintedRepositories: seen.gar.Status.Hints.KnownRepositories(),
 		// A wrong match on one of GARO's names is harmless: a job counts only while its runner has a pod in this pool.
 		Owns: func(runner string) bool { return names.Owns(runner) || strings.HasPrefix(runner, garoPrefix) },

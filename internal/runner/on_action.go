@@ -66,7 +66,6 @@ func (r *Runner) onActionFailed(a *Action, ambiguous bool, failure Failure) {
 	case a.Type == Register, r.PodState != Expected && r.PodState != Ambiguous:
 	case ambiguous:
 		set(r, &r.PodState, Ambiguous)
-		r.Expectation.ReadAt = r.Expectation.CreateDeadline
 	case r.PodState == Expected:
 		r.onPodGone(failure.Ended)
 	}

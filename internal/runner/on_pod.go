@@ -132,7 +132,7 @@ func (r *Runner) onPodGone(now time.Time) {
 	deadline := r.Expectation.CreateDeadline
 	r.Expectation, r.Retries = Expectation{}, nil
 	if now.Before(deadline) {
-		r.Expectation.CreateDeadline, r.Expectation.ReadAt = deadline, deadline
+		r.Expectation.CreateDeadline = deadline
 	}
 	if !r.Run.ended() {
 		// If a job was cut off, GitHub will say so by refusing to deregister the runner.

@@ -2,7 +2,11 @@ package runner
 
 // expectationTimedOut reads a pod that the informer has failed to show.
 func expectationTimedOut(r *Runner, _ *Inputs) (Step, bool) {
-	return Step{Action: Confirm, At: r.Expectation.ReadAt}, !r.Expectation.ReadAt.IsZero()
+	at := r.Expectation.ReadAt
+	if !r.HasPod() {
+		at = Later(at, r.Expectation.CreateDeadline)
+	}
+	return Step{Action: Confirm, At: at}, !at.IsZero()
 }
 
 // orphanedRegistration looks for the pod of a registration that stays offline. If there is none, the runner becomes

@@ -100,6 +100,8 @@ type record struct {
 	// finishedWell is set once a one-job runner has done its job and exited.
 	finishedWell       bool
 	lost, reportedLost int
+	// killedWhileMarked counts the exits that look like a lost job, because the end of the job was not known yet.
+	killedWhileMarked int
 	// lossIsPlain is set if the operator had all that it needs to report a lost job.
 	lossIsPlain bool
 	// drainingJobAt is when its current run first began a job while the pool was draining.
@@ -137,6 +139,9 @@ func (w *world) onJobStarted(p *pod) {
 
 func (w *world) onExit(p *pod, code int) {
 	r := w.recordOf(p.Name)
+	if p.MarkedBusy && code != 0 {
+		r.killedWhileMarked++
+	}
 	r.finishedWell, r.drainingJobAt = p.OneJob && r.tookJob && r.lost == 0 && code == 0, time.Time{}
 }
 
@@ -162,7 +167,7 @@ func (w *world) checkEvent(event pool.Event) {
 	case !w.undisturbed(time.Minute):
 	case r.finishedWell:
 		w.broke(ReportsTruly, "%s finished its job, and the pool says: %s", event.Runner, event.Problem)
-	case event.Type == pool.JobLost && r.lost > 0 && r.reportedLost > r.lost && w.startedAt.Before(startOfTime.Add(2*time.Second)):
+	case event.Type == pool.JobLost && r.lost > 0 && r.reportedLost > max(r.lost, r.killedWhileMarked) && w.startedAt.Before(startOfTime.Add(2*time.Second)):
 		w.broke(ReportsTruly, "%s lost %d jobs, and the pool has reported %d", event.Runner, r.lost, r.reportedLost)
 	}
 }

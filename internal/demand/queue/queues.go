@@ -35,8 +35,8 @@ type Options struct {
 	Capacity int
 	// Owns reports whether a runner is the pool's. It is called under a lock, so it must not wait or call a Source.
 	Owns func(runnerName string) bool
-	// Wake is called when the pool's demand or its health changes.
-	Wake func()
+	// Enqueue is called when the pool's demand or its health changes.
+	Enqueue func()
 }
 
 // Queues follows the job queue for all pools of the process, so that each job is counted once.
@@ -88,7 +88,7 @@ func (q *Queues) Deliver(d webhook.Delivery) {
 // update runs change under the lock, rebalances the queued jobs, and then notifies each pool whose demand changed.
 func (q *Queues) update(change func(now time.Time)) {
 	for _, s := range q.applyLocked(change) {
-		s.notify()
+		s.enqueue()
 	}
 }
 
@@ -98,7 +98,7 @@ func (q *Queues) applyLocked(change func(now time.Time)) (changed []*source) {
 	change(time.Now())
 	q.store.rebalance()
 	for _, s := range q.sources {
-		if latest := s.summary(); latest != s.notified && s.notify != nil {
+		if latest := s.summary(); latest != s.notified && s.enqueue != nil {
 			s.notified, changed = latest, append(changed, s)
 		}
 	}

@@ -82,8 +82,8 @@ func (r *rig) open(p testPool) *openPool {
 	defer client.Close()
 	opened := &openPool{t: r.t, notified: make(chan struct{}, 1)}
 	p.Owns = func(runner string) bool { return strings.HasPrefix(runner, p.Pool+"-") }
-	p.Wake = func() {
-		r.queues.mu.Lock() // This would never return if Wake were called under the lock.
+	p.Enqueue = func() {
+		r.queues.mu.Lock() // This would never return if Enqueue were called under the lock.
 		defer r.queues.mu.Unlock()
 		select {
 		case opened.notified <- struct{}{}:

@@ -27,7 +27,7 @@ type source struct {
 	// getsDeliveries is set once a delivery has named a repository of the pool.
 	getsDeliveries bool
 
-	notify   func()
+	enqueue  func()
 	notified summary
 	// released is set when the source is closed or replaced.
 	released <-chan struct{}
@@ -43,7 +43,7 @@ type summary struct {
 func newSource(q *Queues, target github.Target, options Options) *source {
 	p := newPool(target, options)
 	return &source{
-		queues: q, pool: p, period: max(options.Period, minPeriod), origin: target.Origin, notify: options.Wake,
+		queues: q, pool: p, period: max(options.Period, minPeriod), origin: target.Origin, enqueue: options.Enqueue,
 		unreadHints: slices.Sorted(maps.Values(p.coverage.hinted)),
 	}
 }
