@@ -21,39 +21,44 @@ func (d *decision) rollOut(startsFail bool) {
 	}
 	d.requestFreshList()
 	replaceable := !d.Unprepared && !d.Demand.Standby && (d.spec.proven || !startsFail && !d.trialHasNoRoom())
-	var idle, busy []*member
-	for _, m := range d.runners {
-		if !d.isOutdated(m) {
-			continue
-		}
-		switch state := m.State(); {
+	budget := d.rolloutBudget()
+	for _, m := range d.rolloutOrder() {
+		state := m.State()
+		// A cordon makes a runner useless, so keeping it would spare the pool nothing.
+		cordonable := replaceable && (state == runner.Busy || m.Run.Registration.Cordoned)
+		switch {
 		case state == runner.Starting || state == runner.Stuck:
 			if m.Pod.NeverRan() || d.canTrustView() {
 				d.selectRunner(m, outdatedRunner)
 			}
-		case state == runner.Idle && !m.Run.Registration.Cordoned:
-			if d.requeueAt(d.pickUpDeadline(m)); !d.now.Before(d.pickUpDeadline(m)) {
-				idle = append(idle, m)
-			}
-		case state != runner.Idle && state != runner.Busy, m.Pod.OneJob:
-		case replaceable && d.spec.proven:
+		case cordonable && d.spec.proven:
 			d.selectRunner(m, outdatedRunner)
-		case state == runner.Idle:
-			idle = append([]*member{m}, idle...)
-		default:
-			busy = append(busy, m)
-		}
-	}
-
-	budget := d.rolloutBudget()
-	for _, m := range append(idle, busy...) {
-		switch {
 		case budget > 0 && d.canTrustView() && d.selectRunner(m, outdatedRunner):
 			budget--
-		case replaceable && (m.HasJob() || m.Run.Registration.Cordoned):
+		case cordonable:
 			d.selected[m] = awaitingTrial
 		}
 	}
+}
+
+// rolloutOrder lists the outdated runners that may be replaced now, the least useful first. It leaves out those that
+// will go by themselves, and idle ones that are about to get a job.
+func (d *decision) rolloutOrder() []*member {
+	var useless, idle, busy []*member
+	for _, m := range d.runners {
+		switch state := m.State(); {
+		case !d.isOutdated(m):
+		case state == runner.Starting, state == runner.Stuck, state == runner.Idle && m.Run.Registration.Cordoned:
+			useless = append(useless, m)
+		case state == runner.Idle:
+			if d.requeueAt(d.pickUpDeadline(m)); !d.now.Before(d.pickUpDeadline(m)) {
+				idle = append(idle, m)
+			}
+		case state == runner.Busy && !m.Pod.OneJob:
+			busy = append(busy, m)
+		}
+	}
+	return slices.Concat(useless, idle, busy)
 }
 
 // rolloutBudget is how many working runners may make way now.

@@ -30,15 +30,8 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 		return nil, nil
 	}
 	d.plan.timers.lacking = since(d.timers.lacking, true, d.now)
-	var noRoom, refused *problem.Problem
-	// A full pool creates nothing, so the error of its last try may be long out of date.
-	mayCreate := d.pods < d.size.Max || slices.ContainsFunc(d.runners, func(m *member) bool { return m.PodState == runner.Ambiguous })
-	if d.startsInFlight > 0 || mayCreate && (d.usable < d.desired || d.needsTrial()) {
-		refused = d.creates.Problem
-	}
-	if d.registrations.Failing() && slices.ContainsFunc(d.runners, awaitsRegister) {
-		refused = d.registrations.Problem
-	}
+	var noRoom *problem.Problem
+	refused := d.startError()
 	if refused != nil && refused.Reason == v1alpha1.ReasonQuotaExceeded {
 		noRoom, refused = refused, nil
 	}
@@ -69,6 +62,18 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 		}
 	}
 	return fault, limit
+}
+
+// startError returns the latest error of Register or Create, if the pool is still trying that.
+func (d *decision) startError() *problem.Problem {
+	if d.registrations.Failing() && slices.ContainsFunc(d.runners, awaitsRegister) {
+		return d.registrations.Problem
+	}
+	mayCreate := d.pods < d.size.Max || slices.ContainsFunc(d.runners, func(m *member) bool { return m.PodState == runner.Ambiguous })
+	if d.startsInFlight > 0 || mayCreate && (d.usable < d.desired || d.needsTrial()) {
+		return d.creates.Problem
+	}
+	return nil
 }
 
 func (d *decision) runnerFault(m *member) *problem.Problem {

@@ -40,18 +40,25 @@ func (r *Runner) updatePod(pod *Pod, now time.Time) {
 	deadline := r.Pod.Deadline
 	set(r, &r.Pod.Phase, pod.Phase)
 	r.Pod = *pod
-	if r.PodState == Terminating {
+	switch {
+	case r.PodState == Terminating:
 		// Our own deletion may not show yet.
 		r.onDeletion(deadline)
-	} else if !pod.Deadline.IsZero() {
+	case !pod.Deadline.IsZero():
 		r.onDeletion(pod.Deadline)
-	} else {
+	default:
 		set(r, &r.PodState, Present)
 	}
 	if pod.RunnerID != 0 && r.Run.Registration.ID == 0 {
 		r.onRegistered(pod.RunnerID, now)
 	}
 
+	r.updateRun(graceRanOut, now)
+}
+
+// updateRun draws what follows for the run from a new view of the pod.
+func (r *Runner) updateRun(graceRanOut bool, now time.Time) {
+	pod := &r.Pod
 	switch {
 	case pod.Phase == Restarting && r.Run.Activity == Working && pod.signalledWithoutCause():
 		// This may be an eviction, which the kubelet reports later. If not, the restart will end the run.
