@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"net/http"
-	"sync/atomic"
 	"time"
 
 	"github.com/golang-jwt/jwt/v4"
@@ -21,9 +20,6 @@ type account struct {
 	limits      *limits
 	inFlight    chan struct{}
 	secrets     *secrets
-
-	installationToken ttlCache[string]
-	foundInstallation atomic.Int64
 }
 
 func newAccount(credentials Credentials) *account {
@@ -44,7 +40,7 @@ func (s *sharedScope) authenticated(req *http.Request) (*http.Response, error) {
 		return s.transport.RoundTrip(withAuthorization(req, "Bearer "+account.credentials.Token))
 	}
 	for renewed := false; ; renewed = true {
-		token, failure := account.installationToken.get(ctx, call{op: opInstallationToken}, s.newInstallationToken)
+		token, failure := s.transport.installationToken.get(ctx, call{op: opInstallationToken}, s.newInstallationToken)
 		if failure != nil {
 			return nil, failure
 		}
@@ -53,10 +49,10 @@ func (s *sharedScope) authenticated(req *http.Request) (*http.Response, error) {
 		c := callIn(ctx)
 		switch failure := errorIn(c, err); {
 		case failure.is(c.op, http.StatusUnauthorized) && !renewed:
-			account.installationToken.expireBefore(sent)
+			s.transport.installationToken.expireBefore(sent)
 			continue
 		case failure.is(c.op, http.StatusForbidden):
-			account.installationToken.expireBefore(sent.Add(-deniedTokenAge))
+			s.transport.installationToken.expireBefore(sent.Add(-deniedTokenAge))
 		}
 		return resp, err
 	}
@@ -120,14 +116,14 @@ func (s *sharedScope) newInstallationToken(ctx context.Context) cached[string] {
 	if id := s.account.credentials.InstallationID; id != 0 {
 		return exchange(id)
 	}
-	if known := s.account.foundInstallation.Load(); known != 0 {
+	if known := s.transport.foundInstallation.Load(); known != 0 {
 		// An App that was installed again has a new installation.
 		if token := exchange(known); !token.err.is(opInstallationToken, http.StatusNotFound) {
 			return token
 		}
 	}
 	found, failure := s.findInstallation(ctx, app.Apps)
-	s.account.foundInstallation.Store(found)
+	s.transport.foundInstallation.Store(found)
 	if failure != nil {
 		return cached[string]{err: failure}
 	}

@@ -70,7 +70,7 @@ func TestADeniedAppTriesANewTokenAfterAWhile(t *testing.T) {
 	for range 2 {
 		wantProblem(t, listError(t, c), v1alpha1.ReasonPermissionMissing, `"Self-hosted runners: write"`)
 	}
-	c.shared.account.installationToken.entry.fetched = time.Now().Add(-2 * deniedTokenAge)
+	c.shared.transport.installationToken.entry.fetched = time.Now().Add(-2 * deniedTokenAge)
 	wantProblem(t, listError(t, c), v1alpha1.ReasonPermissionMissing)
 	f.Install(fakegithub.InstallationSpec{AppID: app.ID, Owner: "acme"})
 	check(t, listError(t, c))

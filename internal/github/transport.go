@@ -31,6 +31,11 @@ type transport struct {
 	options Options
 	http    *http.Transport
 	closed  atomic.Bool
+
+	// An App signs in once for each CA bundle, so that neither a TLS error nor a token passes to a pool that trusts
+	// other authorities.
+	installationToken ttlCache[string]
+	foundInstallation atomic.Int64
 }
 
 func newTransport(t Target, account *account, options Options) *transport {

@@ -1,6 +1,7 @@
 package github
 
 import (
+	"context"
 	"crypto/ecdsa"
 	"crypto/elliptic"
 	"crypto/rand"
@@ -14,12 +15,14 @@ import (
 	"net/url"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 
 	"github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/memnet"
 )
 
 func selfSigned(t *testing.T) (*tls.Certificate, string) {
@@ -27,7 +30,7 @@ func selfSigned(t *testing.T) (*tls.Certificate, string) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	check(t, err)
 	template := &x509.Certificate{
-		NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+		NotBefore: time.Unix(0, 0), NotAfter: time.Now().Add(time.Hour),
 		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true,
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
@@ -47,6 +50,27 @@ func TestAPoolsAuthorityServesThatPoolOnly(t *testing.T) {
 		check(t, err)
 		wantProblem(t, listError(t, f.openAs(acme, credentials)), v1alpha1.ReasonGitHubUnreachable, "unknown authority", "spec.caBundleRef")
 	}
+}
+
+func TestAPoolWithNoAuthorityDoesNotFailTheSignInOfOneWithTheSameApp(t *testing.T) {
+	certificate, authority := selfSigned(t)
+	synctest.Test(t, func(t *testing.T) {
+		var network memnet.Network
+		f := newFixture(t, fakegithub.Options{Certificate: certificate, Listener: network.Listen("127.0.0.1:8080")})
+		f.clients = NewClients(Options{Dial: func(ctx context.Context, protocol, addr string) (net.Conn, error) {
+			time.Sleep(time.Second)
+			return network.Dial(ctx, protocol, addr)
+		}})
+		target := f.target(acme, asApp(f.AddApp("acme")))
+		wary, waryFailed := f.openTarget(target, nil), make(chan error)
+		go func() { waryFailed <- listError(t, wary) }()
+		synctest.Wait()
+
+		target.CABundle = authority
+		trustingErr := listError(t, f.openTarget(target, nil))
+		wantProblem(t, <-waryFailed, v1alpha1.ReasonGitHubUnreachable, "unknown authority")
+		check(t, trustingErr)
+	})
 }
 
 func TestNoRedirectTakesACredentialToAnotherHost(t *testing.T) {
