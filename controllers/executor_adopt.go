@@ -58,7 +58,7 @@ func (e *executor) canOwnPods(ctx context.Context) *problem.Problem {
 	switch err := e.kube.APIReader.Get(ctx, client.ObjectKeyFromObject(e.gar), latest); {
 	case client.IgnoreNotFound(err) != nil:
 		return kube.CallFailed("read the pool", err)
-	case latest.UID != e.gar.UID || unmanaged(latest):
+	case latest.UID != e.gar.UID || latest.DeletionTimestamp != nil:
 		return problem.New(v1alpha1.ReasonDeleting, "The pool has been deleted, and leaves its pods as they are.")
 	}
 	return nil

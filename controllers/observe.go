@@ -43,6 +43,7 @@ func (o *observation) deleting() bool { return !o.DeletedAt.IsZero() }
 func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (*observation, error) {
 	objects := r.objects.Reader()
 	p.spec.parse(gar)
+	p.deleting = gar.DeletionTimestamp != nil
 	noCredentials := r.readCredentials(ctx, objects, p, gar)
 	noTemplate := r.readTemplate(ctx, objects, p, gar)
 	others, err := r.listPoolsOfScaleSet(ctx, gar)

@@ -10,18 +10,21 @@ import (
 
 // ownership recognizes the pods of one pool. The zero value owns none.
 type ownership struct {
-	uid   types.UID
-	names runner.Names
+	uid      types.UID
+	names    runner.Names
+	deleting bool
 }
 
 func ownershipOf(gar *v1alpha1.GithubActionRunner) ownership {
-	return ownership{gar.UID, runner.NewNames(gar.Name, gar.UID)}
+	return ownership{gar.UID, runner.NewNames(gar.Name, gar.UID), gar.DeletionTimestamp != nil}
 }
 
 // owns holds for a pod that the pool controls, and for one that has no controller and one of the pool's runner names,
 // which hold a hash of its UID. A label proves nothing, because anyone can set it.
+//
+// A deleted pool owns no pod that lacks a controller, because that is all that --cascade=orphan leaves to see.
 func (o ownership) owns(name string, controller types.UID) bool {
-	return o.uid != "" && (controller == o.uid || controller == "" && o.names.Owns(name))
+	return o.uid != "" && (controller == o.uid || controller == "" && !o.deleting && o.names.Owns(name))
 }
 
 // controllerOf returns the UID of a pod's controller, or "" if it has none.

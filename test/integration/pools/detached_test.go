@@ -78,6 +78,23 @@ func TestAnOrphanedPodIsNotAdoptedByAPoolThatTheCacheStillShows(t *testing.T) {
 	}, e.Logged(`"Adopt"`))
 }
 
+func TestAPoolThatWasOrphanedWhileTheOperatorWasDownLeavesItsRunners(t *testing.T) {
+	e := rigtest.Start(t)
+	e.Apply(rigtest.Manifest("ci", "{minRunners: 1, maxRunners: 1}"))
+	pool := e.WaitForReady("ci", 1)
+	pod := e.Pods("ci")[0]
+
+	e.Must(e.Operator.Stop())
+	e.DeletePool("ci", client.PropagationPolicy(metav1.DeletePropagationOrphan))
+	e.WaitFor("the garbage collector to finish", func() bool {
+		return e.Get("ci", pool) && !slices.Contains(pool.Finalizers, metav1.FinalizerOrphanDependents)
+	})
+	e.Must(e.Operator.Start(t.Context()))
+	e.HoldsUntil("the runner stays", func() bool {
+		return e.Get(pod.Name, pod) && pod.DeletionTimestamp == nil && len(pod.OwnerReferences) == 0 && pod.Status.Phase == corev1.PodRunning
+	}, rig.Observed("the pool to go", func() bool { return !e.Get("ci", pool) }))
+}
+
 func TestATerminatingPodThatLosesItsPoolLabelStillCounts(t *testing.T) {
 	e := rigtest.Start(t)
 	e.Apply(rigtest.Manifest("ci", "{minRunners: 1, maxRunners: 1}"))
