@@ -65,6 +65,15 @@ func (c *counts) accept(statistics actions.RunnerScaleSetStatistic, running int,
 	c.RunnerScaleSetStatistic, c.at, c.askedAt = statistics, now, now
 }
 
+// ruledOutBy reports whether a recount shows that no job waits: it counts only running jobs, or a runner has been idle
+// since the last one and would have taken a job.
+func (c *counts) ruledOutBy(recount *actions.RunnerScaleSetStatistic, now time.Time) bool {
+	if recount.TotalAssignedJobs > 0 {
+		return recount.TotalAssignedJobs <= recount.TotalRunningJobs
+	}
+	return recount.TotalIdleRunners > 0 && c.TotalIdleRunners > 0 && now.Sub(c.at) >= recountInterval
+}
+
 // countMessage takes a message's statistics, or recounts if they are missing or may be too low.
 func (l *listener) countMessage(ctx context.Context, message *github.Message) error {
 	l.counts.track(message, time.Now())
@@ -119,7 +128,7 @@ func (l *listener) recount(ctx context.Context) error {
 // acceptRecount takes statistics, which may be nil, that came with no events. It drops the jobs that they rule out.
 func (l *listener) acceptRecount(statistics *actions.RunnerScaleSetStatistic) {
 	if statistics != nil {
-		if assigned := statistics.TotalAssignedJobs; assigned > 0 && assigned <= statistics.TotalRunningJobs {
+		if l.counts.ruledOutBy(statistics, time.Now()) {
 			clear(l.counts.waiting)
 		}
 		l.counts.accept(*statistics, l.jobs.running(), time.Now())
