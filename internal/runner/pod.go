@@ -67,6 +67,12 @@ func (p *Pod) signalledWithoutCause() bool {
 	return p.ExitCode > firstSignalCode && p.Cause == ""
 }
 
+// mayRestartUnseen is true for a deleted pod whose runner the kubelet may start again before it hears of the deletion,
+// even if the pod shows it ended. Only the drain hook, with its full grace period, would then protect a job.
+func (p *Pod) mayRestartUnseen() bool {
+	return (p.Kind == TokenAlways || p.Kind == TokenOnFailure && p.ExitCode != 0) && p.Hook == DrainHook && !p.NodeSilent
+}
+
 // runNumber is the Number of the run that the pod is in, or waits for.
 func (p *Pod) runNumber() int {
 	if p.Phase == Restarting {

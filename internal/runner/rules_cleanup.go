@@ -134,7 +134,7 @@ func shortenGracePeriod(r *Runner, in *Inputs) (Step, bool) {
 		return step.at(r.Pod.Deadline.Add(cacheLag)), r.Expectation.DeletedAt.IsZero()
 	}
 	noJob := !r.CanRun() || !r.MayBeRegistered() || r.Run.Registration.State == NotFound && r.Pod.Phase != Running
-	return step, noJob && r.HasLongGrace(in.Now) && !r.canRestartAndRegister()
+	return step, noJob && r.HasLongGrace(in.Now) && !r.Pod.mayRestartUnseen()
 }
 
 // HasLongGrace is true for a terminating pod whose grace period is worth shortening.

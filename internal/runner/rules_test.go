@@ -135,6 +135,17 @@ func TestARestartReplacesTheRunAndDropsAnswersAboutTheOldOne(t *testing.T) {
 	}
 }
 
+// The kubelet may restart the container before it hears of the deletion, and would then take the shorter period.
+func TestATerminatingPodThatMayRestartKeepsItsGracePeriod(t *testing.T) {
+	for kind, exitCode := range map[runner.Kind]int{runner.TokenAlways: 0, runner.TokenOnFailure: 1} {
+		exited := func(p *runner.Pod) { p.Kind, p.Phase, p.ExitCode = kind, runner.Ended, exitCode }
+		tt := ruleTest{events: events(pod(longLived, terminating, exited), deregistering, deregistered)}
+		if step, due := tt.nextStep(start.Add(time.Minute)); due {
+			t.Errorf("rule %s acts on a pod of kind %s", step.Rule, kind)
+		}
+	}
+}
+
 func TestApplyReturnsEachTransitionOnce(t *testing.T) {
 	r := runner.Discovered("a", start)
 	r.Apply(pod(), start)
