@@ -37,6 +37,7 @@ type executor struct {
 	registrar registrar
 	rest      restRegistrar
 
+	leading     func() bool
 	scheduler   *tasks.Scheduler
 	kubeActions *atomic.Int32
 	finished    *finishedActions
@@ -62,7 +63,7 @@ func (r *Reconciler) newExecutor(p *poolState, seen *observation) *executor {
 	rest := restRegistrar{seen.client, seen.spec.labels, seen.gar.Spec.RunnerGroup}
 	e := &executor{
 		kube: r.kube, gar: seen.gar, spec: &seen.spec, pool: p.ownership, registrar: rest, rest: rest,
-		scheduler: p.scheduler, kubeActions: &r.kubeActions, finished: &p.finished,
+		leading: r.Leading, scheduler: p.scheduler, kubeActions: &r.kubeActions, finished: &p.finished,
 	}
 	if set := p.source.scaleSet(); set != nil && p.source.config.client == seen.client {
 		e.registrar = set
@@ -84,6 +85,10 @@ func (e *executor) start(action runner.Action) {
 }
 
 func (e *executor) run(ctx context.Context, action runner.Action) runner.Result {
+	// The process may have been frozen since the reconcile began.
+	if !e.leading() {
+		return runner.Result{Problem: problem.New(v1alpha1.ReasonWriteFailed, "This replica of the operator could not renew its lease, so it has stopped acting.")}
+	}
 	switch action.Type {
 	case runner.Create:
 		return e.create(ctx, action.Runner)
