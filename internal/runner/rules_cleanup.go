@@ -63,6 +63,9 @@ func (r *Runner) notFoundDeletableAt(in *Inputs) (time.Time, bool) {
 		return time.Time{}, false
 	case pod.Phase == Pending && r.Removal == Surplus:
 		return time.Time{}, pod.OneJob || pod.Scheduled.IsZero() || r.StartOverdue(in.StartTimeout, in.ListedAt)
+	case pod.Phase == Pending && !pod.Scheduled.IsZero():
+		// The container may be running already, and about to register.
+		return pod.Scheduled.Add(registerTime), true
 	case pod.Phase != Running:
 		return time.Time{}, true
 	case r.canRestartAndRegister():
