@@ -354,6 +354,35 @@ func TestACreateWithNoAnswerHoldsItsPlaceThoughASecondTryHasComeAndGone(t *testi
 	f.answer(second, runner.Result{Pod: &f.Pods[0]})
 	f.deletePod(name)
 	f.answer(f.expect(time.Second, "deregister "+name), notFound)
-	f.answer(f.expect(65*time.Second, "confirm "+name), runner.Result{Gone: true})
+	f.expect(45 * time.Second)
+	f.answer(f.expect(5*time.Second, "confirm "+name), runner.Result{Gone: true})
 	f.expect(0, "create")
+}
+
+func TestACreateWithNoAnswerHoldsNoPlaceOnceItsOwnPodHasComeAndGone(t *testing.T) {
+	for _, failsFirst := range []bool{true, false} {
+		f := newPool(t, pool.Size{Min: 1, Max: 1})
+		create := f.expect(0, "create")
+		name, unanswered := create[0].Runner, runner.Result{Problem: failure, Ambiguous: true}
+		if failsFirst {
+			f.answer(create, unanswered)
+		}
+		f.addPod(name)
+		f.expect(0)
+		if !failsFirst {
+			f.answer(create, unanswered)
+		}
+		f.deletePod(name)
+		f.expect(2*time.Second, "create", "deregister "+name)
+	}
+}
+
+func TestAPodThatHasJustGotANodeIsGivenTimeToRegister(t *testing.T) {
+	f := newPool(t, pool.Size{Max: 1})
+	f.Settings.Suspend = true
+	f.addPod("a", func(p *runner.Pod) { p.Phase, p.Scheduled = runner.Pending, f.now })
+	f.answer(f.expect(0, "deregister a"), notFound)
+	f.expect(0)
+	f.answer(f.expect(10*time.Second, "deregister a"), notFound)
+	f.expect(0, "delete a")
 }

@@ -16,6 +16,8 @@ type Expectation struct {
 	// CreateDeadline is set after a create that got no answer. Until then it can take effect, even if a second try
 	// has made the pod and that has gone again.
 	CreateDeadline time.Time
+	// Creates counts the tries to create the pod. If there was one, a pod shows that it cannot take effect again.
+	Creates int
 	// DeletedAt is when the API server last accepted our deletion of the pod.
 	DeletedAt time.Time
 	// FromAPIServer is set while the view of the pod came from the API server itself, and no write of ours has failed since.

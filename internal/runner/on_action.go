@@ -5,6 +5,8 @@ import "time"
 func (r *Runner) onActionBegan(a *Action, now time.Time) {
 	r.InFlight = a.Type
 	switch {
+	case a.Type == Create:
+		r.Expectation.Creates++
 	case a.Type == Register:
 		r.setRegistration(Unconfirmed, now)
 	case (a.Type == Deregister || a.Type == Delete) && r.PodState == Present && r.CanRun():
@@ -57,7 +59,7 @@ func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
 // onActionFailed leaves the backoff of Create and Register to the pool, because their faults concern all its runners.
 func (r *Runner) onActionFailed(a *Action, ambiguous bool, failure Failure) {
 	r.Expectation.FromAPIServer = false
-	if a.Type == Create && ambiguous {
+	if a.Type == Create && ambiguous && (r.Pod.UID == "" || r.Expectation.Creates > 1) {
 		r.Expectation.CreateDeadline = failure.Ended.Add(ambiguousWriteTimeout)
 	}
 	switch {

@@ -86,6 +86,9 @@ func (r *Runner) onFirstView(pod *Pod, now time.Time) {
 		// A create took effect late. GitHub may still hold the name for the job of the first pod.
 		r.Removal = Surplus
 	}
+	if r.Expectation.Creates == 1 {
+		r.Expectation.CreateDeadline = time.Time{}
+	}
 	r.Pod, r.Run.Number = Pod{}, pod.Restarts
 	if pod.Kind != JIT {
 		set(r, &r.Run.Registration.State, Unconfirmed)
@@ -137,7 +140,7 @@ func (r *Runner) onExit(graceRanOut bool, now time.Time) {
 func (r *Runner) onPodGone(now time.Time) {
 	set(r, &r.PodState, Gone)
 	deadline := r.Expectation.CreateDeadline
-	r.Expectation, r.Retries = Expectation{}, nil
+	r.Expectation, r.Retries = Expectation{Creates: r.Expectation.Creates}, nil
 	if now.Before(deadline) {
 		r.Expectation.CreateDeadline = deadline
 	}

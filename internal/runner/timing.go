@@ -14,9 +14,9 @@ const (
 	sourceTimeout = 4 * time.Second
 	// cacheLag is how long the informer may trail our own write before the API server is asked.
 	cacheLag = 5 * time.Second
-	// ambiguousWriteTimeout is how long a write that got no answer may still take effect: the API server gives up
-	// after a minute.
-	ambiguousWriteTimeout = 65 * time.Second
+	// ambiguousWriteTimeout is how long a write that got no answer may still take effect: the API server queues it
+	// for up to 15 seconds, and then works on it for up to 34 (requestTimeoutUpperBound).
+	ambiguousWriteTimeout = 50 * time.Second
 
 	// refusalHold is how long GitHub's refusal to remove a runner outweighs a list that calls it idle.
 	refusalHold = 10 * time.Second
@@ -32,8 +32,9 @@ const (
 	exitTimeout = 45 * time.Second
 	// abortTime is how long before its exit a runner that is being killed may report its job as failed.
 	abortTime = 10 * time.Second
-	// causeLag is how long after a container's exit the kubelet may report that it evicted the pod.
-	causeLag = 2 * time.Second
+	// causeLag is how long after a container's exit the kubelet may report that it evicted the pod. It first stops
+	// the sandbox, which takes seconds on a node under pressure.
+	causeLag = 6 * time.Second
 	// markDelay is how long a busy label gives way to a burst of starts.
 	markDelay = 3 * time.Second
 )

@@ -52,8 +52,9 @@ func (w *world) write(finish finisher, effect func() runner.Result) {
 				result = runner.Result{Problem: writeProblem, Ambiguous: true}
 			}
 		} else if result.Ambiguous && w.random.IntN(4) == 0 {
-			// A write that timed out can still take effect, until the API server gives up on it.
-			w.inThisProcess(w.between(0, time.Minute), func() { effect() })
+			// A write that timed out can still take effect, until the API server gives up on it: after 15 seconds
+			// in its queue and 34 in its handler.
+			w.inThisProcess(w.between(0, 49*time.Second), func() { effect() })
 		}
 		return func() { finish(result) }
 	})
