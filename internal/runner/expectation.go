@@ -14,7 +14,7 @@ type Expectation struct {
 	// Timeouts counts the expectations since the informer was last up to date.
 	Timeouts int
 	// CreateDeadline is set after a create that got no answer. Until then it can take effect, even if a second try
-	// has made the pod and that has gone again.
+	// has made the pod and that has gone again. It is cleared by a later read, since the informer may lag.
 	CreateDeadline time.Time
 	// Creates counts the tries to create the pod. If there was one, a pod shows that it cannot take effect again.
 	Creates int
@@ -34,9 +34,4 @@ func (e *Expectation) expect(name string, now time.Time) {
 	}
 }
 
-func (e *Expectation) satisfy(now time.Time) {
-	e.ReadAt, e.Timeouts = time.Time{}, 0
-	if now.After(e.CreateDeadline) {
-		e.CreateDeadline = time.Time{}
-	}
-}
+func (e *Expectation) satisfy() { e.ReadAt, e.Timeouts = time.Time{}, 0 }

@@ -19,6 +19,9 @@ func (r *Runner) onActionEnded(a *Action, result Result, now time.Time) {
 	if result.RunnerID != 0 {
 		r.onRegistered(result.RunnerID, now)
 	}
+	if a.Type == Confirm && result.Problem == nil && !a.Began.Before(r.Expectation.CreateDeadline) {
+		r.Expectation.CreateDeadline = time.Time{}
+	}
 	failure := Failure{Key: r.Name, Problem: result.Problem, Began: a.Began, Ended: now}
 	switch {
 	case a.Type == Deregister:
@@ -97,6 +100,10 @@ func (r *Runner) onDeregisterEnded(a *Action, answer Answer, failure Failure) {
 	case a.Run != r.Run.Number:
 		// The container has restarted since, and may have registered again.
 	case a.Pod.Phase != Ended && r.canRegister(now) && (answer == AnswerNotFound || r.mayHaveStaleRegistration(now)):
+		if answer == AnswerRemoved {
+			// The name is free at last, so the pod may register at any moment.
+			delete(r.Retries, Deregister)
+		}
 		r.backOff(Deregister, failure)
 		r.setRegistration(NotFound, now)
 		// One lookup may miss a busy runner, but not every list for this long as well.

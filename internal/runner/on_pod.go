@@ -10,7 +10,7 @@ func (r *Runner) onPodCached(pod *Pod, now time.Time) {
 		r.Expectation.expect(r.Name, now)
 		r.updatePod(pod, now)
 	default:
-		r.Expectation.satisfy(now)
+		r.Expectation.satisfy()
 		r.updatePod(pod, now)
 	}
 }
@@ -84,7 +84,7 @@ func (r *Runner) onFirstView(pod *Pod, now time.Time) {
 	}
 	if r.Pod.UID != "" && r.Pod.UID != pod.UID {
 		// A create took effect late. GitHub may still hold the name for the job of the first pod.
-		r.Removal = Surplus
+		r.Removal, r.Run.Previous = Surplus, Stopped
 	}
 	if r.Expectation.Creates == 1 {
 		r.Expectation.CreateDeadline = time.Time{}
@@ -139,11 +139,7 @@ func (r *Runner) onExit(graceRanOut bool, now time.Time) {
 
 func (r *Runner) onPodGone(now time.Time) {
 	set(r, &r.PodState, Gone)
-	deadline := r.Expectation.CreateDeadline
-	r.Expectation, r.Retries = Expectation{Creates: r.Expectation.Creates}, nil
-	if now.Before(deadline) {
-		r.Expectation.CreateDeadline = deadline
-	}
+	r.Expectation, r.Retries = Expectation{Creates: r.Expectation.Creates, CreateDeadline: r.Expectation.CreateDeadline}, nil
 	if !r.Run.ended() {
 		// If a job was cut off, GitHub will say so by refusing to deregister the runner.
 		r.Run.EndedAt = now

@@ -157,3 +157,47 @@ func TestApplyReturnsEachTransitionOnce(t *testing.T) {
 		t.Errorf("the same list causes %v", again)
 	}
 }
+
+func TestALateCreateIsRuledOutOnlyByAReadAfterItsDeadline(t *testing.T) {
+	r, create := runner.New("a", start), &runner.Action{Type: runner.Create}
+	unanswered := runner.Result{Problem: sidecarProblem, Ambiguous: true}
+	for range 2 {
+		r.Apply(runner.ActionBegan{Action: create}, start)
+		r.Apply(runner.ActionEnded{Action: create, Result: unanswered}, start)
+	}
+	later := start.Add(time.Minute)
+	// The informer lags, and still shows a pod that has gone.
+	r.Apply(pod(crashed, func(p *runner.Pod) { p.Deadline, p.RunningContainers = start, "" }), later)
+	if step, _ := r.Next(&runner.Inputs{Now: later}, func(runner.Step) {}); !r.Counts(later) || step.Action != runner.Confirm {
+		t.Errorf("the runner counts: %t, and its step is %+v", r.Counts(later), step)
+	}
+	r.Apply(runner.ActionEnded{Action: &runner.Action{Type: runner.Confirm, Began: later}, Result: runner.Result{Gone: true}}, later)
+	if r.Counts(later) {
+		t.Error("the runner still counts after the read")
+	}
+}
+
+func TestThePodOfALateCreateDoesNotInheritTheFirstPodsJob(t *testing.T) {
+	r, later := runner.Discovered("a", start), start.Add(time.Minute)
+	r.Apply(pod(), start)
+	r.Apply(pod(func(p *runner.Pod) { p.UID = "second" }), later)
+	r.Apply(runner.JobReported{Job: demand.Job{ID: "1", StartedAt: start, FinishedAt: later}}, later)
+	if r.Run.Activity != runner.Connecting {
+		t.Errorf("the second pod is %s", r.Run.Activity)
+	}
+}
+
+func TestARestartedPodIsLookedUpSoonAfterItsDeadRegistrationGoes(t *testing.T) {
+	answer := func(answer runner.Answer) runner.Event {
+		action := &runner.Action{Type: runner.Deregister, Run: 1, Began: start}
+		return runner.ActionEnded{Action: action, Result: runner.Result{Answer: answer}}
+	}
+	refused := answer(runner.AnswerBusy)
+	r := runner.Discovered("a", start)
+	for _, event := range events(pod(longLived), pod(longLived, func(p *runner.Pod) { p.Restarts = 1 }), refused, refused, refused, answer(runner.AnswerRemoved)) {
+		r.Apply(event, start)
+	}
+	if failures := r.Retries[runner.Deregister].Failures; failures != 1 {
+		t.Errorf("the next lookup waits as after %d failures", failures)
+	}
+}

@@ -3,7 +3,7 @@ package runner
 // expectationTimedOut reads a pod that the informer has failed to show.
 func expectationTimedOut(r *Runner, _ *Inputs) (Step, bool) {
 	at := r.Expectation.ReadAt
-	if !r.HasPod() {
+	if !r.HasPod() || at.IsZero() {
 		at = Later(at, r.Expectation.CreateDeadline)
 	}
 	return Step{Action: Confirm, At: at}, !at.IsZero()
