@@ -146,7 +146,16 @@ func TestOutOfMemoryYieldsAnEventAndThePoolCarriesOn(t *testing.T) {
 	team.addPool("ci", byScaleSet+", podTemplateSpec: {spec: {containers: [{name: runner, resources: {limits: {memory: 48Mi}}}]}}")
 
 	// Killing the writer frees no shared memory, so the kernel goes on to the runner, under either cgroup version.
-	greedy := team.queue("ci", fakegithub.JobSpec{Script: "while :; do cat /dev/zero >>/dev/shm/hoard || true; done"})
+	greedy := team.queue("ci", fakegithub.JobSpec{
+		Script: "until [ -e /dev/shm/hoard ]; do sleep 0.1; done; while :; do cat /dev/zero >>/dev/shm/hoard || true; done",
+	})
+	greedy.awaitStart()
+	eventually(t, "GitHub has told the operator which job runs", func() error {
+		annotations := team.pod(greedy.pod()).Annotations
+		return expect(annotations[v1alpha1.AnnotationJob] != "", annotations)
+	})
+	// The command can die with its container, so its own result says nothing.
+	_, _ = try("kubectl", "exec", "--namespace", team.namespace, greedy.pod(), "--container=runner", "--", "touch", "/dev/shm/hoard")
 	lost := greedy.awaitEnd()
 	equal(t, "the job's outcome", lost.Outcome, fakegithub.RunnerDied)
 	contains(t, "the event", team.awaitJobLost("ci"), lost.RunnerName, "OOMKilled", lost.Name, lost.Repository, "memory limit")
