@@ -89,7 +89,10 @@ func (o *operator) checkLog(t *testing.T, version string) {
 	leader := o.awaitLeader(t, version)
 	equal(t, "the operator's restarts", leader.Status.ContainerStatuses[0].RestartCount, 0)
 	log := kubectl(t, "logs", "--namespace", o.namespace, leader.Name)
-	equal(t, "refusals by RBAC", rightMissing.FindString(log), "")
+	// OLM may start the pod before it has copied the CSV's Roles to ClusterRoles. The workers wait for that.
+	_, working, started := strings.Cut(log, "Starting workers")
+	equal(t, "the workers have started", started, true)
+	equal(t, "refusals by RBAC", rightMissing.FindString(working), "")
 	secrets, err := o.gh.Secrets(t.Context())
 	must(t, err)
 	for _, secret := range secrets {
