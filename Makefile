@@ -18,6 +18,8 @@ BUNDLE_ROOT ?= .
 GO_LDFLAGS = -X github.com/runneroperator/runner-operator/internal/version.Version=v$(VERSION)
 CRD := config/crd/bases/garo.tietoevry.com_githubactionrunners.yaml
 CHART := charts/runner-operator
+POOLS_CHART := charts/runner-pools
+OPENAPI := config/kustomize/runner-operator-openapi.json
 
 # Prints the path of a pinned tool, after building or installing it if need be.
 tool = "$$(hack/tool.sh $(1))"
@@ -64,9 +66,10 @@ e2e: ## Install by each route on a real node, or on the cluster in E2E_KUBECONFI
 ##@ Generate and check
 
 .PHONY: generate
-generate: ## Write the deep copies, CRD, RBAC, API reference, the chart's copies and the bundle
+generate: ## Write the deep copies, CRD, RBAC, API reference, schemas, the chart's copies and the bundle
 	$(call tool,controller-gen) object crd:generateEmbeddedObjectMeta=true paths=./api/... output:crd:dir=bin/crd
-	go run ./hack/crd -in bin/crd/$(notdir $(CRD)) -out $(CRD) -docs docs/api.md
+	go run ./hack/crd -in bin/crd/$(notdir $(CRD)) -out $(CRD) -docs docs/api.md \
+		-values $(POOLS_CHART)/values.schema.json -openapi $(OPENAPI)
 	$(call tool,controller-gen) rbac:roleName=runner-operator paths=./controllers output:rbac:dir=config/rbac
 	hack/sync.sh
 
@@ -79,9 +82,11 @@ lint: ## Lint the Go code and its tests
 	$(call tool,golangci-lint) run ./...
 
 .PHONY: chart-lint
-chart-lint: ## Lint the chart, with its defaults and with every feature on
+chart-lint: ## Lint the charts, with their defaults and with every feature on
 	$(call tool,helm) lint --strict $(CHART)
 	$(call tool,helm) lint --strict $(CHART) --values test/integration/packaging/testdata/everything.yaml
+	$(call tool,helm) lint --strict $(POOLS_CHART)
+	$(call tool,helm) lint --strict $(POOLS_CHART) --values $(POOLS_CHART)/examples/sizes.yaml
 
 .PHONY: bundle-validate
 bundle-validate: ## Check the bundle as OperatorHub does
@@ -105,8 +110,8 @@ installer: ## Write the single manifest, dist/install.yaml
 	$(call tool,kustomize) build config/default | $(release) hack/stamp.sh >$(DIST)/install.yaml
 
 .PHONY: chart
-chart: ## Package the chart into dist/
-	$(call tool,helm) package $(CHART) --version $(VERSION) --app-version v$(VERSION) --destination $(DIST)
+chart: ## Package the charts into dist/
+	$(call tool,helm) package $(CHART) $(POOLS_CHART) --version $(VERSION) --app-version v$(VERSION) --destination $(DIST)
 
 .PHONY: bundle
 bundle: ## Write the OLM bundle
@@ -130,6 +135,8 @@ archives: ## Write an archive of the binary for each of PLATFORMS into dist/
 dist: export CREATED_AT ?= $(shell TZ=UTC git log -1 --date=format-local:%Y-%m-%dT%H:%M:%SZ --format=%cd)
 dist: archives chart installer catalog $(if $(CONTAINER_TOOL),image olm-images) ## Build a release into dist/; with CONTAINER_TOOL, its images too
 	tar -C $(DIST) -czf $(DIST)/runner-operator_$(VERSION)_olm.tar.gz bundle bundle.Dockerfile catalog
+	cp $(OPENAPI) $(DIST)
 	cd $(DIST) && $(if $(shell command -v sha256sum),sha256sum,shasum -a 256) \
-		install.yaml runner-operator-$(VERSION).tgz runner-operator_$(VERSION)_*.tar.gz >checksums.txt
+		install.yaml $(notdir $(OPENAPI)) runner-operator-$(VERSION).tgz runner-pools-$(VERSION).tgz \
+		runner-operator_$(VERSION)_*.tar.gz >checksums.txt
 	@$(if $(CONTAINER_TOOL),,echo 'No image was built: add CONTAINER_TOOL=docker, podman or buildah for those.')

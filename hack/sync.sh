@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Carries the file VERSION and config/ into the chart and the bundle. What the environment says of a release is ignored.
+# Carries the file VERSION and config/ into the charts and the bundle. What the environment says of a release is ignored.
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
@@ -17,7 +17,9 @@ rewrite() {
 
 rewrite config/manager/manager.yaml hack/stamp.sh
 rewrite config/manifests/bases/runner-operator.clusterserviceversion.yaml hack/stamp.sh
-rewrite $chart/Chart.yaml sed -e "s/^version: .*/version: $VERSION/" -e "s/^appVersion: .*/appVersion: v$VERSION/"
+for file in charts/*/Chart.yaml; do
+  rewrite "$file" sed -e "s/^version: .*/version: $VERSION/" -e "s/^appVersion: .*/appVersion: v$VERSION/"
+done
 
 cp config/crd/bases/garo.tietoevry.com_githubactionrunners.yaml $chart/files/crd.yaml
 cp config/rbac/{role,user_roles,job_role}.yaml config/monitoring/alerts.yaml $chart/files/

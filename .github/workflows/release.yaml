@@ -75,10 +75,12 @@ jobs:
           platforms: linux/amd64,linux/arm64
           tags: ${{ env.IMAGE }}-catalog:${{ env.TAG }},${{ env.IMAGE }}-catalog:latest
           push: true
-      - name: Push the chart
+      - name: Push the charts
         run: |
-          "$(hack/tool.sh helm)" push "dist/runner-operator-${TAG#v}.tgz" "oci://ghcr.io/$GITHUB_REPOSITORY_OWNER/charts"
+          for chart in dist/*.tgz; do
+            "$(hack/tool.sh helm)" push "$chart" "oci://ghcr.io/$GITHUB_REPOSITORY_OWNER/charts"
+          done
       - name: Publish the files
         env:
           GH_TOKEN: ${{ github.token }}
-        run: gh release create "$TAG" --verify-tag --generate-notes dist/*.tar.gz dist/*.tgz dist/install.yaml dist/checksums.txt
+        run: gh release create "$TAG" --verify-tag --generate-notes dist/*.tar.gz dist/*.tgz dist/*.json dist/install.yaml dist/checksums.txt
