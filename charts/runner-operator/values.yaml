@@ -104,6 +104,9 @@ metrics:
 
 # One replica leads. The others stand by, and forward webhooks to it.
 replicaCount: 1
+# The lease that the leader holds. The default is GARO's, 4ef9cd91.tietoevry.com. A second release in the same
+# namespace is refused unless it names another. Before you change it, scale the operator to zero.
+leaseName: ""
 # Applies with more than one replica.
 podDisruptionBudget:
   enabled: true

@@ -2,6 +2,7 @@
 {{- define "runner-operator.env" -}}
 {{- $values := dict
   "ENABLE_LEADER_ELECTION" "true"
+  "LEADER_ELECTION_ID" .Values.leaseName
   "WATCH_NAMESPACE" (include "runner-operator.watched" .)
   "GITHUB_V3_API_URL" .Values.github.apiEndpoint
   "GITHUB_HOSTS" (join "," .Values.github.hosts)
