@@ -25,6 +25,11 @@ awk -v image="$IMG" -v created_at="$created_at" '
 ' "$csv" >"$work/csv"
 mv "$work/csv" "$csv"
 
+# OpenShift's catalog refuses a minKubeVersion without this. OpenShift 4.17 is the first with Kubernetes 1.30.
+openshift=v4.17
+printf '\n  # This version of OpenShift, and later ones.\n  com.redhat.openshift.versions: %s\n' $openshift >>"$work/bundle/metadata/annotations.yaml"
+printf '\nLABEL com.redhat.openshift.versions=%s\n' $openshift >>"$work/bundle.Dockerfile"
+
 mkdir -p "$out"
 rm -rf "$out/bundle"
 mv "$work/bundle" "$work/bundle.Dockerfile" "$out/"

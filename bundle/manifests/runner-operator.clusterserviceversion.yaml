@@ -15,6 +15,21 @@ metadata:
             "maxRunners": 50,
             "minRunners": 0,
             "organization": "acme",
+            "podTemplateSpec": {
+              "spec": {
+                "containers": [
+                  {
+                    "name": "runner",
+                    "resources": {
+                      "requests": {
+                        "cpu": "500m",
+                        "memory": "1Gi"
+                      }
+                    }
+                  }
+                ]
+              }
+            },
             "scaling": {
               "scaleSet": {}
             },
@@ -31,7 +46,7 @@ metadata:
     createdAt: "1970-01-01T00:00:00Z"
     description: Autoscaled pools of self-hosted GitHub Actions runners, from one
       resource.
-    features.operators.openshift.io/disconnected: "true"
+    features.operators.openshift.io/disconnected: "false"
     features.operators.openshift.io/proxy-aware: "true"
     olm.skipRange: <0.1.0
     operatorframework.io/suggested-namespace: runner-operator
@@ -461,6 +476,9 @@ spec:
     url: https://github.com/runneroperator/runner-operator
   - name: Manual
     url: https://github.com/runneroperator/runner-operator/tree/main/docs
+  maintainers:
+  - email: maintainers@users.noreply.runneroperator.example
+    name: The runner-operator project
   maturity: alpha
   minKubeVersion: 1.30.0
   provider:

@@ -13,3 +13,8 @@ spec:
   ephemeral: true
   scaling:
     scaleSet: {}
+  podTemplateSpec:
+    spec:
+      containers:
+        - name: runner
+          resources: {requests: {cpu: 500m, memory: 1Gi}}

@@ -1,4 +1,4 @@
-# Jobs can reach DNS and public HTTPS, and accept no connections. The policy selects a label of the template.
+# Jobs can reach DNS and the public web, and accept no connections. The policy selects a label of the template.
 apiVersion: garo.tietoevry.com/v1alpha1
 kind: GithubActionRunner
 metadata:
@@ -35,4 +35,6 @@ spec:
             cidr: 0.0.0.0/0
             except: [10.0.0.0/8, 100.64.0.0/10, 169.254.0.0/16, 172.16.0.0/12, 192.168.0.0/16]
       ports:
+        # The default apt mirrors of Ubuntu and Debian use plain HTTP.
+        - {protocol: TCP, port: 80}
         - {protocol: TCP, port: 443}

@@ -12,7 +12,8 @@ metadata:
     categories: Integration & Delivery,Developer Tools
     containerImage: ghcr.io/runneroperator/runner-operator:v0.1.0
     description: Autoscaled pools of self-hosted GitHub Actions runners, from one resource.
-    features.operators.openshift.io/disconnected: "true"
+    # That claim needs every image by digest, and a pinned runner image stops working within weeks.
+    features.operators.openshift.io/disconnected: "false"
     features.operators.openshift.io/proxy-aware: "true"
     olm.skipRange: <0.1.0
     operatorframework.io/suggested-namespace: runner-operator
@@ -58,6 +59,9 @@ spec:
       url: https://github.com/runneroperator/runner-operator
     - name: Manual
       url: https://github.com/runneroperator/runner-operator/tree/main/docs
+  maintainers:
+    - name: The runner-operator project
+      email: maintainers@users.noreply.runneroperator.example
   provider:
     name: The runner-operator project
     url: https://github.com/runneroperator/runner-operator
