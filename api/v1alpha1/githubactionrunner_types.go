@@ -8,7 +8,7 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:shortName=gar
-// +kubebuilder:metadata:annotations="garo.tietoevry.com/crd-revision=1"
+// +kubebuilder:metadata:annotations="garo.tietoevry.com/crd-revision=2"
 // +kubebuilder:printcolumn:name="Desired",type=integer,JSONPath=`.status.desired`
 // +kubebuilder:printcolumn:name="Current",type=integer,JSONPath=`.status.currentSize`
 // +kubebuilder:printcolumn:name="Ready",type=integer,JSONPath=`.status.ready`
@@ -108,6 +108,11 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	Registration Registration `json:"registration,omitempty"`
 
+	// Launch is how the runner starts when the template gives no command. Auto decides by the image and the registration. Entrypoint keeps the image's own. Official runs the operator's script, in any image that is laid out as GitHub's.
+	// +kubebuilder:default=Auto
+	// +optional
+	Launch Launch `json:"launch,omitempty"`
+
 	// Labels are what a workflow's runs-on asks for. The default is the pool's name. Outside a scale set, runners also get self-hosted, the OS, and the architecture where the template pins it.
 	// +kubebuilder:validation:MaxItems=97
 	// +kubebuilder:validation:items:MaxLength=255
@@ -186,6 +191,19 @@ const (
 	RegistrationJIT Registration = "JIT"
 	// RegistrationToken hands pods a token with which they register themselves.
 	RegistrationToken Registration = "Token"
+)
+
+// Launch is how the runner container starts when the template gives no command.
+// +kubebuilder:validation:Enum=Auto;Entrypoint;Official
+type Launch string
+
+const (
+	// LaunchAuto decides by the image and the registration.
+	LaunchAuto Launch = "Auto"
+	// LaunchEntrypoint keeps the image's own entrypoint.
+	LaunchEntrypoint Launch = "Entrypoint"
+	// LaunchOfficial runs the operator's script on the runner in /home/runner.
+	LaunchOfficial Launch = "Official"
 )
 
 // DeletionOrder says which idle runner goes first.

@@ -62,5 +62,5 @@ const (
 	// AnnotationCRDRevision is the CRD's annotation that holds its revision.
 	AnnotationCRDRevision = "garo.tietoevry.com/crd-revision"
 	// CRDRevision is the revision of the CRD that these types describe.
-	CRDRevision = 1
+	CRDRevision = 2
 )

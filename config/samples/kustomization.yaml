@@ -3,6 +3,7 @@ kind: Kustomization
 resources:
   - autoscaled.yaml
   - long-lived.yaml
+  - derived-image.yaml
   - docker.yaml
   - container-jobs.yaml
   - ghes-proxy-ca.yaml

@@ -49,6 +49,9 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	if err := validate(gar); err != nil {
 		return nil, err
 	}
+	if err := validateLaunch(gar, in); err != nil {
+		return nil, err
+	}
 	b := newBuilder(gar, in, podName)
 	b.launch()
 	b.register()

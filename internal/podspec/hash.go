@@ -25,6 +25,7 @@ type shape struct {
 	GitHubURL      string                    `json:"githubURL"`
 	Ephemeral      bool                      `json:"ephemeral"`
 	JIT            bool                      `json:"jit"`
+	Launch         v1alpha1.Launch           `json:"launch"`
 	ScaleSet       string                    `json:"scaleSet"`
 	Labels         []string                  `json:"labels"`
 	RunnerGroup    string                    `json:"runnerGroup"`
@@ -62,6 +63,9 @@ func Hash(gar *v1alpha1.GithubActionRunner) string {
 		Ephemeral: spec.Ephemeral, JIT: spec.UsesJIT(), ScaleSet: gar.ScaleSetName(), RunnerGroup: spec.RunnerGroup,
 		Docker: spec.Docker, KubernetesJobs: spec.KubernetesJobs, Proxy: spec.Proxy, CABundleRef: spec.CABundleRef,
 		PodLabels: template.Metadata.Labels, PodAnnotations: template.Metadata.Annotations, Pod: template.Spec,
+	}
+	if choosesLaunch(gar) {
+		input.Launch = spec.Launch
 	}
 	// A scale set's labels belong to the set, not to its runners.
 	if !spec.UsesScaleSet() {

@@ -7,6 +7,9 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 const (
@@ -23,31 +26,59 @@ const ExitListenerCrashed = 70
 // launch gives the runner its image and, where the image cannot start itself, a command.
 func (b *builder) launch() {
 	b.runner.Image = cmp.Or(b.runner.Image, b.in.RunnerImage)
-	bare := isOfficial(b.runner.Image) || b.runner.Image == b.in.RunnerImage
+	mode := b.gar.Spec.Launch
+	bare := mode == v1alpha1.LaunchOfficial || isOfficial(b.runner.Image) || b.runner.Image == b.in.RunnerImage && !choosesLaunch(b.gar)
+	// The scope variables tell the image only where it could register with them, or where we must guess its command.
+	scopeTells := !b.gar.Spec.UsesJIT() || !choosesLaunch(b.gar)
 	b.home = officialHome
-	if !bare && (strings.Contains(b.runner.Image, "myoung34") || b.env.hasAny(myoungScope...)) {
+	if !bare && (strings.Contains(b.runner.Image, "myoung34") || scopeTells && b.env.hasAny(myoungScope...)) {
 		b.home = myoungHome
+	}
+	if b.garo {
+		return
 	}
 
 	switch {
-	case b.garo || len(b.runner.Command) > 0 || bare && hasOwnCommand(b.runner):
-		return
+	case len(b.runner.Command) > 0 || bare && mode != v1alpha1.LaunchOfficial && hasOwnCommand(b.runner):
+	case b.gar.Spec.UsesJIT() && mode == v1alpha1.LaunchEntrypoint:
 	case b.gar.Spec.UsesJIT():
-		b.runner.Command = []string{"/bin/bash", "-c", runScript, path.Join(b.home, "run.sh")}
+		b.runScript(runScript)
 	case bare:
-		b.runner.Command = []string{"/bin/bash", "-c", registerScript + runScript, path.Join(b.home, "run.sh")}
+		b.runScript(registerScript + runScript)
 	default:
 		// People build on summerwind's image under their own names, so every unknown image gets its mount.
 		b.mount(b.runner, summerwindHome, emptyDir("runner-home"))
-		return
 	}
-	b.launched = true
-	b.env.set("RUNNER_MANUALLY_TRAP_SIG", text("1"))
 	b.env.set("ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE", text("1"))
-	if b.home == myoungHome {
+	if b.launched && b.home == myoungHome {
 		b.env.set("RUNNER_ALLOW_RUNASROOT", text("1"))
 	}
 }
+
+func (b *builder) runScript(script string) {
+	b.runner.Command = []string{"/bin/bash", "-c", script, path.Join(b.home, "run.sh")}
+	b.launched = true
+	b.env.set("RUNNER_MANUALLY_TRAP_SIG", text("1"))
+}
+
+// choosesLaunch reports whether the pool says how its runner starts, so that nothing is guessed.
+func choosesLaunch(gar *v1alpha1.GithubActionRunner) bool {
+	return gar.Spec.Launch != "" && gar.Spec.Launch != v1alpha1.LaunchAuto
+}
+
+// validateLaunch refuses a runner that would exit as soon as it starts.
+func validateLaunch(gar *v1alpha1.GithubActionRunner, in Inputs) error {
+	runner := templateRunner(gar)
+	image := cmp.Or(runner.Image, in.RunnerImage)
+	if gar.Spec.Launch != v1alpha1.LaunchEntrypoint || !isOfficial(image) || hasOwnCommand(runner) {
+		return nil
+	}
+	return problem.New(v1alpha1.ReasonInvalidSpec, "spec.launch is Entrypoint, but %s has no entrypoint, so no pod is made.", image).
+		WithFix("Remove spec.launch, or give the runner container an image that has one.")
+}
+
+// IsGitHubsImage reports whether an image is GitHub's own, which has no entrypoint and has the runner in /home/runner.
+func IsGitHubsImage(image string) bool { return isOfficial(image) }
 
 // FailsUnlessRegistered reports whether a Token pod's runner exits 0 only after it has registered. Some images exit 0
 // when they could not.

@@ -86,15 +86,20 @@ type CRDCheck struct {
 	task task[struct{}, bool]
 }
 
-func lacksDefaults(gar *v1alpha1.GithubActionRunner) bool { return gar.Spec.DrainTimeout == "" }
+// lacksDefaults looks at the default that came with the latest revision.
+func lacksDefaults(gar *v1alpha1.GithubActionRunner) bool { return gar.Spec.Launch == "" }
 
 // Problem returns CRDOutdated or nil.
 func (k *CRDCheck) Problem(gar *v1alpha1.GithubActionRunner) *problem.Problem {
 	if last := k.task.latest(); last == nil || !last.value || !lacksDefaults(gar) {
 		return nil
 	}
+	dropped := "spec.launch and every newer field"
+	if gar.Spec.DrainTimeout == "" {
+		dropped = "every field that GARO lacked"
+	}
 	return problem.New(v1alpha1.ReasonCRDOutdated,
-		"The GithubActionRunner CRD is out of date, so the API server drops every field that GARO lacked. The pool works without them.").
+		"The GithubActionRunner CRD is out of date, so the API server drops %s. The pool works without them.", dropped).
 		WithFix("Apply the CRD of this release.")
 }
 

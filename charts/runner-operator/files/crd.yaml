@@ -3,7 +3,7 @@ kind: CustomResourceDefinition
 metadata:
   annotations:
     controller-gen.kubebuilder.io/version: v0.23.0
-    garo.tietoevry.com/crd-revision: "1"
+    garo.tietoevry.com/crd-revision: "2"
   name: githubactionrunners.garo.tietoevry.com
 spec:
   group: garo.tietoevry.com
@@ -274,6 +274,17 @@ spec:
                 maxItems: 97
                 type: array
                 x-kubernetes-list-type: atomic
+              launch:
+                default: Auto
+                description: Launch is how the runner starts when the template gives
+                  no command. Auto decides by the image and the registration. Entrypoint
+                  keeps the image's own. Official runs the operator's script, in any
+                  image that is laid out as GitHub's.
+                enum:
+                - Auto
+                - Entrypoint
+                - Official
+                type: string
               maxRunners:
                 description: MaxRunners is the maximum number of pods. No pod is created
                   while the pool has this many.

@@ -54,7 +54,7 @@ func TestAPoolUnderGitOps(t *testing.T) {
 		applied, stored := objects[0], &unstructured.Unstructured{}
 		for field, value := range map[string]any{
 			"minRunners": int64(1), "minTtl": "0m", "deletionOrder": "LeastRecent", "reconciliationPeriod": "1m",
-			"drainTimeout": "1h", "startTimeout": "10m",
+			"drainTimeout": "1h", "startTimeout": "10m", "launch": "Auto",
 		} {
 			e.Must(unstructured.SetNestedField(applied.Object, value, "spec", field))
 		}

@@ -17,6 +17,8 @@ spec:
   automountServiceAccountToken: false
   containers:
   - env:
+    - name: ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE
+      value: "1"
     - name: RUNNER_NAME
       valueFrom:
         fieldRef:
