@@ -22,14 +22,15 @@ Helm's own merge functions replace lists, and treat false, 0 and null as unset.
 
 {{/* Merges the list .from into the list .field of the map .into, matching items by .key. Items keep their order. */}}
 {{- define "runner-pools.mergeList" }}
-  {{- $items := get .into .field | default list }}
+  {{- $inherited := get .into .field | default list }}
+  {{- $items := $inherited }}
   {{- range $item := .from }}
     {{- $id := get $item $.key }}
     {{- if not $id }}
       {{- fail (printf "an item of %s has no %s, by which it is merged: give it one" $.path $.key) }}
     {{- end }}
     {{- $target := dict }}
-    {{- range $items }}
+    {{- range $inherited }}
       {{- if eq (get . $.key) $id }}{{ $target = . }}{{ end }}
     {{- end }}
     {{- if hasKey $item "$patch" }}

@@ -151,3 +151,11 @@ func TestThePoolsChartHasTheReleasesVersion(t *testing.T) {
 	pool := find[v1alpha1.GithubActionRunner](t, parse(t, out), "GithubActionRunner", "small")
 	equal(t, "chart", pool.Labels["helm.sh/chart"], "runner-pools-"+strings.TrimSpace(readFile(t, root+"VERSION")))
 }
+
+func TestAVariableThatBuildsOnItselfStaysRepeated(t *testing.T) {
+	const env = `[{name: PATH, value: /a}, {name: PATH, value: "$(PATH):/b"}]`
+	out, err := templatePools(t, sizes, valuesFlag(t, "pools: {tools: {runner: {env: "+env+"}}}"))
+	must(t, err)
+	pool := find[v1alpha1.GithubActionRunner](t, parse(t, out), "GithubActionRunner", "tools")
+	sameYAML(t, "variables", pool.Spec.PodTemplateSpec.Spec.Containers[0].Env, env)
+}
