@@ -68,7 +68,7 @@ func (r *Reconciler) syncDeletion(p *poolState, seen *observation, plan pool.Pla
 // should not be.
 func (p *poolState) deleteScaleSet(seen *observation) (done bool, left *problem.Problem) {
 	switch {
-	case !seen.gar.Spec.UsesScaleSet() || seen.client == nil:
+	case !seen.gar.Spec.UsesScaleSet() || seen.gar.Spec.OnStandby() || seen.client == nil:
 		return true, nil
 	case seen.scaleSetConflict.pending:
 		return false, nil

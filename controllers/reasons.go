@@ -74,6 +74,8 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonRepositorySkipped, effect: degradation},
 	{reason: v1alpha1.ReasonArchitectureMissing, effect: degradation},
 	{reason: v1alpha1.ReasonNoDisruptionBudget, effect: degradation},
+	// A warning may be about a pool that works and stay for good, so it must hide no other degradation.
+	{reason: v1alpha1.ReasonSpecWarning, effect: degradation},
 }
 
 // findings is everything that a reconcile has found wrong, in any order. Entries may be nil.

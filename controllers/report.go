@@ -69,7 +69,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 	t := &p.tasks
 	found := findings{
 		problems: append(slices.Clip(sum.Faults),
-			seen.Settings.BadSchedule,
+			seen.Settings.BadSchedule, seen.spec.warning,
 			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
 		),
 		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice),

@@ -28,7 +28,8 @@ type priority int32
 const (
 	// undecided pools have not had GitHub's first answer.
 	undecided priority = iota
-	// ineligible pools have no working credentials, or are deleted and have no pods. They never keep a set from another pool.
+	// ineligible pools have no working credentials, are on standby, or are deleted and have no pods. They never keep a
+	// set from another pool.
 	ineligible
 	// paused pools have working credentials, but are suspended, draining or misconfigured.
 	paused
@@ -39,7 +40,7 @@ const (
 // priorityOf classifies a pool. Until the first call with new credentials has ended, it keeps its previous priority.
 func priorityOf(seen *observation, previous priority) priority {
 	switch {
-	case seen.client == nil, seen.Listing.Problem.Denied(), seen.sourceDenied, seen.deleting() && len(seen.Pods) == 0:
+	case seen.client == nil, seen.Settings.Standby, seen.Listing.Problem.Denied(), seen.sourceDenied, seen.deleting() && len(seen.Pods) == 0:
 		return ineligible
 	case seen.Listing.At.IsZero() || !seen.hasFinalizer:
 		if seen.Listing.Problem != nil || previous == undecided && seen.Frozen != nil {

@@ -36,12 +36,13 @@ type sourceConfig struct {
 	jit                  bool
 }
 
-// wantedSource returns the source that a pool's spec asks for. A pool with no credentials can have none.
+// wantedSource returns the source that a pool's spec asks for. A pool with no credentials can have none. One on standby
+// must not take the session, even while the set's owner restarts.
 func wantedSource(seen *observation) sourceConfig {
 	spec := &seen.gar.Spec
 	config := sourceConfig{client: seen.client, group: spec.RunnerGroup, labels: strings.Join(seen.spec.labels, ",")}
 	switch {
-	case seen.client == nil:
+	case seen.client == nil, spec.OnStandby():
 		return sourceConfig{}
 	case spec.UsesScaleSet():
 		config.scaleSet = seen.gar.ScaleSetName()

@@ -10,6 +10,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/poolcheck"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
@@ -29,6 +30,8 @@ type parsedSpec struct {
 	template              *corev1.Pod
 	provided              map[string]bool
 	failsUnlessRegistered bool
+	// warning is what looks wrong with the spec or the template. It is only reported.
+	warning *problem.Problem
 }
 
 func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
@@ -79,5 +82,8 @@ func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReade
 	spec.provided = provided
 	spec.template, err = podspec.Build(gar, inputs, p.names.New())
 	spec.failsUnlessRegistered = err == nil && podspec.FailsUnlessRegistered(spec.template)
+	if err == nil {
+		spec.warning = poolcheck.Summary(poolcheck.Check(gar, spec.template))
+	}
 	return problem.From(err, v1alpha1.ReasonInvalidSpec)
 }

@@ -71,6 +71,7 @@ const (
 	ReasonRepositorySkipped  Reason = "RepositorySkipped"
 
 	ReasonArchitectureMissing Reason = "ArchitectureMissing"
+	ReasonSpecWarning         Reason = "SpecWarning"
 )
 
 // Reasons of events only.

@@ -21,6 +21,11 @@ func (s *GithubActionRunnerSpec) UsesScaleSet() bool {
 	return s.Scaling != nil && s.Scaling.ScaleSet != nil
 }
 
+// OnStandby reports whether the pool leaves its scale set to another owner.
+func (s *GithubActionRunnerSpec) OnStandby() bool {
+	return s.UsesScaleSet() && s.Scaling.ScaleSet.Standby
+}
+
 // UsesQueue reports whether the pool's demand comes from the job queue.
 func (s *GithubActionRunnerSpec) UsesQueue() bool {
 	return s.Scaling != nil && s.Scaling.Queue != nil

@@ -36,6 +36,10 @@ type ScaleSet struct {
 	// +kubebuilder:validation:XValidation:rule="self.matches('^[A-Za-z0-9][A-Za-z0-9_.-]*$')",message="a scale set's name holds letters, digits, '.', '_' and '-'"
 	// +optional
 	Name string `json:"name,omitempty"`
+
+	// Standby leaves the scale set to another owner, such as ARC. The pool lets its running jobs finish, takes no others, holds no session, and does not delete the set when it is deleted.
+	// +optional
+	Standby bool `json:"standby,omitempty"`
 }
 
 // Queue is the job queue of some repositories.

@@ -31,6 +31,8 @@ type Settings struct {
 	HasSource, SharesJobs bool
 	Suspend               bool
 	NewestFirst           bool
+	// Standby is set while the pool leaves its scale set to another owner. Suspend is then set too.
+	Standby bool
 
 	MinTTL         time.Duration
 	Period         time.Duration
@@ -57,7 +59,8 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 		Size:           Size{Min: ptr.Deref(spec.MinRunners, v1alpha1.DefaultMinRunners), Max: spec.MaxRunners},
 		HasSource:      spec.UsesScaleSet() || spec.UsesQueue(),
 		SharesJobs:     spec.UsesQueue(),
-		Suspend:        spec.Suspend,
+		Suspend:        spec.Suspend || spec.OnStandby(),
+		Standby:        spec.OnStandby(),
 		NewestFirst:    spec.DeletionOrder == v1alpha1.MostRecent,
 		MinTTL:         duration("minTtl", spec.MinTTL, 0),
 		ScaleDownDelay: duration("scaling.scaleDownDelay", scaling.ScaleDownDelay, v1alpha1.DefaultScaleDownDelay),

@@ -115,6 +115,11 @@ func (d *decision) runnerDelay(m *member) (*problem.Problem, time.Time) {
 }
 
 func (d *decision) suspension() *problem.Problem {
+	if d.Settings.Standby {
+		return problem.New(v1alpha1.ReasonSuspended,
+			"The pool is on standby: running jobs finish, and new ones are left to the scale set's other owner.%s", d.lingeringRunners()).
+			WithFix("To take the scale set over, set spec.scaling.scaleSet.standby to false.")
+	}
 	return problem.New(v1alpha1.ReasonSuspended,
 		"The pool is suspended: running jobs finish, and new ones wait.%s", d.lingeringRunners()).
 		WithFix("Set spec.suspend to false.")

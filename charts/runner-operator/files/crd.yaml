@@ -4146,6 +4146,12 @@ spec:
                         - message: a scale set's name holds letters, digits, '.',
                             '_' and '-'
                           rule: self.matches('^[A-Za-z0-9][A-Za-z0-9_.-]*$')
+                      standby:
+                        description: Standby leaves the scale set to another owner,
+                          such as ARC. The pool lets its running jobs finish, takes
+                          no others, holds no session, and does not delete the set
+                          when it is deleted.
+                        type: boolean
                     type: object
                   schedules:
                     description: Schedules override the pool's size at set times.

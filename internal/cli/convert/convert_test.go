@@ -127,7 +127,7 @@ func allInputs(t testing.TB) []string {
 	return inputs
 }
 
-// Each mapping of each input gains a field in turn. It must reach the output, or be under something that is named.
+// Each mapping of each input gains a field in turn. It must reach the output, be refused, or be under something that is named.
 func TestNoFieldIsDroppedInSilence(t *testing.T) {
 	for _, input := range allInputs(t) {
 		objects, err := manifest.Read("f", strings.NewReader(input))
@@ -143,7 +143,13 @@ func TestNoFieldIsDroppedInSilence(t *testing.T) {
 				mapping["novelty"] = "1"
 				defer delete(mapping, "novelty")
 				text, _ := json.Marshal(documents)
-				result := must(t, string(text))
+				result, err := try(string(text))
+				if err != nil {
+					if !strings.Contains(err.Error(), "novelty") {
+						t.Error(err)
+					}
+					return
+				}
 				path = strings.TrimPrefix(path+".novelty", ".")
 				named := slices.ContainsFunc(result.Diagnostics, func(r manifest.Diagnostic) bool {
 					leftOut := strings.HasPrefix(r.Message, "left out") || strings.HasPrefix(r.Message, "not needed")

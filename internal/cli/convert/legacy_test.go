@@ -36,7 +36,7 @@ func TestLegacyRunnersKeepTheirBehaviour(t *testing.T) {
 			`{ephemeral: null, docker: null}`, []string{in + "dockerMTU", in + "dockerEnv"}},
 		{"a daemon within the runner is privileged", deployment("dockerdWithinRunnerContainer: true, dockerMTU: 1400"), `{docker: null, podTemplateSpec: {spec: {containers: [
 			{securityContext: {privileged: true}, env: [{name: RUNNER_WORKDIR}, {name: DOCKER_ENABLED}, {name: DOCKERD_IN_RUNNER}, {name: MTU, value: "1400"}]}]}}}`, nil},
-		{"kubernetes mode uses the image's own hooks", deployment("containerMode: kubernetes, workVolumeClaimTemplate: {storageClassName: fast}"),
+		{"kubernetes mode uses the image's own hooks", deployment("containerMode: kubernetes, workVolumeClaimTemplate: {storageClassName: fast, resources: {requests: {storage: 1Gi}}}"),
 			`{docker: null, kubernetesJobs: {workVolume: {storageClassName: fast}}, podTemplateSpec: {spec: {containers: [{env: [{name: RUNNER_WORKDIR}, {value: /runner/k8s/index.js}]}]}}}`, nil},
 		{"a container's own settings beat the shorthand", deployment("env: [{name: A}], resources: {limits: {cpu: 1}}, containers: [{name: runner, env: [{name: B}]}]"),
 			`{podTemplateSpec: {spec: {containers: [{env: [{name: B}, {name: RUNNER_WORKDIR}], resources: {limits: {cpu: "1"}}}]}}}`, []string{in + "env"}},
@@ -60,7 +60,7 @@ spec:
   template:
     metadata: {labels: {app: ci}}
     spec: {containers: [{name: docker, volumeMounts: [{name: cache, mountPath: /var/lib/docker}]}]}
-  volumeClaimTemplates: [{metadata: {name: cache}, spec: {storageClassName: fast}}]
+  volumeClaimTemplates: [{metadata: {name: cache}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: fast}}]
 ` + autoscalerHead + "spec: {scaleTargetRef: {kind: RunnerSet, name: ci}, maxReplicas: 7}",
 			`{maxRunners: 7, podTemplateSpec: {metadata: {labels: {app: ci}}, spec: {serviceAccountName: jobs, containers: [{name: runner}, {name: docker}],
 				volumes: [{name: cache, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}, {name: runner}]}}}`,

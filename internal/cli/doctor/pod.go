@@ -14,6 +14,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/poolcheck"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -34,6 +35,10 @@ func (e *examination) checkPod(ctx context.Context) {
 	if err != nil {
 		e.failed("pod", err)
 		return
+	}
+	// These are never faults: the dry run shows whether this cluster's admission completes the pod.
+	for _, finding := range poolcheck.Check(e.gar, pod) {
+		e.add(findingOf("spec", Warning, finding.Problem()))
 	}
 	e.checkReferences(ctx, pod)
 	e.dryRun(ctx, pod)

@@ -1,6 +1,9 @@
 package render
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
@@ -19,8 +22,10 @@ func NewCommand(kubeFlags *genericclioptions.ConfigFlags) *cobra.Command {
 		Short: "Check pools offline, and print the pod that each would make",
 		Long: `Print the pod that each pool in some files would make. It needs no cluster.
 
-It rejects what the CRD's schema and rules would, unknown fields included, so it
-can check manifests in CI. Objects of other kinds are passed over.`,
+It rejects what the CRD's schema and rules would, unknown fields included, and a
+pod that the API server would refuse or that cannot start, so it can check
+manifests in CI. It warns of what is probably not meant.
+Objects of other kinds are passed over.`,
 		Example: `  # See a pool's pod
   kubectl gar render -f pool.yaml
 
@@ -29,6 +34,7 @@ can check manifests in CI. Objects of other kinds are passed over.`,
 	}
 	files, format := flags.AddFiles(command), flags.AddOutput(command, output.YAML, output.JSON)
 	flags.AddSettings(command, cluster.RunnerImage, cluster.DockerImage, cluster.APIURL, cluster.Hosts)
+	strict := command.Flags().Bool("strict", false, "Print no pods, and fail, if there is any warning")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		objects, err := manifest.ReadPaths(*files, command.InOrStdin())
 		if err != nil {
@@ -49,6 +55,9 @@ can check manifests in CI. Objects of other kinds are passed over.`,
 		}
 		if err != nil {
 			return err
+		}
+		if *strict && slices.ContainsFunc(result.Diagnostics, func(d manifest.Diagnostic) bool { return d.Severity == manifest.Warning }) {
+			return errors.New("there are warnings, and --strict is set: fix them, or leave out --strict")
 		}
 		return output.Objects(command.OutOrStdout(), *format, result.Pods)
 	}

@@ -19,6 +19,11 @@ func (r rendered) diagnostics(object *manifest.Node) []manifest.Diagnostic {
 			diagnostics = append(diagnostics, diagnostic)
 		}
 	}
+	for _, finding := range r.warnings {
+		diagnostic := object.Nearest(finding.Path).Diagnosticf(manifest.Warning, "%s", finding.Message)
+		diagnostic.Path = finding.Path
+		diagnostics = append(diagnostics, diagnostic)
+	}
 	own := r.gar.RegistrationSecretName()
 	isOtherPoolsToken := func(ref kube.Reference) bool {
 		return ref.Kind == kube.Secret && strings.HasSuffix(ref.Name, "-regtoken") && ref.Name != own

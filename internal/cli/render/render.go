@@ -17,6 +17,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/poolcheck"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -65,6 +66,7 @@ func (r *Renderer) Render(ctx context.Context, objects []*manifest.Node) (Result
 		}
 		made, violations := r.build(ctx, object.Unstructured().(map[string]any), keys)
 		errs = append(errs, locate(object, violations)...)
+		result.Diagnostics = append(result.Diagnostics, droppedFields(object)...)
 		if made.pod == nil {
 			continue
 		}
@@ -78,7 +80,7 @@ func (r *Renderer) Render(ctx context.Context, objects []*manifest.Node) (Result
 	return result, err
 }
 
-// Check returns the reasons why a pool would be refused, or would make no pod. It changes object.
+// Check returns the reasons why a pool or its pod would be refused, or could not work. It changes object.
 func (r *Renderer) Check(ctx context.Context, object map[string]any) []schema.Violation {
 	_, violations := r.build(ctx, object, nil)
 	return violations
@@ -104,7 +106,8 @@ type rendered struct {
 	// unknownSources holds the envFrom sources whose keys are not known.
 	unknownSources []kube.Reference
 	// hidden names the variables whose values were left out.
-	hidden []string
+	hidden   []string
+	warnings []poolcheck.Finding
 }
 
 func (r *Renderer) build(ctx context.Context, object map[string]any, keys sourceKeys) (rendered, []schema.Violation) {
@@ -137,6 +140,15 @@ func (r *Renderer) build(ctx context.Context, object map[string]any, keys source
 	inputs.Provided, made.unknownSources = keys.provided(gar)
 	made.pod, err = podspec.Build(gar, inputs, podName(gar))
 	refuse("spec.podTemplateSpec", err)
+	if err == nil {
+		for _, finding := range poolcheck.Check(gar, made.pod) {
+			if finding.Severity == poolcheck.Error {
+				violations = append(violations, schema.Violation{Path: finding.Path, Message: finding.Message})
+			} else {
+				made.warnings = append(made.warnings, finding)
+			}
+		}
+	}
 	if len(violations) > 0 {
 		return rendered{}, violations
 	}

@@ -82,7 +82,7 @@ func TestRenderRejectsJustWhatTheAPIServerDoes(t *testing.T) {
 	accepted, _ := e.Cluster.Kubectl(t.Context(), "create", "--dry-run=server", "-n", e.Namespace, "-f", folder, "-o", "name").Output()
 	complaints := admin(e).run("render", "-f", folder).stderr
 	for name, fields := range cases {
-		if server, render := bytes.Contains(accepted, []byte(name+"\n")), !strings.Contains(complaints, name+".yaml:"); server != render {
+		if server, render := bytes.Contains(accepted, []byte(name+"\n")), !strings.Contains(complaints, "error: "+filepath.Join(folder, name)+".yaml:"); server != render {
 			t.Errorf("for %q, accepted by the server: %v, by render: %v", fields, server, render)
 		}
 	}

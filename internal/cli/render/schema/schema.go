@@ -84,8 +84,12 @@ func (c *Checker) Admit(ctx context.Context, object map[string]any) (*v1alpha1.G
 	for _, path := range unknown {
 		violations = append(violations, Violation{Path: path, Message: "unknown field: " + c.suggest(path)})
 	}
+	explained := explain("", object, c.structure)
+	violations = append(violations, explained...)
 	for _, err := range c.validate(ctx, meta, object) {
-		violations = append(violations, violationOf(err))
+		if violation := violationOf(err); !slices.ContainsFunc(explained, violation.repeats) {
+			violations = append(violations, violation)
+		}
 	}
 	if len(violations) > 0 {
 		slices.SortFunc(violations, func(a, b Violation) int {
