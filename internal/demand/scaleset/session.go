@@ -106,7 +106,7 @@ func (l *listener) openSession(ctx context.Context, setID int) (err error) {
 		return problem.New(v1alpha1.ReasonSessionHeldElsewhere, "Scale set %q already has a session, so this pool gets no jobs and starts no runners. "+
 			"A session left by a crash expires by itself, and the operator keeps trying.", l.options.Name).
 			WithFix("If this lasts for minutes, another pool, cluster or ARC owns the set: remove that one, " +
-				"or replace this pool with one whose spec.scaling.scaleSet.name differs.")
+				"or replace this pool with one whose spec.scaling.scaleSet.name differs. Before you uninstall ARC, read docs/hand-over.md.")
 	}
 	return err
 }
