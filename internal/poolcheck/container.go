@@ -17,7 +17,10 @@ func (c *checker) containers(at *field.Path, template *corev1.PodSpec) {
 	built, seen := slices.Concat(c.pod.InitContainers, c.pod.Containers), map[string]bool{}
 	check := func(at *field.Path, own *corev1.Container) {
 		if seen[own.Name] {
-			c.errorf(at.Child("name"), "is also the name of another container: give each a name of its own")
+			// The operator makes one container of those that it completes, so only the pod shows a clash.
+			if slices.ContainsFunc(c.pod.Containers, func(b corev1.Container) bool { return b.Name == own.Name }) {
+				c.errorf(at.Child("name"), "is also the name of another container: give each a name of its own")
+			}
 			return
 		}
 		seen[own.Name] = true

@@ -55,6 +55,7 @@ var checkCases = []struct {
 	{fine, inRunner(`env: [{name: a.b, valueFrom: {fieldRef: {fieldPath: "metadata.labels['a']"}}}]`), ""},
 	{fine, "minRunners: 0, scaling: {idleRunners: 0, schedules: [{name: day, start: '0 8 * * *', duration: 8h, minRunners: 1}]}", ""},
 	{fine, "minRunners: 0, scaling: {idleRunners: 0, queue: {}}", ""},
+	{fine, "docker: {}, " + inPod("containers: [{name: docker}], initContainers: [{name: docker}]"), ""},
 	{fine, "tokenRef: {key: ''}", ""},
 
 	{suspect, "docker: ", "write docker: {}"},

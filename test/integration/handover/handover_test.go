@@ -227,3 +227,18 @@ func TestTheLastStepHoldsARCWhileItStillKnowsTheSet(t *testing.T) {
 	m.run(`kubectl patch -n ci $runners --type merge -p '{"metadata": {"finalizers": null}}'`)
 	m.WaitFor("ARC to delete the set", func() bool { return m.setID() == 0 })
 }
+
+func TestAPoolOnStandbyLeavesItsScaleSetEvenToASuspendedPool(t *testing.T) {
+	e := rigtest.Start(t)
+	const claimant = "{ephemeral: true, minRunners: 0, maxRunners: 1, scaling: {scaleSet: {name: ci}}}"
+	e.Apply(rigtest.Manifest("first", claimant))
+	e.WaitUntilAvailable("first")
+	e.Apply(rigtest.Manifest("second", claimant, "suspend: true"))
+	e.WaitForCondition("second", v1alpha1.ConditionReady, v1alpha1.ReasonSessionHeldElsewhere)
+
+	e.PatchSpec("first", "scaling: {scaleSet: {standby: true}}")
+	e.WaitForCondition("second", v1alpha1.ConditionReady, v1alpha1.ReasonSuspended)
+	e.PatchSpec("second", "suspend: false")
+	e.WaitForSuccess(e.QueueJobs(1, "ci")...)
+	e.WaitForCondition("first", v1alpha1.ConditionReady, v1alpha1.ReasonSuspended)
+}
