@@ -116,10 +116,11 @@ func (s *sharedScope) adapt(req *http.Request) (*http.Response, error) {
 // listFromService reads one of the service's lists for which the library has no call.
 func listFromService[T any](ctx context.Context, s *sharedScope, op *operation, path string) ([]T, *callError) {
 	c := call{op: op}
-	req, err := http.NewRequestWithContext(c.in(ctx), http.MethodGet, "https://"+servicePlaceholder+"/_apis/"+path+"?api-version=6.0-preview", nil)
+	req, err := http.NewRequestWithContext(c.in(ctx), http.MethodGet, "https://"+servicePlaceholder+"/_apis/"+path, nil)
 	if err != nil {
 		return nil, errorIn(c, err)
 	}
+	req.URL.RawQuery = strings.TrimPrefix(req.URL.RawQuery+"&api-version=6.0-preview", "&")
 	req.Header.Set("User-Agent", s.transport.options.UserAgent)
 	resp, err := s.sendWithAdminToken(c, req)
 	if err != nil {

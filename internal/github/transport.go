@@ -137,6 +137,7 @@ func (t *transport) exchange(c call, req *http.Request) (reply, *callError) {
 	}
 	defer resp.Body.Close()
 	t.options.OnRequest(t.host.name(), c.op.name, resp.StatusCode)
+	reportReply(c, req, resp)
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
 	switch {
 	case err != nil:

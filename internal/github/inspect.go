@@ -1,0 +1,36 @@
+package github
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"slices"
+
+	"github.com/actions/scaleset"
+)
+
+var opSetList = serviceOperation("list", "listing scale sets")
+
+// FirstRunners reads the first runners of the scope, one to a page. It pages and caches as ListRunners does, which
+// needs more than a hundred runners to reach a second page.
+func (c *Client) FirstRunners(ctx context.Context, count int) ([]Runner, error) {
+	first := c.shared.runnerList()
+	first.query, first.maxPages, first.firstPagesSuffice = url.Values{"per_page": {"1"}}, count, true
+	runners, failure := readItems[runnersBody](ctx, c.shared.api, first)
+	return runners, c.errorOf(failure)
+}
+
+// Groups returns the scope's runner groups in GitHub's order, and none for a repository. The answer is cached.
+func (c *Client) Groups(ctx context.Context) ([]Group, error) {
+	if c.target.Scope.Repository != "" {
+		return nil, nil
+	}
+	groups, failure := c.shared.listGroups(ctx)
+	return slices.Clone(groups), c.errorOf(failure)
+}
+
+// List returns the scale sets of a group.
+func (s ScaleSets) List(ctx context.Context, groupID int) ([]scaleset.RunnerScaleSet, error) {
+	sets, failure := listFromService[scaleset.RunnerScaleSet](ctx, s.client.shared, opSetList, fmt.Sprintf("runtime/runnerscalesets?runnerGroupId=%d", groupID))
+	return sets, s.client.errorOf(failure)
+}
