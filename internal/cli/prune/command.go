@@ -60,7 +60,7 @@ another operator left. It never touches a runner that is busy or online.`,
 }
 
 func (p *pruneCommand) validate(command *cobra.Command, args []string) error {
-	scoped := p.scope.used(command)
+	scoped := p.scope.Used(command, "credentials-secret")
 	switch {
 	case command.Flags().Changed("prefix") && strings.TrimSpace(p.prefix) == "":
 		return errors.New("--prefix is empty, which would take every runner")
