@@ -107,7 +107,7 @@ func TestNoSecretShowsWhenCredentialsFail(t *testing.T) {
 		e.WaitForCondition(name, v1alpha1.ConditionScalingLimited, reason)
 	}
 
-	for _, args := range [][]string{{"doctor"}, {"doctor", "-o", "yaml"}, {"prune", "--yes"}} {
+	for _, args := range [][]string{{"doctor"}, {"doctor", "-o", "yaml"}, {"prune", "--yes"}, {"verify", "rejected", "--yes"}, {"verify", "others", "--yes", "-o", "json"}} {
 		output, code := run(e.Env, nil, "", append(args, "-n", e.Namespace)...)
 		if e.add(inCommands, output); code != 1 || !strings.Contains(output, redacted) {
 			t.Errorf("%v gave %d: %s", args, code, output)
