@@ -2,7 +2,9 @@ package pool
 
 import (
 	"slices"
+	"strings"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -70,8 +72,8 @@ func (d *decision) rolloutBudget() int {
 		// Each runner that comes online lets one more go, so the speed doubles and a pool is never left empty.
 		onTheirWay := d.upToDateUsable - d.upToDateReady + max(0, d.desired-d.usable)
 		return max(1, d.upToDateReady) - onTheirWay
-	case d.needsTrial() && d.pods >= d.size.Max && d.states[runner.Leaving]+d.states[runner.Finished] == 0:
-		// A bad spec may cost one runner, and only where maxRunners leaves no room beside them.
+	case (d.needsTrial() && d.pods >= d.size.Max || d.quotaBlocksTrial()) && d.states[runner.Leaving]+d.states[runner.Finished] == 0:
+		// A bad spec may cost one runner, and only where maxRunners or a quota leaves no room beside them.
 		return 1
 	default:
 		return 0
@@ -92,4 +94,13 @@ func (d *decision) needsTrial() bool { return d.onTrial() && d.upToDate == 0 && 
 // trialHasNoRoom is true when that runner must wait for a pod that is slow to go.
 func (d *decision) trialHasNoRoom() bool {
 	return d.needsTrial() && d.pods >= d.size.Max && slices.ContainsFunc(d.runners, d.lingers)
+}
+
+// quotaBlocksTrial is true when a full quota refuses that runner's pod or Secret, and no old runner has made way yet.
+// One that has leaves the pool short, so a spec that needs more room than it freed costs no second runner.
+func (d *decision) quotaBlocksTrial() bool {
+	refused := d.startError()
+	// A quota also refuses a pod that states no resources, which no amount of room would change.
+	full := refused != nil && refused.Reason == v1alpha1.ReasonQuotaExceeded && strings.Contains(refused.Message, "exceeded quota")
+	return full && d.desired > 0 && d.usable-d.upToDateUsable >= d.desired
 }
