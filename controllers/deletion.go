@@ -54,6 +54,9 @@ func (r *Reconciler) syncDeletion(p *poolState, seen *observation, plan pool.Pla
 		p.deletion.left = problem.New(v1alpha1.ReasonRegistrationsLeft,
 			"The pool could not clean up at GitHub, so offline runners or its scale set may remain there.").
 			WithFix("Remove the runners with: kubectl gar prune --prefix %s %s", p.names.Prefix(), scopeFlags(&seen.gar.Spec))
+		if earlier := p.names.EarlierPrefix(); earlier != p.names.Prefix() {
+			p.deletion.left = p.deletion.left.WithFix("%s (and with --prefix %s, for runners from an earlier release)", p.deletion.left.Fix, earlier)
+		}
 	case setLeft != nil:
 		p.deletion.left = problem.New(v1alpha1.ReasonRegistrationsLeft, "The pool's scale set was left at GitHub. %s", setLeft.Message).
 			WithFix("%s", setLeft.Fix)
