@@ -77,7 +77,11 @@ func (e *executor) register(ctx context.Context, pod runner.Pod) runner.Result {
 
 	var patch podPatch
 	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationRunnerID: new(strconv.FormatInt(jit.RunnerID, 10))}
-	patch.Spec.Gates = []gatePatch{{Directive: "delete", Name: v1alpha1.SchedulingGate}}
+	if pod.GateLost {
+		patch.Metadata.Annotations[v1alpha1.AnnotationGateLost] = new(v1alpha1.GateLostVersion)
+	} else {
+		patch.Spec.Gates = []gatePatch{{Directive: "delete", Name: v1alpha1.SchedulingGate}}
+	}
 	patched, err := patchPod(ctx, e.kube, e.gar.Namespace, pod, patch)
 	result := e.result(patched, err, "lift the scheduling gate of a runner's pod")
 	result.RunnerID = jit.RunnerID

@@ -8,6 +8,8 @@ const (
 	LabelBusy = "garo.tietoevry.com/busy"
 	// LabelRepository holds the job's repository as owner.name, made fit for a label.
 	LabelRepository = "garo.tietoevry.com/repository"
+	// LabelNoBackup is "true" on what a pool creates, so that Velero leaves it out of backups.
+	LabelNoBackup = "velero.io/exclude-from-backup"
 
 	// AnnotationTemplateHash holds the versioned hash of the input that the pod was made from.
 	AnnotationTemplateHash = "garo.tietoevry.com/template-hash"
@@ -15,6 +17,12 @@ const (
 	AnnotationRegistration = "garo.tietoevry.com/registration"
 	// AnnotationRunnerID holds GitHub's id of a JIT runner.
 	AnnotationRunnerID = "garo.tietoevry.com/runner-id"
+	// AnnotationRunnerContainer names the runner's container, which admission may move by injecting others.
+	AnnotationRunnerContainer = "garo.tietoevry.com/runner-container"
+	// AnnotationGateLost holds GateLostVersion on a JIT pod that had no scheduling gate while it waited for its config.
+	AnnotationGateLost = "garo.tietoevry.com/gate-lost"
+	// GateLostVersion is the version of that annotation.
+	GateLostVersion = "v1"
 	// AnnotationCordoned holds CordonVersion while the operator has removed the runner's custom labels at GitHub.
 	AnnotationCordoned = "garo.tietoevry.com/cordoned"
 	// CordonVersion is the version of that annotation.

@@ -23,12 +23,13 @@ func StripPod(object any) (any, error) {
 	pod.ManagedFields = nil
 	pod.Labels = pick(pod.Labels, v1alpha1.LabelPool, v1alpha1.LabelBusy)
 	pod.Annotations = pick(pod.Annotations,
-		v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationRegistration, v1alpha1.AnnotationRunnerID, v1alpha1.AnnotationCordoned)
+		v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationRegistration, v1alpha1.AnnotationRunnerID, v1alpha1.AnnotationCordoned,
+		v1alpha1.AnnotationRunnerContainer, v1alpha1.AnnotationGateLost)
 	spec := corev1.PodSpec{
 		RestartPolicy: pod.Spec.RestartPolicy, NodeName: pod.Spec.NodeName, SchedulingGates: pod.Spec.SchedulingGates,
 		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
 	}
-	if container := podspec.RunnerContainer(&pod.Spec); container != nil {
+	if container := podspec.RunnerOf(pod); container != nil {
 		spec.Containers = []corev1.Container{{Name: container.Name, Lifecycle: container.Lifecycle}}
 	}
 	pod.Spec = spec
@@ -65,6 +66,7 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 	}
 	read.OneJob = read.Kind == runner.JIT
 	read.RunnerID, _ = strconv.ParseInt(pod.Annotations[v1alpha1.AnnotationRunnerID], 10, 64)
+	read.GateLost = read.Kind == runner.JIT && read.RunnerID == 0 && !hasGate(pod)
 	if pod.DeletionTimestamp != nil {
 		read.Deadline = pod.DeletionTimestamp.Time
 	}
@@ -73,7 +75,7 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 	}
 
 	var status corev1.ContainerStatus
-	if container := podspec.RunnerContainer(&pod.Spec); container != nil {
+	if container := podspec.RunnerOf(pod); container != nil {
 		read.Hook = hookOf(pod, container)
 		if i := slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == container.Name }); i >= 0 {
 			status = pod.Status.ContainerStatuses[i]
@@ -131,13 +133,17 @@ func readPhase(read *runner.Pod, pod *corev1.Pod, status *corev1.ContainerStatus
 		read.Phase, read.Problem = runner.Running, deadSidecar(pod)
 	case exit != nil:
 		read.Phase, read.Problem = runner.Restarting, whyBlocked(pod)
-	case slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.SchedulingGate}):
+	case hasGate(pod), read.GateLost:
 		read.Phase = runner.Gated
 	default:
 		if read.Phase, read.Problem = runner.Blocked, whyBlocked(pod); read.Problem == nil {
 			read.Phase, read.Problem, read.Status = runner.Pending, whyUnschedulable(pod), pendingStatus(pod, status)
 		}
 	}
+}
+
+func hasGate(pod *corev1.Pod) bool {
+	return slices.Contains(pod.Spec.SchedulingGates, corev1.PodSchedulingGate{Name: v1alpha1.SchedulingGate})
 }
 
 func isOver(pod *corev1.Pod) bool {

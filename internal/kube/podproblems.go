@@ -76,6 +76,10 @@ func whyBlocked(pod *corev1.Pod) *problem.Problem {
 				// A busy kubelet has not read the Secret or ConfigMap yet.
 				continue
 			}
+			if pod.Annotations[v1alpha1.AnnotationGateLost] != "" && strings.Contains(message, fmt.Sprintf("secret %q not found", pod.Name)) {
+				// The kubelet looked before the JIT config was stored, and will look again.
+				continue
+			}
 			return problem.New(v1alpha1.ReasonConfigMissing, "Container %q cannot be set up (%s).", c.Name, message).
 				WithFix("Create what is missing, or correct spec.podTemplateSpec.")
 		case "CreateContainerError", "RunContainerError":

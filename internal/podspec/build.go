@@ -62,7 +62,7 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	b.protectJobs()
 	b.restrict()
 	b.finish()
-	return &corev1.Pod{ObjectMeta: metadata(gar, podName), Spec: *b.spec}, nil
+	return &corev1.Pod{ObjectMeta: metadata(gar, podName, b.runner.Name), Spec: *b.spec}, nil
 }
 
 // Rename returns a copy of a pod from Build, as Build would have made it under another name.
@@ -160,7 +160,7 @@ func (b *builder) finish() {
 	}
 }
 
-func metadata(gar *v1alpha1.GithubActionRunner, podName string) metav1.ObjectMeta {
+func metadata(gar *v1alpha1.GithubActionRunner, podName, runnerContainer string) metav1.ObjectMeta {
 	template := templateOf(gar).Metadata
 	meta := metav1.ObjectMeta{
 		Name:            podName,
@@ -169,10 +169,15 @@ func metadata(gar *v1alpha1.GithubActionRunner, podName string) metav1.ObjectMet
 		Annotations:     maps.Clone(template.Annotations),
 		OwnerReferences: []metav1.OwnerReference{*metav1.NewControllerRef(gar, v1alpha1.GroupVersion.WithKind(v1alpha1.Kind))},
 	}
-	// The controller acts on these two, so a template copied from a live pod must not bring them along.
+	// The controller acts on these, so a template copied from a live pod must not bring them along.
 	delete(meta.Labels, v1alpha1.LabelBusy)
 	delete(meta.Annotations, v1alpha1.AnnotationRunnerID)
+	delete(meta.Annotations, v1alpha1.AnnotationGateLost)
 
+	if _, chosen := meta.Labels[v1alpha1.LabelNoBackup]; !chosen {
+		metav1.SetMetaDataLabel(&meta, v1alpha1.LabelNoBackup, "true")
+	}
+	metav1.SetMetaDataAnnotation(&meta, v1alpha1.AnnotationRunnerContainer, runnerContainer)
 	metav1.SetMetaDataLabel(&meta, v1alpha1.LabelPool, gar.Name)
 	metav1.SetMetaDataAnnotation(&meta, v1alpha1.AnnotationTemplateHash, Hash(gar))
 	metav1.SetMetaDataAnnotation(&meta, v1alpha1.AnnotationRegistration, string(registration(gar)))

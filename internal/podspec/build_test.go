@@ -201,7 +201,7 @@ func TestOurLabelsAndOneJobPerPodBeatTheTemplate(t *testing.T) {
 		metadata: {labels: {garo.tietoevry.com/pool: other, garo.tietoevry.com/busy: "true", team: a}}}`)
 	gar.Labels = map[string]string{"app.kubernetes.io/instance": "gitops"}
 	pod := build(t, gar)
-	if diff := cmp.Diff(map[string]string{v1alpha1.LabelPool: "ci", "team": "a"}, pod.Labels); diff != "" {
+	if diff := cmp.Diff(map[string]string{v1alpha1.LabelPool: "ci", v1alpha1.LabelNoBackup: "true", "team": "a"}, pod.Labels); diff != "" {
 		t.Error(diff)
 	}
 	if pod.Spec.RestartPolicy != corev1.RestartPolicyNever {

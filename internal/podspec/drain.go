@@ -15,7 +15,7 @@ const hookName = "wait-for-job"
 
 // WaitsForJob reports whether deleting the pod lets a running job finish, by our preStop.
 func WaitsForJob(pod *corev1.Pod) bool {
-	runner := RunnerContainer(&pod.Spec)
+	runner := RunnerOf(pod)
 	if runner == nil || !hasPreStop(runner) || runner.Lifecycle.PreStop.Exec == nil {
 		return false
 	}

@@ -83,7 +83,7 @@ func IsGitHubsImage(image string) bool { return isOfficial(image) }
 // FailsUnlessRegistered reports whether a Token pod's runner exits 0 only after it has registered. Some images exit 0
 // when they could not.
 func FailsUnlessRegistered(pod *corev1.Pod) bool {
-	runner := RunnerContainer(&pod.Spec)
+	runner := RunnerOf(pod)
 	return runner != nil && slices.Contains(runner.Command, registerScript+runScript)
 }
 

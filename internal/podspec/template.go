@@ -37,6 +37,15 @@ func RunnerContainer(spec *corev1.PodSpec) *corev1.Container {
 	return &spec.Containers[0]
 }
 
+// RunnerOf returns the runner's container in a pod that has been through admission. A pod that does not record it is
+// from GARO or an earlier release.
+func RunnerOf(pod *corev1.Pod) *corev1.Container {
+	if recorded := container(pod.Spec.Containers, pod.Annotations[v1alpha1.AnnotationRunnerContainer]); recorded != nil {
+		return recorded
+	}
+	return RunnerContainer(&pod.Spec)
+}
+
 // NeedsRegistrationToken reports whether the Secret <pool>-regtoken must exist before the pool's pods.
 func NeedsRegistrationToken(gar *v1alpha1.GithubActionRunner) bool {
 	return !gar.Spec.UsesJIT() || slices.Contains(secretNames(&templateOf(gar).Spec), gar.RegistrationSecretName())

@@ -21,6 +21,8 @@ type Pod struct {
 	Hook Hook
 	// RunnerID is set once a JIT pod has its config.
 	RunnerID int64
+	// GateLost is set while a JIT pod has neither its RunnerID nor its scheduling gate, which admission may strip.
+	GateLost bool
 	// OneJob pods end after their first job.
 	OneJob bool
 	// FailsUnlessRegistered is set on Token pods that exit 0 only after they have registered.
@@ -60,6 +62,10 @@ type Pod struct {
 func (p *Pod) NeverRan() bool {
 	return p.Restarts == 0 && (p.Phase == Gated || p.Phase == Pending || p.Phase == Blocked)
 }
+
+// heldByGate is true for a pod that cannot start without a change to it. One that has lost its gate starts as soon as
+// its Secret exists.
+func (p *Pod) heldByGate() bool { return p.Phase == Gated && !p.GateLost }
 
 // signalledWithoutCause reports whether a signal ended the runner container, and the pod does not say why.
 func (p *Pod) signalledWithoutCause() bool {

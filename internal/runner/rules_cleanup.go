@@ -25,9 +25,9 @@ func finishRemoval(r *Runner, in *Inputs) (Step, bool) {
 	registration := &r.Run.Registration
 	age := in.Now.Sub(registration.CheckedAt)
 	switch {
-	case r.Pod.Phase == Gated && r.Expectation.FromAPIServer:
+	case r.Pod.heldByGate() && r.Expectation.FromAPIServer:
 		return deletion(r.Removal, ShortGrace), true
-	case r.Pod.Phase == Gated:
+	case r.Pod.heldByGate():
 		return Step{Action: Confirm, Reason: r.Removal}, true
 	case !r.MayBeRegistered() && r.stillDeregistered(age):
 		if r.canRestartAndRegister() {

@@ -72,7 +72,7 @@ func offlineTimeout(r *Runner, in *Inputs) (Step, bool) {
 func (r *Runner) remove(why Reason, in *Inputs) (Step, bool) {
 	step := Step{Action: Deregister, Reason: why}
 	switch {
-	case r.Pod.Phase != Gated:
+	case !r.Pod.heldByGate():
 	case r.Expectation.FromAPIServer:
 		step.Action, step.Grace = Delete, ShortGrace
 	default:

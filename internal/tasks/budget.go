@@ -64,7 +64,7 @@ func writeBudget(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionR
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: kube.ChildMeta(gar, gar.Name+"-busy")}
 	found := &policyv1.PodDisruptionBudget{}
 	wanted := intstr.FromInt(minAvailable)
-	err := c.APIReader.Get(ctx, client.ObjectKeyFromObject(budget), found)
+	err := c.GetChild(ctx, gar, budget.Name, found)
 	upToDate := metav1.IsControlledBy(found, gar) && ptr.Equal(found.Spec.MinAvailable, &wanted)
 	owned := kube.Claim(gar, found)
 	switch {

@@ -11,7 +11,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/utils/clock"
-	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
@@ -75,7 +74,7 @@ func storeToken(ctx context.Context, clock clock.PassiveClock, c kube.Client, gh
 	secret := &corev1.Secret{ObjectMeta: kube.ChildMeta(gar, gar.RegistrationSecretName())}
 	found := &corev1.Secret{}
 	var stored storedToken
-	switch err := c.APIReader.Get(ctx, client.ObjectKeyFromObject(secret), found); {
+	switch err := c.GetChild(ctx, gar, secret.Name, found); {
 	case apierrors.IsNotFound(err):
 	case err != nil:
 		return known, kube.CallFailed("read Secret "+secret.Name, err)
@@ -95,6 +94,7 @@ func storeToken(ctx context.Context, clock clock.PassiveClock, c kube.Client, gh
 		return stored, err
 	}
 	secret.Data = map[string][]byte{v1alpha1.KeyRunnerToken: []byte(token)}
+	metav1.SetMetaDataLabel(&secret.ObjectMeta, v1alpha1.LabelNoBackup, "true")
 	metav1.SetMetaDataAnnotation(&secret.ObjectMeta, v1alpha1.AnnotationExpiry, strconv.FormatInt(expires.Unix(), 10))
 	if err := c.Save(ctx, secret); err != nil {
 		return stored, kube.SecretNotStored("store the registration token in Secret "+secret.Name, err, token)

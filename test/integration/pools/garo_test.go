@@ -75,6 +75,7 @@ func TestGAROsPoolWithNoTokenUsesTheOperatorsAppOrSaysThatThereIsNone(t *testing
 		e.assertAsWritten(pod)
 		same(e, "labels", map[string]string{
 			"team": "platform", "app.kubernetes.io/name": "ci-runner", "app.kubernetes.io/instance": "ci-runner", v1alpha1.LabelPool: "app-pool",
+			v1alpha1.LabelNoBackup: "true",
 		}, pod.Labels)
 	}
 	same(e, "where the installation was found", "/orgs/acme/installation", e.Calls(fakegithub.OpGetInstallation)[0].Path)

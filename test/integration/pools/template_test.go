@@ -64,7 +64,7 @@ func TestAPoolUnderGitOps(t *testing.T) {
 		same(e, "generation", 1, stored.GetGeneration())
 	})
 	e.run("template labels and annotations reach the pod and its claim", func(e *env) {
-		same(e, "labels", map[string]string{"egress": "github", v1alpha1.LabelPool: "ci"}, pod.Labels)
+		same(e, "labels", map[string]string{"egress": "github", v1alpha1.LabelPool: "ci", v1alpha1.LabelNoBackup: "true"}, pod.Labels)
 		same(e, "annotation", "true", pod.Annotations["prometheus.io/scrape"])
 		var claim metav1.ObjectMeta
 		for _, volume := range pod.Spec.Volumes {

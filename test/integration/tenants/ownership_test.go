@@ -33,8 +33,13 @@ func assertUntouched(e *rigtest.Env, resource string, names ...string) {
 
 func TestAPoolOverwritesNoObjectThatBearsTheNameOfItsOwn(t *testing.T) {
 	e := rigtest.Start(t)
-	e.Create(&corev1.Secret{ObjectMeta: labelled("token-regtoken", "token"), StringData: map[string]string{"theirs": "kept"}})
-	e.Create(&policyv1.PodDisruptionBudget{ObjectMeta: labelled("jit-busy", "jit"), Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt(7))}})
+	// Neither is a leftover of its pool: one has another pool's label, and the other has an owner.
+	owner := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Name: "theirs"}}
+	e.Create(owner)
+	owned := labelled("jit-busy", "jit")
+	owned.OwnerReferences = []metav1.OwnerReference{{APIVersion: "v1", Kind: "ConfigMap", Name: owner.Name, UID: owner.UID}}
+	e.Create(&corev1.Secret{ObjectMeta: labelled("token-regtoken", "another"), StringData: map[string]string{"theirs": "kept"}})
+	e.Create(&policyv1.PodDisruptionBudget{ObjectMeta: owned, Spec: policyv1.PodDisruptionBudgetSpec{MinAvailable: new(intstr.FromInt(7))}})
 	e.Apply(pool("token", inAcme, withToken) + pool("jit", inAcme, withToken, "ephemeral: true, reconciliationPeriod: 1s"))
 
 	refused(e, "token", v1alpha1.ReasonNameTaken, `Secret "token-regtoken"`)

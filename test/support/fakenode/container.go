@@ -79,7 +79,13 @@ func containersOf(pod *corev1.Pod) []*container {
 			add(spec, initContainer, false)
 		}
 	}
-	runner := max(0, slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "runner" }))
+	runner := slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool { return c.Name == "runner" })
+	if runner < 0 {
+		// Admission may have put a sidecar first. The container that is given a JIT config is the one that uses it.
+		runner = max(0, slices.IndexFunc(pod.Spec.Containers, func(c corev1.Container) bool {
+			return slices.ContainsFunc(c.Env, func(v corev1.EnvVar) bool { return v.Name == "ACTIONS_RUNNER_INPUT_JITCONFIG" })
+		}))
+	}
 	for i, spec := range pod.Spec.Containers {
 		add(spec, mainContainer, i == runner && pod.Labels[v1alpha1.LabelPool] != "")
 	}

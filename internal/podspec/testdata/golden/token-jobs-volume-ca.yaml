@@ -1,9 +1,11 @@
 metadata:
   annotations:
     garo.tietoevry.com/registration: Token
+    garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-d95e3a073f0420ab
   labels:
     garo.tietoevry.com/pool: ci
+    velero.io/exclude-from-backup: "true"
   name: ci-7f3a9-x2k4q
   namespace: default
   ownerReferences:
