@@ -23,16 +23,20 @@ func NewCommand(kubeFlags *genericclioptions.ConfigFlags) *cobra.Command {
 		Long: `Turn the resources of actions-runner-controller (ARC) into pools, offline.
 
 It reads RunnerDeployment and RunnerSet with their HorizontalRunnerAutoscaler,
-AutoscalingRunnerSet, and values of the gha-runner-scale-set chart. Every input
-field is carried over, or named on stderr with what to do.`,
+AutoscalingRunnerSet, and values of the gha-runner-scale-set chart: as files, in
+an umbrella chart, in a Flux HelmRelease or in an Argo CD Application. Every
+input field is carried over, or named on stderr with what to do.`,
 		Example: `  # Convert a RunnerDeployment and its autoscaler
   kubectl gar convert -f runners.yaml -f autoscaler.yaml > pool.yaml
 
   # Convert a Helm release
   helm get values ci -o yaml | kubectl gar convert -f - --name ci
 
+  # Convert layered values, in the order that Helm gets them
+  kubectl gar convert -f values.yaml -f values-prod.yaml --name ci -n ci
+
   # Convert what a cluster runs, and fail if any setting would be lost
-  kubectl get runnerdeployments,hra -A -o yaml | kubectl gar convert -f - --strict`,
+  kubectl get runnerdeployments,hra -A -o yaml | kubectl gar convert -f - --strict --selectors-checked`,
 	}
 	files, format := flags.AddFiles(command), flags.AddOutput(command, output.YAML, output.JSON)
 	var options Options
@@ -41,6 +45,7 @@ field is carried over, or named on stderr with what to do.`,
 	set.IntVar(&options.MaxRunners, "max-runners", 0, fmt.Sprintf("The maxRunners of a pool that has no maximum (default %d, with a warning)", DefaultMaxRunners))
 	set.StringVar(&options.CredentialsSecret, "credentials-secret", "", "The Secret for each RunnerDeployment and RunnerSet that names none")
 	set.StringVar(&options.GitHubURL, "github-url", "", "The web address of the GitHub host of each RunnerDeployment and RunnerSet (default: the operator's)")
+	set.BoolVar(&options.SelectorsChecked, "selectors-checked", false, "Nothing selects the labels that the pods lose, so report them as notes")
 	strict := set.Bool("strict", false, "Print no pools, and fail, if there is any warning")
 
 	command.PreRunE = func(*cobra.Command, []string) error {

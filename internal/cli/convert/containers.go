@@ -1,6 +1,8 @@
 package convert
 
 import (
+	"iter"
+	"path"
 	"slices"
 
 	corev1 "k8s.io/api/core/v1"
@@ -34,14 +36,61 @@ func defaultEnv(container *corev1.Container, name, value string) {
 	}
 }
 
-func defaultMount(container *corev1.Container, name, path string) {
-	if !slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.MountPath == path }) {
-		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: path})
+func defaultMount(container *corev1.Container, name, dir string) {
+	if !mountsAt(container, dir) {
+		container.VolumeMounts = append(container.VolumeMounts, corev1.VolumeMount{Name: name, MountPath: dir})
 	}
 }
 
 func defaultEmptyDir(spec *corev1.PodSpec, name string, source corev1.EmptyDirVolumeSource) {
-	if !slices.ContainsFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }) {
+	if findVolume(spec, name) == nil {
 		spec.Volumes = append(spec.Volumes, corev1.Volume{Name: name, VolumeSource: corev1.VolumeSource{EmptyDir: &source}})
+	}
+}
+
+// supplyMount follows ARC, which mounts one of its volumes unless the container has put it somewhere itself.
+func supplyMount(container *corev1.Container, name, dir string) {
+	if !mountsVolume(container, name) {
+		defaultMount(container, name, dir)
+	}
+}
+
+func mountsVolume(container *corev1.Container, name string) bool {
+	return slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return m.Name == name })
+}
+
+func mountsAt(container *corev1.Container, dir string) bool {
+	return slices.ContainsFunc(container.VolumeMounts, func(m corev1.VolumeMount) bool { return path.Clean(m.MountPath) == path.Clean(dir) })
+}
+
+func findVolume(spec *corev1.PodSpec, name string) *corev1.Volume {
+	if i := slices.IndexFunc(spec.Volumes, func(v corev1.Volume) bool { return v.Name == name }); i >= 0 {
+		return &spec.Volumes[i]
+	}
+	return nil
+}
+
+func renameVolume(spec *corev1.PodSpec, from, to string) {
+	if volume := findVolume(spec, from); volume != nil {
+		volume.Name = to
+	}
+	for container := range allContainers(spec) {
+		for i := range container.VolumeMounts {
+			if container.VolumeMounts[i].Name == from {
+				container.VolumeMounts[i].Name = to
+			}
+		}
+	}
+}
+
+func allContainers(spec *corev1.PodSpec) iter.Seq[*corev1.Container] {
+	return func(yield func(*corev1.Container) bool) {
+		for _, list := range [][]corev1.Container{spec.InitContainers, spec.Containers} {
+			for i := range list {
+				if !yield(&list[i]) {
+					return
+				}
+			}
+		}
 	}
 }

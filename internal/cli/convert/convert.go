@@ -31,6 +31,8 @@ type Options struct {
 	GitHubURL, CredentialsSecret string
 	// MaxRunners is for a pool that has no maximum. Zero means DefaultMaxRunners, with a warning.
 	MaxRunners int
+	// SelectorsChecked says that nothing selects the labels that pods lose, so that those are notes.
+	SelectorsChecked bool
 	// Now decides which scheduled overrides are over.
 	Now time.Time
 }
@@ -63,6 +65,13 @@ type draft struct {
 type converter struct {
 	*tracker
 	Options
+	objects []*manifest.Node
+	// used holds the objects that a HelmRelease or an Application has accounted for.
+	used map[*manifest.Node]bool
+	// trees holds the merged values of each release, whose fields are accounted for as the objects' are.
+	trees []*manifest.Node
+	// unlabelled holds a pool for each label that its pods lose with only a note.
+	unlabelled  map[string]*draft
 	autoscalers []*autoscaler
 	drafts      []*draft
 }
@@ -70,21 +79,36 @@ type converter struct {
 // Convert returns a pool for each of ARC's pools among objects. Each has passed the renderer's checks.
 // With an error, only the diagnostics are returned.
 func Convert(ctx context.Context, renderer *render.Renderer, objects []*manifest.Node, options Options) (Result, error) {
-	c := &converter{Options: options, tracker: &tracker{handled: map[*manifest.Node]bool{}, entered: map[*manifest.Node]bool{}}}
+	c := &converter{Options: options, tracker: newTracker(), objects: objects, used: map[*manifest.Node]bool{}, unlabelled: map[string]*draft{}}
+	// These come first, as they take other objects for their own.
 	for _, object := range objects {
 		if kindOf(object) == "HorizontalRunnerAutoscaler" {
 			c.addAutoscaler(object)
+		} else if c.gitOps(object) {
+			c.use(object)
+			c.note(object, "not needed: the rest of this %s tells the deployment tool how to install the chart.", object.Get("kind"))
 		}
 	}
+	var files []*manifest.Node
 	for _, object := range objects {
-		c.convert(object)
+		switch {
+		case c.used[object]:
+		case isLooseValues(object):
+			files = append(files, object)
+		default:
+			c.convert(object)
+		}
 	}
+	c.valuesFiles(files)
 	c.reportUnusedAutoscalers()
 	if len(c.errs) > 0 {
 		return Result{}, errors.Join(c.errs...)
 	}
-	for _, object := range objects {
+	for _, object := range slices.Concat(objects, c.trees) {
 		c.reportUnhandled(object)
+		if kind := object.Get("kind").String(); kind == "" || kindOf(object) != "" || strings.HasSuffix(kind, "Policy") || kind == "PodMonitor" {
+			c.warnOfSelectors(object)
+		}
 	}
 	result := Result{Diagnostics: inInputOrder(c.diagnostics, objects)}
 	if err := c.check(ctx, renderer); err != nil {
@@ -115,12 +139,25 @@ func (c *converter) convert(object *manifest.Node) {
 		c.autoscalingRunnerSet(c.begin(object))
 	case "HorizontalRunnerAutoscaler":
 	default:
-		if object.Get("kind") == nil && object.Get("githubConfigUrl") != nil {
-			c.values(object)
-		} else {
-			c.skip(object)
-		}
+		c.skip(object)
 	}
+}
+
+// gitOps converts a Flux HelmRelease or an Argo CD Application, and reports whether it installs a scale set.
+func (c *converter) gitOps(object *manifest.Node) bool {
+	before := len(c.errs)
+	found := false
+	switch group, _, _ := strings.Cut(object.Get("apiVersion").String(), "/"); group + "/" + object.Get("kind").String() {
+	case "helm.toolkit.fluxcd.io/HelmRelease":
+		found = c.helmRelease(object)
+	case "argoproj.io/Application":
+		found = c.application(object)
+	}
+	if !found {
+		// What is wrong with another chart's values is no concern here.
+		c.errs = c.errs[:before]
+	}
+	return found
 }
 
 // skip passes over an unrelated object, unless it looks like a pool with a typo in it.
@@ -133,11 +170,9 @@ func (c *converter) skip(object *manifest.Node) {
 	case slices.ContainsFunc([]string{"RunnerDeployment", "RunnerSet", "HorizontalRunnerAutoscaler", "AutoscalingRunnerSet"}, is):
 		c.fail(object, "%s %q is not spelled as ARC's: check the kind, and that apiVersion is actions.summerwind.dev/v1alpha1 "+
 			"or actions.github.com/v1alpha1", kind, name)
-	case kind == "" && slices.ContainsFunc([]string{"githubConfigSecret", "runnerScaleSetName", "containerMode", "minRunners", "maxRunners", "template"}, has):
-		c.fail(object, "these Helm values have no githubConfigUrl. For a release made of several files, convert what "+
-			"`helm get values RELEASE -o yaml` prints")
 	case kind == "" && has("apiVersion") && has("spec"):
 		c.fail(object, "the object has no kind: add it")
+	case kindOf(object) == "" && c.warnOfHiddenScaleSet(object):
 	case kind == "":
 		c.note(object, "skipped: this is neither a Kubernetes object nor values of the gha-runner-scale-set chart.")
 	case kindOf(object) != "" && object.Get("metadata", "ownerReferences").Empty():
@@ -186,7 +221,7 @@ func (c *converter) check(ctx context.Context, renderer *render.Renderer) error 
 	for _, d := range c.drafts {
 		key := d.Namespace + "/" + d.Name
 		if other, taken := first[key]; taken {
-			errs = append(errs, d.source.Errorf("pool %q also comes from %s:%d: rename one, or convert them apart", d.Name, other.File, other.Line))
+			errs = append(errs, c.origin(d.source).Errorf("pool %q also comes from %s:%d: rename one, or convert them apart", d.Name, other.File, other.Line))
 		}
 		first[key] = d.source
 		object, err := output.Manifest(d.GithubActionRunner)
@@ -194,7 +229,7 @@ func (c *converter) check(ctx context.Context, renderer *render.Renderer) error 
 			return err
 		}
 		for _, violation := range renderer.Check(ctx, object) {
-			errs = append(errs, d.source.Errorf("pool %q would be refused: %s", d.Name, violation))
+			errs = append(errs, c.origin(d.source).Errorf("pool %q would be refused: %s", d.Name, violation))
 		}
 	}
 	return errors.Join(errs...)
@@ -206,5 +241,11 @@ func inInputOrder(diagnostics []manifest.Diagnostic, objects []*manifest.Node) [
 		rank[object.File] = i
 	}
 	slices.SortStableFunc(diagnostics, func(a, b manifest.Diagnostic) int { return cmp.Or(rank[a.File]-rank[b.File], a.Line-b.Line) })
-	return diagnostics
+	// Releases that share a file of values say the same of it.
+	seen := map[manifest.Diagnostic]bool{}
+	return slices.DeleteFunc(diagnostics, func(diagnostic manifest.Diagnostic) bool {
+		repeated := seen[diagnostic]
+		seen[diagnostic] = true
+		return repeated
+	})
 }

@@ -57,7 +57,7 @@ func try(text string) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	return Convert(context.Background(), renderer, objects, Options{Release: "ci", Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)})
+	return Convert(context.Background(), renderer, objects, Options{Release: "ci", SelectorsChecked: true, Now: time.Date(2026, 1, 1, 0, 0, 0, 0, time.UTC)})
 }
 
 func must(t *testing.T, text string) Result {

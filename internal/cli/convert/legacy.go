@@ -23,6 +23,7 @@ func (c *converter) runnerDeployment(d *draft) {
 	c.legacySize(d, spec)
 	c.deploymentPod(d, config)
 	c.legacyPod(d, config)
+	c.labelLegacyPods(d, labelDeployment)
 	c.noteLegacyCredentials(d)
 }
 
@@ -40,11 +41,15 @@ func (c *converter) runnerSet(d *draft) {
 	c.podTemplate(d, spec.Get("template"))
 	pod := &d.Spec.PodTemplateSpec.Spec
 	pod.ServiceAccountName = cmp.Or(read[string](c.tracker, spec.Get("serviceAccountName")), pod.ServiceAccountName)
+	if !spec.Get("serviceAccountName").Empty() && c.dockerMode(spec) != jobsAsPods {
+		c.warn(spec.Get("serviceAccountName"), "now applies to the pods, although ARC used it only in container mode kubernetes. Remove it if jobs must not have it.")
+	}
 	for _, source := range c.items(spec.Get("volumeClaimTemplates")) {
 		c.claimTemplate(pod, source)
 	}
 	c.drop(spec.Get("persistentVolumeClaimRetentionPolicy"), "each claim is deleted with its pod. To keep a cache, mount a claim of your own.")
 	c.legacyPod(d, spec)
+	c.labelLegacyPods(d, labelRunnerSet)
 	c.noteLegacyCredentials(d)
 }
 

@@ -5,13 +5,13 @@ import "testing"
 func TestEachSampleConvertsAsItsCommentSays(t *testing.T) {
 	checkConversions(t, []conversion{
 		{"container-override", sample(t, "container-override.yaml"), `{organization: acme, repository: infra, registration: Token,
-			podTemplateSpec: {metadata: null, spec: {containers: [{name: runner, image: "registry.acme.example/ci/deploy-runner:latest"}]}}}`,
+			podTemplateSpec: {metadata: null, spec: {containers: [{name: runner, image: "registry.acme.example/ci/deploy-runner:latest"}, {name: docker}]}}}`,
 			[]string{"metadata.annotations.iam.amazonaws.com/role"}},
 		{"deployment-with-autoscaler", sample(t, "deployment-with-autoscaler.yaml"),
 			`{organization: acme, repository: backend, minRunners: 4, maxRunners: 500, ephemeral: true, docker: {}, scaling: {queue: {}}}`,
 			[]string{"spec.metrics[0].repositoryNames[0]", "spec.scaleUpTriggers[0].githubEvent.checkRun"}},
 		{"fixed-replicas", sample(t, "fixed-replicas.yaml"),
-			`{minRunners: 3, maxRunners: 3, podTemplateSpec: {spec: {containers: [{envFrom: [{configMapRef: {name: build-env}}]}]}}}`, nil},
+			`{minRunners: 3, maxRunners: 3, podTemplateSpec: {spec: {containers: [{envFrom: [{configMapRef: {name: build-env}}]}, {name: docker}]}}}`, nil},
 		{"percentage-and-schedule", sample(t, "percentage-and-schedule.yaml"), `{labels: [ubuntu, medium], runnerGroup: shared,
 			credentialsRef: {name: github}, minRunners: 5, maxRunners: 60, docker: {mtu: 1400, registryMirrors: ["https://mirror.acme.example"]},
 			scaling: {scaleDownDelay: 10m, schedules: [{start: "0 0 * * 6", timeZone: Etc/GMT-1, duration: 48h, minRunners: 0}]},
@@ -20,7 +20,7 @@ func TestEachSampleConvertsAsItsCommentSays(t *testing.T) {
 		{"values-dind-ghes-proxy", sample(t, "values-dind-ghes-proxy.yaml"), `{githubURL: "https://git.acme.example", labels: [acme-docker, linux_x64],
 			minRunners: 0, maxRunners: 40, scaling: {idleRunners: 2, scaleSet: {}}, docker: {}, caBundleRef: {name: acme-ca, key: ca.crt},
 			proxy: {https: "http://proxy.acme.example:3128", secretRef: {name: proxy-login}, noProxy: [.svc, .acme.example, 10.0.0.0/8]}}`,
-			[]string{"listenerTemplate", "githubServerTLS.runnerMountPath"}},
+			[]string{"listenerTemplate", "githubServerTLS", "proxy", "proxy"}},
 		{"values-kubernetes-mode", sample(t, "values-kubernetes-mode.yaml"), `{repository: monorepo, maxRunners: 100, credentialsRef: {name: ci-github},
 			kubernetesJobs: {workVolume: {storageClassName: fast}}, podTemplateSpec: {spec: {serviceAccountName: ci-jobs}}}`,
 			[]string{"", "githubConfigSecret"}},
@@ -31,18 +31,19 @@ func TestLegacyRunnersKeepTheirBehaviour(t *testing.T) {
 	const in = "spec.template.spec."
 	checkConversions(t, []conversion{
 		{"they are ephemeral, have Docker and register by token", deployment(""), `{ephemeral: true, docker: {}, registration: Token,
-			podTemplateSpec: {spec: {containers: [{image: "summerwind/actions-runner:latest", imagePullPolicy: Always, volumeMounts: [{mountPath: /runner}]}]}}}`, nil},
+			podTemplateSpec: {spec: {containers: [{image: "summerwind/actions-runner:latest", imagePullPolicy: Always, volumeMounts: [{mountPath: /runner}, {mountPath: /run}]}, {name: docker}]}}}`, nil},
 		{"unless told otherwise", deployment("ephemeral: no, dockerEnabled: false, dockerMTU: 1400, dockerEnv: [{name: A}]"),
 			`{ephemeral: null, docker: null}`, []string{in + "dockerMTU", in + "dockerEnv"}},
 		{"a daemon within the runner is privileged", deployment("dockerdWithinRunnerContainer: true, dockerMTU: 1400"), `{docker: null, podTemplateSpec: {spec: {containers: [
 			{securityContext: {privileged: true}, env: [{name: RUNNER_WORKDIR}, {name: DOCKER_ENABLED}, {name: DOCKERD_IN_RUNNER}, {name: MTU, value: "1400"}]}]}}}`, nil},
 		{"kubernetes mode uses the image's own hooks", deployment("containerMode: kubernetes, workVolumeClaimTemplate: {storageClassName: fast, resources: {requests: {storage: 1Gi}}}"),
-			`{docker: null, kubernetesJobs: {workVolume: {storageClassName: fast}}, podTemplateSpec: {spec: {containers: [{env: [{name: RUNNER_WORKDIR}, {value: /runner/k8s/index.js}]}]}}}`, nil},
-		{"a container's own settings beat the shorthand", deployment("env: [{name: A}], resources: {limits: {cpu: 1}}, containers: [{name: runner, env: [{name: B}]}]"),
+			`{docker: null, kubernetesJobs: {workVolume: {storageClassName: fast}}, podTemplateSpec: {spec: {containers: [{env: [{name: RUNNER_WORKDIR}, {value: /runner/k8s/index.js},
+				{name: ACTIONS_RUNNER_REQUIRE_SAME_NODE}, {name: ACTIONS_RUNNER_JOB_NAMESPACE}]}]}}}`, nil},
+		{"a container's own settings beat the shorthand", deployment("dockerEnabled: false, env: [{name: A}], resources: {limits: {cpu: 1}}, containers: [{name: runner, env: [{name: B}]}]"),
 			`{podTemplateSpec: {spec: {containers: [{env: [{name: B}, {name: RUNNER_WORKDIR}], resources: {limits: {cpu: "1"}}}]}}}`, []string{in + "env"}},
 		{"another container is not taken for the runner", deployment("containers: [{name: cache, image: redis}]"),
-			`{podTemplateSpec: {spec: {containers: [{name: runner}, {name: cache}]}}}`, nil},
-		{"the home volume keeps its limit", deployment("volumeSizeLimit: 4Gi, volumeStorageMedium: Memory, workDir: /w"),
+			`{podTemplateSpec: {spec: {containers: [{name: runner}, {name: cache}, {name: docker}]}}}`, nil},
+		{"the home volume keeps its limit", deployment("dockerEnabled: false, volumeSizeLimit: 4Gi, volumeStorageMedium: Memory, workDir: /w"),
 			`{podTemplateSpec: {spec: {containers: [{env: [{value: /w}]}], volumes: [{emptyDir: {medium: Memory, sizeLimit: 4Gi}}]}}}`, nil},
 		{"labels stay the text that was written", deployment(`labels: [on, 1e3, 0755, "no", 1.10, "a, b"]`),
 			`{labels: ["on", "1e3", "0755", "no", "1.10", a, b]}`, nil},
@@ -63,8 +64,8 @@ spec:
   volumeClaimTemplates: [{metadata: {name: cache}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: fast}}]
 ` + autoscalerHead + "spec: {scaleTargetRef: {kind: RunnerSet, name: ci}, maxReplicas: 7}",
 			`{maxRunners: 7, podTemplateSpec: {metadata: {labels: {app: ci}}, spec: {serviceAccountName: jobs, containers: [{name: runner}, {name: docker}],
-				volumes: [{name: cache, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}, {name: runner}]}}}`,
-			[]string{"spec.volumeClaimTemplates[0]"}},
+				volumes: [{name: cache, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}, {name: runner}, {name: var-run}]}}}`,
+			[]string{"spec.serviceAccountName", "spec.volumeClaimTemplates[0]"}},
 	})
 }
 

@@ -5,13 +5,14 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/equality"
 	"k8s.io/apimachinery/pkg/api/resource"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/manifest"
+	"github.com/runneroperator/runner-operator/internal/podspec"
 )
 
 // What ARC's legacy controller and its images take for granted.
@@ -20,6 +21,10 @@ const (
 	legacyHome    = "/runner"
 	legacyWorkDir = "/runner/_work"
 	homeVolume    = "runner"
+	legacyHooks   = legacyHome + "/k8s/index.js"
+	// legacyDockerHost is also /var/run/docker.sock, where the pool's daemon listens, since /var/run links to /run.
+	legacyDockerHost = "unix:///run/docker.sock"
+	runVolume        = "var-run"
 )
 
 // deploymentPod gathers the pod from a RunnerDeployment, which spreads it over fields of its own.
@@ -38,6 +43,8 @@ func (c *converter) deploymentPod(d *draft, config *manifest.Node) {
 		c.decode(config.Get(key), reflect.ValueOf(into).Elem())
 	}
 	c.fitPod(d, config)
+	// ARC applies Docker's shorthand fields only to a container that it has by then.
+	hasDocker := len(pod.Containers) == 0 || findContainer(pod, dockerContainer) != nil
 
 	runner := runnerOf(pod)
 	fill(c, &runner.ImagePullPolicy, config.Get("imagePullPolicy"))
@@ -47,9 +54,9 @@ func (c *converter) deploymentPod(d *draft, config *manifest.Node) {
 	runner.VolumeMounts = append(runner.VolumeMounts, read[[]corev1.VolumeMount](c.tracker, config.Get("volumeMounts"))...)
 	pod.Containers = append(pod.Containers, read[[]corev1.Container](c.tracker, config.Get("sidecarContainers"))...)
 
-	if c.dockerMode(config) != dockerBeside {
+	if c.dockerMode(config) != dockerBeside || !hasDocker {
 		for _, key := range []string{"dockerEnv", "dockerVolumeMounts", "dockerdContainerResources"} {
-			c.drop(config.Get(key), "the pod has no Docker sidecar, so ARC ignored it too.")
+			c.drop(config.Get(key), "ARC ignored it too, as there is no Docker sidecar, or containers lists none named docker.")
 		}
 		return
 	}
@@ -121,22 +128,56 @@ func (c *converter) legacyPod(d *draft, config *manifest.Node) {
 	}
 	// ARC's default. It matters, as GitHub refuses runners that fall behind.
 	runner.ImagePullPolicy = cmp.Or(runner.ImagePullPolicy, corev1.PullAlways)
-	defaultEnv(runner, "RUNNER_WORKDIR", cmp.Or(read[string](c.tracker, config.Get("workDir")), legacyWorkDir))
+	workDir := cmp.Or(read[string](c.tracker, config.Get("workDir")), legacyWorkDir)
+	c.dropOverridden(d, config, workDir)
+	defaultEnv(runner, "RUNNER_WORKDIR", workDir)
+	if d.Spec.Repository != "" && !podspec.IsGitHubsImage(runner.Image) {
+		// Without this, a pool sets GH_REPO for another image's entrypoint, in a form that breaks the gh command of jobs.
+		defaultEnv(runner, "GH_ORG", d.Spec.Organization)
+	}
 	c.homeVolume(pod, config)
 
 	switch c.dockerMode(config) {
 	case dockerBeside:
 		c.dockerBeside(d, config)
+		supplyWork(d, workDir)
 	case dockerWithin:
 		c.dockerWithin(pod, config)
 	case jobsAsPods:
 		c.jobsAsPods(d, config)
+		supplyWork(d, workDir)
 	}
+	c.keepLaunch(d, config)
+	c.keepDefaultAccount(d)
 	for _, key := range []string{"dockerMTU", "dockerRegistryMirror", "dockerVarRunVolumeSizeLimit", "containerMode", "workVolumeClaimTemplate", "podTemplateName"} {
 		if field := config.Get(key); !c.handled[field] && !c.entered[field] {
 			c.drop(field, "it has no effect with this way of running containers, so there is nothing to do.")
 		}
 	}
+}
+
+// dropOverridden removes the variables that ARC set again after the template's. In a pool, the template's would win.
+func (c *converter) dropOverridden(d *draft, config *manifest.Node, workDir string) {
+	mode := c.dockerMode(config)
+	fromARC := map[string]string{
+		"RUNNER_ORG": config.Get("organization").String(), "RUNNER_REPO": config.Get("repository").String(), "RUNNER_ENTERPRISE": d.Spec.Enterprise,
+		"RUNNER_LABELS": strings.Join(d.Spec.Labels, ","), "RUNNER_GROUP": d.Spec.RunnerGroup, "GITHUB_URL": d.Spec.GitHubURL,
+		"RUNNER_WORKDIR": workDir, "RUNNER_EPHEMERAL": strconv.FormatBool(d.Spec.Ephemeral), "RUNNER_STATUS_UPDATE_HOOK": "false",
+		"DOCKER_ENABLED": strconv.FormatBool(mode == dockerBeside || mode == dockerWithin), "DOCKERD_IN_RUNNER": strconv.FormatBool(mode == dockerWithin),
+	}
+	if mode == dockerBeside {
+		fromARC["DOCKER_HOST"] = legacyDockerHost
+	} else if mode == jobsAsPods {
+		fromARC[envHooks], fromARC[envRequireContainer] = legacyHooks, "true"
+	}
+	runner := runnerOf(&d.Spec.PodTemplateSpec.Spec)
+	runner.Env = slices.DeleteFunc(runner.Env, func(variable corev1.EnvVar) bool {
+		value, overridden := fromARC[variable.Name]
+		if overridden && variable != (corev1.EnvVar{Name: variable.Name, Value: value}) {
+			c.warn(config, "left out the runner's variable %s, which ARC overrode. If its value should apply, add it to the pool's template.", variable.Name)
+		}
+		return overridden
+	})
 }
 
 func (c *converter) homeVolume(pod *corev1.PodSpec, config *manifest.Node) {
@@ -156,10 +197,29 @@ func (c *converter) dockerBeside(d *draft, config *manifest.Node) {
 	if mirror := read[string](c.tracker, config.Get("dockerRegistryMirror")); mirror != "" {
 		d.Spec.Docker.RegistryMirrors = []string{mirror}
 	}
-	c.drop(config.Get("dockerVarRunVolumeSizeLimit"), "Docker's socket has a volume without a limit. For one, add a volume named docker-socket to the template.")
 	pod := &d.Spec.PodTemplateSpec.Spec
-	pod.Containers = slices.DeleteFunc(pod.Containers, func(container corev1.Container) bool {
-		return equality.Semantic.DeepEqual(container, corev1.Container{Name: dockerContainer})
+	freeDockerVolumes(pod)
+	daemon := dockerOf(pod)
+	supplyMount(daemon, runVolume, "/run")
+	if own := pod.SecurityContext; own != nil && own.SELinuxOptions != nil {
+		// With SELinux options, ARC leaves the privilege to them.
+		daemon.SecurityContext = cmp.Or(daemon.SecurityContext, &corev1.SecurityContext{})
+	}
+	keepUnprivileged(daemon.SecurityContext)
+	if len(daemon.Command) > 0 && !slices.Equal(daemon.Command, []string{"dockerd"}) {
+		daemon.Args = slices.Concat([]string{"dockerd", "--host=" + legacyDockerHost}, daemon.Args, []string{"--group=123"})
+		daemon.StartupProbe = cmp.Or(daemon.StartupProbe, &corev1.Probe{ProbeHandler: corev1.ProbeHandler{
+			Exec: &corev1.ExecAction{Command: []string{"docker", "--host=" + legacyDockerHost, "version"}},
+		}})
+		c.warn(config, "the container docker has its own command, so docker.mtu and docker.registryMirrors do not reach it, and the runner "+
+			"waits until it serves %s. Add any such flags to its args.", legacyDockerHost)
+	}
+	runner := runnerOf(pod)
+	supplyMount(runner, runVolume, "/run")
+	defaultEnv(runner, "DOCKER_ENABLED", "true")
+	defaultEnv(runner, "DOCKER_HOST", legacyDockerHost)
+	defaultEmptyDir(pod, runVolume, corev1.EmptyDirVolumeSource{
+		Medium: corev1.StorageMediumMemory, SizeLimit: read[*resource.Quantity](c.tracker, config.Get("dockerVarRunVolumeSizeLimit")),
 	})
 }
 
@@ -193,7 +253,12 @@ func (c *converter) jobsAsPods(d *draft, config *manifest.Node) {
 		c.warn(config.Get("containerMode"), "left out the container named docker, as ARC did in this mode.")
 	}
 	runner := runnerOf(pod)
-	defaultEnv(runner, "ACTIONS_RUNNER_CONTAINER_HOOKS", legacyHome+"/k8s/index.js")
+	defaultEnv(runner, envHooks, legacyHooks)
+	sameNode := claim != nil && slices.Contains(claim.AccessModes, corev1.ReadWriteOnce)
+	defaultEnv(runner, "ACTIONS_RUNNER_REQUIRE_SAME_NODE", strconv.FormatBool(sameNode))
+	runner.Env = append(runner.Env, corev1.EnvVar{
+		Name: "ACTIONS_RUNNER_JOB_NAMESPACE", ValueFrom: &corev1.EnvVarSource{FieldRef: &corev1.ObjectFieldSelector{FieldPath: "metadata.namespace"}},
+	})
 	if name := read[string](c.tracker, config.Get("podTemplateName")); name != "" {
 		defaultEnv(runner, "ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE", "/templates/"+name+".yaml")
 	}

@@ -39,7 +39,7 @@ func (c *converter) objectMeta(object *manifest.Node) metav1.ObjectMeta {
 	}
 	if len(paths) > 0 {
 		slices.Sort(paths)
-		c.note(object, "not needed, as they are the records of Kubernetes, ARC or a deployment tool: %s.", strings.Join(paths, ", "))
+		c.note(object, "not needed on the pool, as they are the records of Kubernetes, ARC or a deployment tool: %s.", strings.Join(paths, ", "))
 	}
 	return meta
 }
@@ -63,7 +63,7 @@ func (c *converter) ownEntries(source *manifest.Node) (own map[string]string, ad
 
 func isToolMark(key string) bool {
 	return hasAnyPrefix(key,
-		"kubectl.kubernetes.io/last-applied-configuration", "app.kubernetes.io/managed-by", "helm.sh/chart", "meta.helm.sh/",
+		"kubectl.kubernetes.io/last-applied-configuration", "app.kubernetes.io/managed-by", "app.kubernetes.io/instance", "helm.sh/chart", "meta.helm.sh/",
 		"argocd.argoproj.io/tracking-id", "argocd.argoproj.io/instance", "kustomize.toolkit.fluxcd.io/name",
 		"helm.toolkit.fluxcd.io/name", "actions.github.com/", "actions-runner-controller/", "runner-scale-set-id")
 }

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -31,7 +32,38 @@ func (c *converter) proxy(d *draft, source *manifest.Node) {
 	}
 	proxy.NoProxy = read[[]string](c.tracker, source.Get("noProxy"))
 	d.Spec.Proxy = proxy
-	c.note(source, "now holds for the runners and Docker. The operator's own calls to GitHub follow its HTTPS_PROXY and NO_PROXY, so set those too.")
+	c.note(source, "holds for the runners. The operator's own calls to GitHub follow its HTTPS_PROXY and NO_PROXY, so set those too.")
+}
+
+// reportProxy says how the finished pool uses its proxy differently from ARC.
+func (c *converter) reportProxy(d *draft, source *manifest.Node) {
+	proxy := d.Spec.Proxy
+	if proxy == nil {
+		return
+	}
+	if proxy.SecretRef != nil && !fitsInURL(c.find("Secret", d.Namespace, proxy.SecretRef.Name)) {
+		c.warn(source, "ARC URL-encoded the login in Secret %q, and a pool puts it into the proxy's URL as it is. If it holds anything but "+
+			"letters, digits and -._~, store it URL-encoded in a new Secret, such as a%%2Fb for a/b, and name that in proxy.secretRef.", proxy.SecretRef.Name)
+	}
+	if d.Spec.Docker != nil {
+		c.warn(source, "now also holds for Docker and its containers, which under ARC had no proxy. Add the registries and services that "+
+			"they must reach directly to proxy.noProxy.")
+	}
+	if runner := findContainer(&d.Spec.PodTemplateSpec.Spec, runnerContainer); runner != nil {
+		for _, variable := range runner.Env {
+			if slices.Contains([]string{"http_proxy", "https_proxy", "no_proxy"}, strings.ToLower(variable.Name)) {
+				c.warn(source, "the template's %s now wins over this, in upper and lower case, which it did not under ARC. Keep one of the two.", variable.Name)
+			}
+		}
+	}
+}
+
+// fitsInURL reports whether the input shows that a Secret's login needs no encoding.
+func fitsInURL(secret *manifest.Node) bool {
+	return !slices.ContainsFunc([]string{"username", "password"}, func(key string) bool {
+		holder, text := dataOf(secret, key)
+		return holder == nil || url.QueryEscape(text) != text
+	})
 }
 
 // proxyURL reads a proxy's address, and keeps a login in it from being printed.
@@ -66,5 +98,6 @@ func (c *converter) caBundle(d *draft, source *manifest.Node) {
 		Name: read[string](c.tracker, reference.Get("name")),
 		Key:  read[string](c.tracker, reference.Get("key")),
 	}
-	c.drop(source.Get("runnerMountPath"), "the runner, its tools and Docker trust caBundleRef without it. If a script reads this path, mount the ConfigMap there.")
+	c.warn(source, "becomes caBundleRef, which adds an init container that needs /bin/sh in the runner's image, and points SSL_CERT_FILE and "+
+		"the like at one bundle. If a job installs a CA of its own, add that to the ConfigMap.")
 }

@@ -2,6 +2,7 @@ package convert
 
 import (
 	"cmp"
+	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,10 +26,16 @@ func (c *converter) autoscalingRunnerSet(d *draft) {
 	c.vault(d, spec.Get("vaultConfig"))
 	for _, key := range []string{
 		"autoscalingListener", "listenerServiceAccountMetadata", "listenerRoleMetadata", "listenerRoleBindingMetadata",
-		"listenerConfigSecretMetadata", "ephemeralRunnerSetMetadata", "ephemeralRunnerMetadata", "ephemeralRunnerConfigSecretMetadata",
+		"listenerConfigSecretMetadata", "ephemeralRunnerConfigSecretMetadata",
 	} {
 		c.drop(spec.Get(key), noSuchObject)
 	}
+	inherited := c.inherit(spec.Get("ephemeralRunnerMetadata"), spec.Get("ephemeralRunnerSetMetadata"))
+	maps.Copy(inherited.Labels, read[map[string]string](c.tracker, d.source.Get("metadata", "labels")))
+	c.labelScaleSetPods(d, d.Name, inherited)
+	c.keepLaunch(d, spec.Get("template", "spec", "containers"))
+	c.reportProxy(d, spec.Get("proxy"))
+	c.keepDefaultAccount(d)
 	c.replaceChartObjects(d, spec)
 }
 
@@ -81,7 +88,11 @@ func (c *converter) scaleSet(d *draft, spec *manifest.Node, name string, labels 
 	c.drop(spec.Get("listenerTemplate"), "there is no listener pod, as the operator listens itself. Set resources and placement on the operator.")
 	c.drop(spec.Get("listenerMetrics"), "there is no listener pod. Scrape the operator, and move dashboards and alerts to its metrics.")
 	c.podTemplate(d, spec.Get("template"))
+	if containers := spec.Get("template", "spec", "containers"); !containers.Empty() && itemNamed(containers, runnerContainer) == nil {
+		c.warn(containers, "has no container named runner, which ARC needs too, so the pool adds one with GitHub's image. If one of these is the runner, name it so.")
+	}
 	c.fitForJIT(d, spec.Get("template", "spec"))
+	c.note(spec, "while ARC still serves this scale set, set scaling.scaleSet.standby: true before you apply the pool, and follow docs/hand-over.md.")
 }
 
 // scope reads githubConfigUrl. It never echoes the address, which may hold a login.

@@ -1,16 +1,28 @@
 package convert
 
-import "github.com/runneroperator/runner-operator/internal/cli/manifest"
+import (
+	"cmp"
+
+	"github.com/runneroperator/runner-operator/internal/cli/manifest"
+)
 
 // tracker accounts for every input field. Reading a value through it marks that value as handled, and any field
 // that is not handled in the end gets a warning. So a field that ARC adds later is reported, with no change here.
 type tracker struct {
 	handled map[*manifest.Node]bool
 	// entered holds the mappings and lists whose children are accounted for one by one.
-	entered     map[*manifest.Node]bool
+	entered map[*manifest.Node]bool
+	// origins holds, for each node that was made or moved, the node of the input that it stands for.
+	origins     map[*manifest.Node]*manifest.Node
 	diagnostics []manifest.Diagnostic
 	errs        []error
 }
+
+func newTracker() *tracker {
+	return &tracker{handled: map[*manifest.Node]bool{}, entered: map[*manifest.Node]bool{}, origins: map[*manifest.Node]*manifest.Node{}}
+}
+
+func (t *tracker) origin(n *manifest.Node) *manifest.Node { return cmp.Or(t.origins[n], n) }
 
 func (t *tracker) markHandled(n *manifest.Node) {
 	if n != nil {
@@ -19,11 +31,11 @@ func (t *tracker) markHandled(n *manifest.Node) {
 }
 
 func (t *tracker) note(n *manifest.Node, format string, args ...any) {
-	t.diagnostics = append(t.diagnostics, n.Diagnosticf(manifest.Note, format, args...))
+	t.diagnostics = append(t.diagnostics, t.origin(n).Diagnosticf(manifest.Note, format, args...))
 }
 
 func (t *tracker) warn(n *manifest.Node, format string, args ...any) {
-	t.diagnostics = append(t.diagnostics, n.Diagnosticf(manifest.Warning, format, args...))
+	t.diagnostics = append(t.diagnostics, t.origin(n).Diagnosticf(manifest.Warning, format, args...))
 }
 
 // drop leaves a field out, with advice. A field that sets nothing loses nothing.
@@ -44,7 +56,7 @@ func (t *tracker) notNeeded(n *manifest.Node, reason string) {
 
 func (t *tracker) fail(n *manifest.Node, format string, args ...any) {
 	t.markHandled(n)
-	t.errs = append(t.errs, n.Errorf(format, args...))
+	t.errs = append(t.errs, t.origin(n).Errorf(format, args...))
 }
 
 // enter returns the mapping at the end of keys, or nil, and makes its fields count one by one.
