@@ -93,7 +93,7 @@ func Convert(ctx context.Context, renderer *render.Renderer, objects []*manifest
 	for _, object := range objects {
 		switch {
 		case c.used[object]:
-		case isLooseValues(object):
+		case isLooseValues(object, files):
 			files = append(files, object)
 		default:
 			c.convert(object)

@@ -10,11 +10,9 @@ import (
 )
 
 func isExperimental(values *manifest.Node) bool {
-	if values.Get("scaleset") != nil || values.Get("auth", "githubToken") != nil && values.Get("auth", "url") != nil {
-		return true
-	}
-	return values.Get("auth", "url") != nil && values.Get("auth", "secretName") != nil ||
-		slices.ContainsFunc([]string{"mode", "pod", "container", "dind", "kubernetesMode"}, func(key string) bool { return values.Get("runner", key) != nil })
+	hasAuth := func(key string) bool { return values.Get("auth", key) != nil }
+	return values.Get("scaleset") != nil || values.Get("runner", "kubernetesMode") != nil ||
+		hasAuth("url") && slices.ContainsFunc([]string{"secretName", "githubToken", "app"}, hasAuth)
 }
 
 // experimentalPaths says where the stable chart has each value of the experimental one.

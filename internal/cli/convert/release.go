@@ -80,10 +80,10 @@ func namesChart(reference string) bool {
 	return strings.Contains(name, chartName) && !strings.Contains(name, "controller")
 }
 
-// isChartValues reports whether a mapping holds values of the scale set's chart, whole or in part.
+// isChartValues reports whether a mapping has a value that only the scale set's charts have.
 func isChartValues(n *manifest.Node) bool {
 	has := func(key string) bool { return n.Get(key) != nil }
-	return slices.ContainsFunc(chartKeys, has) || n.Get("template", "spec") != nil && n.Get("kind") == nil || isExperimental(n)
+	return slices.ContainsFunc(chartKeys, has) || isExperimental(n)
 }
 
 // subcharts returns the values that an umbrella chart hands to the scale set's chart, by its name or an alias.
@@ -96,6 +96,7 @@ func subcharts(values *manifest.Node) []*manifest.Node {
 // deploy converts a release that a GitOps object describes, and reports whether it is a scale set at all.
 func (c *converter) deploy(r *release) bool {
 	if !r.ofChart && !isChartValues(r.values) && len(subcharts(r.values)) == 0 {
+		c.warnOfHiddenScaleSet(r.values)
 		return false
 	}
 	for _, reference := range r.unfollowed {
@@ -154,13 +155,20 @@ func (c *converter) chart(r *release) {
 	}
 }
 
-// isLooseValues reports whether a document is a file of Helm values that concerns a scale set.
-func isLooseValues(object *manifest.Node) bool {
+// isLooseValues reports whether a document is a file of Helm values that concerns a scale set, by itself or as a layer
+// over the earlier ones.
+func isLooseValues(object *manifest.Node, earlier []*manifest.Node) bool {
 	if object.Get("kind") != nil || object.Get("apiVersion") != nil {
 		return false
 	}
+	for _, file := range earlier {
+		overridden := func(inner *manifest.Node) bool { return object.Get(inner.Key) != nil }
+		if slices.ContainsFunc(subcharts(file), overridden) || isExperimental(file) && (object.Get("runner") != nil || object.Get("auth") != nil) {
+			return true
+		}
+	}
 	isForeign := func(child *manifest.Node) bool { return !slices.Contains(sharedKeys, child.Key) }
-	return isChartValues(object) || len(subcharts(object)) > 0 || !slices.ContainsFunc(object.Children, isForeign)
+	return isChartValues(object) || object.Get("template", "spec") != nil || len(subcharts(object)) > 0 || !slices.ContainsFunc(object.Children, isForeign)
 }
 
 // valuesFiles converts the files that no GitOps object refers to. Each lies over those before it, as with helm -f,
@@ -177,7 +185,7 @@ func (c *converter) valuesFiles(files []*manifest.Node) {
 		c.layer(releases[len(releases)-1], file)
 	}
 	for _, r := range releases {
-		if isChartValues(r.values) || len(subcharts(r.values)) > 0 {
+		if isChartValues(r.values) || r.values.Get("template") != nil || len(subcharts(r.values)) > 0 {
 			c.release(r)
 		} else {
 			c.skip(r.source)

@@ -60,6 +60,8 @@ func TestWhatPeopleKeepInGitIsRead(t *testing.T) {
 		{"nor is one in another form", []string{"f", "{kind: ApplicationSet, spec: {source: {chart: gha-runner-scale-set}}}", "g", named}, []string{"\n1 warnings"}},
 		{"the controller's release is no scale set", []string{"f", strings.Replace(flux("values: {replicaCount: 1}"), "-set", "-set-controller", 1), "g", named},
 			[]string{"0 warnings, 1 objects"}},
+		{"nor is another chart's with a pod template", []string{"f", argo("source: {chart: web, helm: {valuesObject: {job: {template: {spec: {}}}, runner: {mode: a}}}}"),
+			"g", named}, []string{"0 warnings, 1 objects"}},
 		{"Argo CD's text and parameters", []string{"f", argo(`source: {chart: gha-runner-scale-set, helm: {releaseName: r, values: "{` + inline + `}", parameters: [
 			{name: containerMode.type, value: dind}, {name: "template.spec.containers[0].name", value: runner}, {name: 'labels.a\.b/c', value: d}]}}`)},
 			[]string{"pool ci/r", "docker is privileged", "label a.b/c=d", clean}},
@@ -69,7 +71,7 @@ func TestWhatPeopleKeepInGitIsRead(t *testing.T) {
 		{"a file that is missing", []string{"f", multiSource, "g", named}, []string{"add the file ci/values.yaml with -f"}},
 		{"Argo CD's chart in git", []string{"f", argo("source: {path: charts/ci}"), "charts/ci/values.yaml", "set: {" + inline + "}"}, []string{"pool ci/app", clean}},
 		{"an umbrella chart with aliases", []string{"f", "other: {a: b}\nsmall: {" + inline + ", runnerScaleSetName: s}\nbig: {" + inline + ", runnerScaleSetName: b}",
-			"g", "big: {labels: {a: b}, minRunners: 1}"}, []string{"pool /b", "label a=b", "0 warnings, 2 objects"}},
+			"g", "big: {labels: {a: b}}"}, []string{"pool /b", "label a=b", "0 warnings, 2 objects"}},
 		{"layers", []string{"f", named + "labels: {a: f, b: f, c: f}", "g", "runnerScaleSetName: prod\nlabels: {b: g, c: null}\ntypo: 1"},
 			[]string{"pool /prod", "label a=f", "label b=g", "!label c=", "warning: g:3: typo", "1 warnings, 1 objects"}},
 		{"whole files stay apart", []string{"f", named, "g", valuesHead + "runnerScaleSetName: g"}, []string{"0 warnings, 2 objects"}},
