@@ -21,6 +21,7 @@ const (
 	tlsVolume       = "github-server-tls-cert"
 
 	envHooks            = "ACTIONS_RUNNER_CONTAINER_HOOKS"
+	envWaitForDocker    = "RUNNER_WAIT_FOR_DOCKER_IN_SECONDS"
 	envRequireContainer = "ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER"
 )
 
@@ -98,7 +99,7 @@ func (c *converter) dind(d *draft, mode *manifest.Node) {
 	}
 	runner := runnerOf(spec)
 	defaultEnv(runner, "DOCKER_HOST", chartDockerHost)
-	defaultEnv(runner, "RUNNER_WAIT_FOR_DOCKER_IN_SECONDS", "120")
+	defaultEnv(runner, envWaitForDocker, "120")
 	supplyMount(runner, socketVolume, "/var/run")
 	defaultEmptyDir(spec, socketVolume, corev1.EmptyDirVolumeSource{})
 	spec.InitContainers = slices.Insert(spec.InitContainers, 0, corev1.Container{

@@ -99,8 +99,10 @@ func (c *converter) experimentalMetadata(stable, resources *manifest.Node) {
 		case "all":
 			metadata := c.enter(object, "metadata")
 			c.put(stable, "labels", metadata.Get("labels"))
-			c.markHandled(metadata.Get("annotations"))
-			c.put(stable, "template.metadata.annotations", c.overlay(metadata.Get("annotations"), stable.Get("template", "metadata", "annotations")))
+			for _, key := range []string{"labels", "annotations"} {
+				c.markHandled(metadata.Get(key))
+				c.put(stable, "template.metadata."+key, c.overlay(metadata.Get(key), stable.Get("template", "metadata", key)))
+			}
 		case "autoscalingRunnerSet", "ephemeralRunnerSet", "ephemeralRunner":
 			c.put(stable, "resourceMeta."+object.Key, c.enter(object).Get("metadata"))
 		default:
@@ -108,6 +110,14 @@ func (c *converter) experimentalMetadata(stable, resources *manifest.Node) {
 				c.drop(object, noSuchObject)
 			}
 		}
+	}
+	if labels := stable.Get("template", "metadata", "labels"); labels != nil {
+		// The chart overrides its own labels, and tracking labels are reported with the set's.
+		labels.Children = slices.DeleteFunc(labels.Children, func(label *manifest.Node) bool {
+			own := []string{"app.kubernetes.io/name", "app.kubernetes.io/instance", "app.kubernetes.io/version", "app.kubernetes.io/managed-by", "helm.sh/chart"}
+			return slices.Contains(own, label.Key) || hasAnyPrefix(label.Key, "actions.github.com/") ||
+				isTrackingLabel(label.Key) && stable.Get("labels", label.Key) != nil
+		})
 	}
 	c.put(stable, `template.metadata.labels.app\.kubernetes\.io/part-of`, c.made(stable, manifest.Scalar, "gha-rs"))
 }
@@ -182,21 +192,26 @@ func (c *converter) experimentalHooks(stable, settings, mode *manifest.Node) {
 }
 
 func (c *converter) experimentalDaemon(d *draft, settings *manifest.Node) {
-	for _, key := range []string{"copyRunnerExternals", "dockerGroupId", "waitForDockerInSeconds"} {
-		c.notNeeded(settings.Get(key), "a pool starts its runner once Docker is ready, and has prepared the socket and the externals.")
+	for _, key := range []string{"copyRunnerExternals", "dockerGroupId"} {
+		c.notNeeded(settings.Get(key), "a pool always copies the externals, and lets every user of the pod use the socket.")
 	}
 	if socket := settings.Get("dockerSock"); socket.String() == chartDockerHost {
 		c.markHandled(socket)
 	} else {
 		c.drop(socket, "Docker's socket is at %s. Change what uses the old path.", chartDockerHost)
 	}
+	spec := &d.Spec.PodTemplateSpec.Spec
+	if seconds := read[string](c.tracker, settings.Get("waitForDockerInSeconds")); seconds != "" {
+		env := runnerOf(spec).Env
+		env[slices.IndexFunc(env, func(variable corev1.EnvVar) bool { return variable.Name == envWaitForDocker })].Value = seconds
+	}
+	c.notNeeded(settings.Get("container", "name"), "a pool's daemon is always named docker.")
 	own := read[corev1.Container](c.tracker, settings.Get("container"))
 	if len(own.Args)+len(own.Command) > 0 {
 		c.warn(settings.Get("container"), "left out its command and args. Add dockerd's flags, without --host and --group, to the args "+
 			"of the container named docker.")
 	}
 	// This chart starts the daemon after the template's init containers.
-	spec := &d.Spec.PodTemplateSpec.Spec
 	own.Name, own.Command, own.Args = dockerContainer, nil, nil
 	own.VolumeMounts = append(own.VolumeMounts, spec.InitContainers[0].VolumeMounts...)
 	keepUnprivileged(own.SecurityContext)

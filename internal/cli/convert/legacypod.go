@@ -165,9 +165,10 @@ func (c *converter) dropOverridden(d *draft, config *manifest.Node, workDir stri
 		"RUNNER_WORKDIR": workDir, "RUNNER_EPHEMERAL": strconv.FormatBool(d.Spec.Ephemeral), "RUNNER_STATUS_UPDATE_HOOK": "false",
 		"DOCKER_ENABLED": strconv.FormatBool(mode == dockerBeside || mode == dockerWithin), "DOCKERD_IN_RUNNER": strconv.FormatBool(mode == dockerWithin),
 	}
-	if mode == dockerBeside {
+	switch mode {
+	case dockerBeside:
 		fromARC["DOCKER_HOST"] = legacyDockerHost
-	} else if mode == jobsAsPods {
+	case jobsAsPods:
 		fromARC[envHooks], fromARC[envRequireContainer] = legacyHooks, "true"
 	}
 	runner := runnerOf(&d.Spec.PodTemplateSpec.Spec)
