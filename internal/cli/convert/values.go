@@ -15,7 +15,7 @@ import (
 // values converts the values of the gha-runner-scale-set chart. It returns nil where they lack a name.
 func (c *converter) values(r *release) *draft {
 	values := c.enter(r.values)
-	name := cmp.Or(read[string](c.tracker, values.Get("runnerScaleSetName")), r.name)
+	name := cmp.Or(read[string](c.tracker, values.Get("runnerScaleSetName")), r.name, c.Release)
 	if name == "" {
 		c.fail(values, "these Helm values have no runnerScaleSetName, so runs-on uses the release's name: give it with --name")
 		return nil
