@@ -31,7 +31,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 	} else {
 		r.syncPrerequisites(p, seen, plan.Summary)
 		r.syncChecks(p, seen, plan.Summary)
-		p.tasks.disruptionBudget.Sync(p.scheduler, r.kube, seen.gar, plan.Summary.Busy)
+		p.tasks.disruptionBudget.Sync(p.scheduler, r.kube, seen.gar, len(seen.Pods), plan.Summary.Busy)
 	}
 
 	p.debounceUntil.Store(new(seen.now.Add(time.Duration(len(seen.Pods)) * debouncePerPod)))

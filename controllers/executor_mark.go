@@ -2,32 +2,37 @@ package controllers
 
 import (
 	"context"
+	"maps"
 	"strconv"
 	"strings"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
-	"k8s.io/utils/ptr"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
-// keepOff holds the annotations that keep node autoscalers away from a pod.
-var keepOff = map[string]string{
-	"cluster-autoscaler.kubernetes.io/safe-to-evict": "false",
-	"karpenter.sh/do-not-disrupt":                    "true",
-}
-
 // mark says on the pod, in one write, whether it has a job and whose.
 func (e *executor) mark(ctx context.Context, action runner.Action) runner.Result {
-	template := ptr.Deref(e.gar.Spec.PodTemplateSpec, v1alpha1.PodTemplate{}).Metadata
-	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, action.Pod, busyPatch(action.Busy, action.Job, template.Annotations))
+	patch := busyPatch(action.Busy, action.Job)
+	hints := podspec.AutoscalerHints(e.gar, action.Busy)
+	maps.Copy(patch.Metadata.Annotations, hints)
+	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, action.Pod, patch)
+	if kube.Refused(err) && len(hints) > 0 {
+		// The label matters more than the hints. They are removed, or a busy pod would still say that it is safe to evict.
+		for key := range hints {
+			patch.Metadata.Annotations[key] = nil
+		}
+		pod, err = patchPod(ctx, e.kube, e.gar.Namespace, action.Pod, patch)
+	}
 	return e.result(pod, err, "set the busy label of a runner's pod")
 }
 
-func busyPatch(busy bool, job demand.Job, fromTemplate map[string]string) podPatch {
+func busyPatch(busy bool, job demand.Job) podPatch {
 	labels := map[string]*string{v1alpha1.LabelBusy: nil, v1alpha1.LabelRepository: orNil(labelValue(job.Repository))}
 	annotations := map[string]*string{
 		v1alpha1.AnnotationRepository: orNil(plainText(job.Repository)),
@@ -41,14 +46,6 @@ func busyPatch(busy bool, job demand.Job, fromTemplate map[string]string) podPat
 	}
 	if busy {
 		labels[v1alpha1.LabelBusy] = new("true")
-	}
-	for key, value := range keepOff {
-		if _, set := fromTemplate[key]; set {
-			continue
-		}
-		if annotations[key] = nil; busy {
-			annotations[key] = &value
-		}
 	}
 	var patch podPatch
 	patch.Metadata.Labels, patch.Metadata.Annotations = labels, annotations

@@ -22,7 +22,7 @@ import (
 
 func (e *executor) create(ctx context.Context, name string) runner.Result {
 	pod := podspec.Rename(e.spec.template, name)
-	err := e.kube.Create(ctx, pod)
+	err := kube.CreatePod(ctx, e.kube, e.gar, pod)
 	switch {
 	case err == nil:
 		return e.result(pod, nil, "")
@@ -37,11 +37,8 @@ func (e *executor) create(ctx context.Context, name string) runner.Result {
 }
 
 func (e *executor) podRefused(err error) *problem.Problem {
-	general := kube.CallFailed("create a runner's pod", err)
-	refused := apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) ||
-		strings.Contains(err.Error(), "admission webhook")
-	if !refused || general.Reason == v1alpha1.ReasonQuotaExceeded || kube.LacksPermission(err) {
-		return general
+	if !kube.Refused(err) {
+		return kube.CallFailed("create a runner's pod", err)
 	}
 	fix := "Correct spec.podTemplateSpec."
 	switch {

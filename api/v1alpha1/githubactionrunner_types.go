@@ -151,6 +151,10 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	DrainTimeout Duration `json:"drainTimeout,omitempty"`
 
+	// DisruptionBudget makes evictions wait for busy pods, with a PodDisruptionBudget. The default is true. With false, an evicted pod has drainTimeout to finish its job.
+	// +optional
+	DisruptionBudget *bool `json:"disruptionBudget,omitempty"`
+
 	// StartTimeout is how long a scheduled pod may take to come online before it is replaced.
 	// +kubebuilder:default="10m"
 	// +kubebuilder:validation:XValidation:rule="self.matches('[1-9]')",message="startTimeout must be above zero, such as 10m"

@@ -137,6 +137,11 @@ func (in *GithubActionRunnerSpec) DeepCopyInto(out *GithubActionRunnerSpec) {
 		*out = new(Scaling)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.DisruptionBudget != nil {
+		in, out := &in.DisruptionBudget, &out.DisruptionBudget
+		*out = new(bool)
+		**out = **in
+	}
 	if in.Docker != nil {
 		in, out := &in.Docker, &out.Docker
 		*out = new(Docker)

@@ -9,6 +9,7 @@ resources:
   - ghes-proxy-ca.yaml
   - gpu.yaml
   - spot.yaml
+  - no-disruption-budget.yaml
   - arm64.yaml
   - network-policy.yaml
   - restricted.yaml

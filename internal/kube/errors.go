@@ -60,6 +60,14 @@ func OutcomeUnknown(err error) bool {
 	return status.Status().Code >= http.StatusInternalServerError && !strings.Contains(err.Error(), "admission webhook")
 }
 
+// Refused reports whether validation or a policy rejected what a write holds, as opposed to RBAC or a quota.
+func Refused(err error) bool {
+	if err == nil || LacksPermission(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), " quota") {
+		return false
+	}
+	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || strings.Contains(err.Error(), "admission webhook")
+}
+
 // LacksPermission reports whether RBAC, as opposed to admission, rejected a call.
 func LacksPermission(err error) bool {
 	return apierrors.IsForbidden(err) && strings.Contains(err.Error(), " cannot ") && strings.Contains(err.Error(), " in API group ")

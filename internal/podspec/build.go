@@ -181,6 +181,7 @@ func metadata(gar *v1alpha1.GithubActionRunner, podName, runnerContainer string)
 	metav1.SetMetaDataLabel(&meta, v1alpha1.LabelPool, gar.Name)
 	metav1.SetMetaDataAnnotation(&meta, v1alpha1.AnnotationTemplateHash, Hash(gar))
 	metav1.SetMetaDataAnnotation(&meta, v1alpha1.AnnotationRegistration, string(registration(gar)))
+	addAutoscalerHints(gar, &meta)
 	return meta
 }
 

@@ -2,13 +2,12 @@ package tasks
 
 import (
 	"context"
-	"math"
 	"time"
 
 	policyv1 "k8s.io/api/policy/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-	"k8s.io/apimachinery/pkg/util/intstr"
 	"k8s.io/utils/ptr"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -17,22 +16,28 @@ import (
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
+// budgetInterval is how often the PodDisruptionBudget is read while jobs run or it cannot be written, in case somebody
+// deleted it or granted a missing permission.
+const budgetInterval = time.Minute
+
+// budgetGoal is what should become of a pool's PodDisruptionBudget.
+type budgetGoal int
+
 const (
-	// budgetLinger is how long the PodDisruptionBudget outlasts the pool's last job. One that stays unmet for 15
-	// minutes fires kube-prometheus's alert KubePdbNotEnoughHealthyPods.
-	budgetLinger = 10 * time.Minute
-	// budgetInterval is how often it is read, in case somebody deleted it or granted a missing permission.
-	budgetInterval = time.Minute
+	// budgetIfFound corrects a budget and creates none. An earlier release may have left one that is unmet.
+	budgetIfFound budgetGoal = iota
+	budgetPresent
+	budgetAbsent
 )
 
 // DisruptionBudget keeps a PodDisruptionBudget that makes evictions wait for busy pods.
 type DisruptionBudget struct {
-	// The input is minAvailable. The value is a problem that only an administrator can fix, and so is retried slowly.
-	task      task[int, *problem.Problem]
-	keepUntil time.Time
+	// The value is a problem that only an administrator can fix, and so is retried slowly.
+	task    task[budgetGoal, *problem.Problem]
+	hadPods bool
 }
 
-// Problem returns why the pool cannot have a PodDisruptionBudget.
+// Problem returns why the PodDisruptionBudget is not as the pool asks.
 func (b *DisruptionBudget) Problem() *problem.Problem {
 	if last := b.task.latest(); last != nil {
 		return last.value
@@ -40,55 +45,82 @@ func (b *DisruptionBudget) Problem() *problem.Problem {
 	return nil
 }
 
-// Sync creates the PodDisruptionBudget if the pool has had a busy runner recently, and otherwise deletes it.
-func (b *DisruptionBudget) Sync(s *Scheduler, c kube.Client, gar *v1alpha1.GithubActionRunner, busy int) {
-	if busy > 0 {
-		b.keepUntil = s.Now().Add(budgetLinger)
+// Sync creates the PodDisruptionBudget with the pool's first pod, so that it is there before the first busy label. It
+// then stays, and costs a job no write.
+func (b *DisruptionBudget) Sync(s *Scheduler, c kube.Client, gar *v1alpha1.GithubActionRunner, pods, busy int) {
+	b.hadPods = b.hadPods || pods > 0
+	goal := budgetIfFound
+	switch {
+	case !ptr.Deref(gar.Spec.DisruptionBudget, true):
+		goal = budgetAbsent
+	case b.hadPods:
+		goal = budgetPresent
 	}
-	minAvailable := 0
-	if s.Now().Before(b.keepUntil) {
-		// Pods have no scale subresource to take a percentage of, so the budget asks for every pod that could be busy.
-		minAvailable = min(max(gar.Spec.MaxRunners, busy), math.MaxInt32)
-		s.EnqueueAt(b.keepUntil)
-	}
-	work := func(ctx context.Context) (*problem.Problem, error) { return writeBudget(ctx, c, gar, minAvailable) }
-	if minAvailable == 0 && b.Problem() == nil {
-		b.task.once(s, minAvailable, work)
+	work := func(ctx context.Context) (*problem.Problem, error) { return writeBudget(ctx, c, gar, goal) }
+	if goal == budgetPresent && busy > 0 || b.Problem() != nil {
+		b.task.every(s, budgetInterval, goal, work)
 	} else {
-		b.task.every(s, budgetInterval, minAvailable, work)
+		b.task.once(s, goal, work)
 	}
 }
 
-// writeBudget deletes the PodDisruptionBudget for a minAvailable of 0.
-func writeBudget(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner, minAvailable int) (*problem.Problem, error) {
+// budgetSpec sets neither minAvailable nor maxUnavailable. Kubernetes then expects no pods and desires none, so the
+// budget is never unmet. It allows no disruption while it expects no pods, and lets an unready pod go only while it
+// desires some. No number does as well: one above the count of busy pods is unmet, and one below it allows an eviction.
+func budgetSpec(gar *v1alpha1.GithubActionRunner) policyv1.PodDisruptionBudgetSpec {
+	return policyv1.PodDisruptionBudgetSpec{
+		Selector: &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelPool: gar.Name, v1alpha1.LabelBusy: "true"}},
+	}
+}
+
+func writeBudget(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner, goal budgetGoal) (*problem.Problem, error) {
 	budget := &policyv1.PodDisruptionBudget{ObjectMeta: kube.ChildMeta(gar, gar.Name+"-busy")}
 	found := &policyv1.PodDisruptionBudget{}
-	wanted := intstr.FromInt(minAvailable)
 	err := c.GetChild(ctx, gar, budget.Name, found)
-	upToDate := metav1.IsControlledBy(found, gar) && ptr.Equal(found.Spec.MinAvailable, &wanted)
+	upToDate := metav1.IsControlledBy(found, gar) && hasBudgetSpec(gar, found)
 	owned := kube.Claim(gar, found)
 	switch {
-	case err != nil && !apierrors.IsNotFound(err):
-	case minAvailable == 0 && owned:
-		err = client.IgnoreNotFound(c.Delete(ctx, found, client.Preconditions{UID: &found.UID}))
-	case minAvailable == 0 || upToDate:
+	case err != nil && !apierrors.IsNotFound(err) && !apierrors.IsForbidden(err):
+		return nil, err
+	case goal != budgetPresent && !owned:
+		return nil, nil
+	case goal == budgetAbsent:
+		return deleteBudget(ctx, c, found)
+	case upToDate:
 		return nil, nil
 	case err == nil && !owned:
 		return noBudget(kube.NameTaken("PodDisruptionBudget", budget.Name)), nil
-	default:
+	case !apierrors.IsForbidden(err):
 		if owned {
 			budget = found
 		}
-		budget.Spec = policyv1.PodDisruptionBudgetSpec{
-			MinAvailable: &wanted,
-			Selector:     &metav1.LabelSelector{MatchLabels: map[string]string{v1alpha1.LabelPool: gar.Name, v1alpha1.LabelBusy: "true"}},
-		}
+		budget.Spec = budgetSpec(gar)
 		err = c.Save(ctx, budget)
 	}
-	if apierrors.IsForbidden(err) {
-		return noBudget(kube.CallFailed("keep PodDisruptionBudget "+budget.Name, err)), nil
+	if !apierrors.IsForbidden(err) && !kube.Refused(err) {
+		return nil, err
 	}
-	return nil, err
+	cause := kube.CallFailed("keep PodDisruptionBudget "+budget.Name, err)
+	if cause.Fix == "" {
+		cause = cause.WithFix("Exempt it from the policy that refuses it, or set spec.disruptionBudget to false.")
+	}
+	return noBudget(cause), nil
+}
+
+// hasBudgetSpec ignores unhealthyPodEvictionPolicy, which a cluster's policy may add again after each write.
+func hasBudgetSpec(gar *v1alpha1.GithubActionRunner, budget *policyv1.PodDisruptionBudget) bool {
+	spec := budget.Spec
+	spec.UnhealthyPodEvictionPolicy = nil
+	return equality.Semantic.DeepEqual(spec, budgetSpec(gar))
+}
+
+func deleteBudget(ctx context.Context, c kube.Client, budget *policyv1.PodDisruptionBudget) (*problem.Problem, error) {
+	err := client.IgnoreNotFound(c.Delete(ctx, budget, client.Preconditions{UID: &budget.UID}))
+	if !apierrors.IsForbidden(err) && !kube.Refused(err) {
+		return nil, err
+	}
+	return problem.New(v1alpha1.ReasonNoDisruptionBudget, "A node drain is still held back, although spec.disruptionBudget is false. %s",
+		kube.CallFailed("delete PodDisruptionBudget "+budget.Name, err).Message).WithFix("Delete it by hand."), nil
 }
 
 func noBudget(cause *problem.Problem) *problem.Problem {

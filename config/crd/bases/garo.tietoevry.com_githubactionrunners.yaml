@@ -111,6 +111,11 @@ spec:
                 - LeastRecent
                 - MostRecent
                 type: string
+              disruptionBudget:
+                description: DisruptionBudget makes evictions wait for busy pods,
+                  with a PodDisruptionBudget. The default is true. With false, an
+                  evicted pod has drainTimeout to finish its job.
+                type: boolean
               docker:
                 description: Docker adds a Docker daemon to each pod, as the privileged
                   native sidecar "docker".

@@ -48,7 +48,7 @@ func (e *examination) dryRun(ctx context.Context, pod *corev1.Pod) {
 	const check = "pod"
 	// Setting an owner can take a permission that only the operator needs.
 	pod.OwnerReferences[0].BlockOwnerDeletion = nil
-	err := e.opCtx.Create(ctx, pod, client.DryRunAll)
+	err := kube.CreatePod(ctx, e.opCtx, e.gar, pod, client.DryRunAll)
 	var answer apierrors.APIStatus
 	switch {
 	case err == nil:

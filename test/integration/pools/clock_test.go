@@ -52,21 +52,24 @@ func startControllerWithClock(e *rigtest.Env) (skip func(time.Duration)) {
 	return func(d time.Duration) { skipped.Add(int64(d)) }
 }
 
-func TestTheDisruptionBudgetGoesTenMinutesAfterTheLastJob(t *testing.T) {
+func TestTheDisruptionBudgetOutlastsJobsAndComesBackIfDeleted(t *testing.T) {
 	e := rigtest.New(t)
 	skip := startControllerWithClock(e)
-	exists := func() bool { return e.Get("ci-busy", &policyv1.PodDisruptionBudget{}) }
+	budget := &policyv1.PodDisruptionBudget{}
+	exists := func() bool { return e.Get("ci-busy", budget) }
 	e.Apply(rigtest.Manifest("ci", "{minRunners: 1, maxRunners: 1, reconciliationPeriod: 1s}"))
 	job := e.HoldJobs(1, "ci")[0]
 	e.WaitForJobs(fakegithub.InProgress, job)
 	e.WaitFor("the PodDisruptionBudget", exists)
+	e.WaitForPool("ci", "the runner to be busy", func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.Busy == 1 })
+	e.Delete(budget)
+	skip(time.Minute)
+	e.WaitFor("the PodDisruptionBudget to come back", exists)
+
 	e.GitHub.ReleaseJob(job)
 	e.WaitForPool("ci", "the runner to be idle", func(pool *v1alpha1.GithubActionRunner) bool {
 		return pool.Status.Busy == 0 && e.Pods("ci")[0].Labels[v1alpha1.LabelBusy] == ""
 	})
-
-	skip(7 * time.Minute)
+	skip(11 * time.Minute)
 	e.HoldsUntil("the PodDisruptionBudget stays", exists, e.Reconciled("ci"))
-	skip(3 * time.Minute)
-	e.WaitFor("the PodDisruptionBudget to go", func() bool { return !exists() })
 }

@@ -60,7 +60,7 @@ func TestJobsSurviveTheCluster(t *testing.T) {
 			}
 			for _, pod := range e.Pods(kind) {
 				if pod.Name != busy.Name {
-					same(e, "the idle pod's marks", [3]string{}, marks(pod))
+					same(e, "the idle pod's marks", [3]string{"", "true", ""}, marks(pod))
 					e.Must(e.evict(pod))
 					e.waitUntilPodGone(pod)
 				}
@@ -69,7 +69,7 @@ func TestJobsSurviveTheCluster(t *testing.T) {
 			e.finish(job)
 			e.WaitFor("the marks to go", func() bool {
 				pod := &corev1.Pod{}
-				return !e.Get(busy.Name, pod) || marks(pod) == [3]string{} && e.evict(pod) == nil
+				return !e.Get(busy.Name, pod) || marks(pod) == [3]string{"", "true", ""} && e.evict(pod) == nil
 			})
 			e.waitUntilPodGone(busy)
 			e.settle(kind, 2)
@@ -97,28 +97,6 @@ func TestJobsSurviveTheCluster(t *testing.T) {
 	})
 }
 
-// A budget lingers ten minutes after the last job, which a new operator does not know of.
-func TestTheDisruptionBudgetComesWithTheFirstJobAndGoesWhenNoneIsRecent(t *testing.T) {
-	e := start(t)
-	exists := func() bool { return e.Get("ci-busy", &policyv1.PodDisruptionBudget{}) }
-	e.addPool("ci", "maxRunners: 1")
-	e.settle("ci", 1)
-	same(e, "a budget before any job", false, exists())
-
-	job := e.hold(1, "ci")
-	first := e.waitForBudget("ci")
-	e.Must(e.Operator.Restart(t.Context()))
-	e.PatchSpec("ci", "maxRunners: 7")
-	e.WaitFor("the budget to follow maxRunners", func() bool { return e.waitForBudget("ci").Spec.MinAvailable.IntValue() == 7 })
-	same(e, "the budget after a restart", first.UID, e.waitForBudget("ci").UID)
-
-	e.finish(job...)
-	e.waitForBusy("ci", 0)
-	e.stays("ci", "the budget lingers", exists)
-	e.Must(e.Operator.Restart(t.Context()))
-	e.WaitFor("the budget to go", func() bool { return !exists() })
-}
-
 func TestWithoutPermissionForDisruptionBudgetsAPoolServesAndSaysSo(t *testing.T) {
 	permissions, err := rig.ShippedPermissions()
 	if err != nil {
@@ -131,4 +109,6 @@ func TestWithoutPermissionForDisruptionBudgetsAPoolServesAndSaysSo(t *testing.T)
 	e.assertSays(degraded.Message, "drain", "service account")
 	e.finish(job)
 	e.recovers("ci", 2)
+	e.PatchSpec("ci", "disruptionBudget: false")
+	e.WaitForCondition("ci", v1alpha1.ConditionDegraded, "")
 }

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	"k8s.io/apimachinery/pkg/types"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -77,6 +78,11 @@ func assertTakeover(e *rigtest.Env, jobs []int64) {
 	e.HoldsUntil("every pod and registration stays", unchanged, e.RunnerLists(3), reconciles...)
 	for _, pool := range pools {
 		waitUntilSteady(e, pool.Name)
+		e.WaitFor("the released operator's budget to be met, and to allow no eviction", func() bool {
+			var budget policyv1.PodDisruptionBudget
+			return e.Get(pool.Name+"-busy", &budget) && budget.Status.ObservedGeneration == budget.Generation &&
+				budget.Status.CurrentHealthy == 1 && budget.Status.DesiredHealthy == 0 && budget.Status.DisruptionsAllowed == 0
+		})
 	}
 	e.HoldsUntil("every pod and registration stays", unchanged, e.RunnerLists(3))
 	if !slices.EqualFunc(sets, e.GitHub.ScaleSets(), func(a, b fakegithub.ScaleSet) bool { return a.ID == b.ID }) {

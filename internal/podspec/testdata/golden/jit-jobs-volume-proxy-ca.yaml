@@ -1,5 +1,6 @@
 metadata:
   annotations:
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
     garo.tietoevry.com/registration: JIT
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-ac6e3c8b9e4f5883

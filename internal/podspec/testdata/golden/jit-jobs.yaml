@@ -1,5 +1,6 @@
 metadata:
   annotations:
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
     garo.tietoevry.com/registration: JIT
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-9b446e0e44f4b304

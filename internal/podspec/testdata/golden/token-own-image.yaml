@@ -1,5 +1,6 @@
 metadata:
   annotations:
+    cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
     garo.tietoevry.com/registration: Token
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-a8b81abc96d2be04

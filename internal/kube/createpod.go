@@ -1,0 +1,21 @@
+package kube
+
+import (
+	"context"
+
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/podspec"
+)
+
+// CreatePod creates a runner's pod. If that is refused, it tries once more without the hints for node autoscalers,
+// because a policy's message need not say what it objects to.
+func CreatePod(ctx context.Context, c client.Writer, gar *v1alpha1.GithubActionRunner, pod *corev1.Pod, opts ...client.CreateOption) error {
+	err := c.Create(ctx, pod, opts...)
+	if Refused(err) && podspec.DropAutoscalerHints(gar, pod) {
+		return c.Create(ctx, pod, opts...)
+	}
+	return err
+}
