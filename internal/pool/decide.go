@@ -93,7 +93,7 @@ func (d *decision) ruleInputs() runner.Inputs {
 		CanCall: d.Connected && !d.Listing.Problem.Denied(), LockedOut: !d.Connected,
 		Draining: d.draining(), Frozen: d.Frozen != nil && !d.draining(),
 		StartTimeout: d.Settings.StartTimeout, DrainTimeout: d.Settings.DrainTimeout, StartDelay: d.starts.Delay,
-		InBurst: d.startsInFlight+d.gated >= burstSize,
+		InBurst: d.startsInFlight+d.gated >= burstSize, BlocksEviction: d.Settings.BlocksEviction,
 	}
 	if d.deleting() {
 		in.DrainDeadline = d.DeletedAt.Add(d.Settings.DrainTimeout)

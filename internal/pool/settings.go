@@ -33,6 +33,8 @@ type Settings struct {
 	NewestFirst           bool
 	// Standby is set while the pool leaves its scale set to another owner. Suspend is then set too.
 	Standby bool
+	// BlocksEviction is set for a pool with a PodDisruptionBudget.
+	BlocksEviction bool
 
 	MinTTL         time.Duration
 	Period         time.Duration
@@ -61,6 +63,7 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 		SharesJobs:     spec.UsesQueue(),
 		Suspend:        spec.Suspend || spec.OnStandby(),
 		Standby:        spec.OnStandby(),
+		BlocksEviction: ptr.Deref(spec.DisruptionBudget, true),
 		NewestFirst:    spec.DeletionOrder == v1alpha1.MostRecent,
 		MinTTL:         duration("minTtl", spec.MinTTL, 0),
 		ScaleDownDelay: duration("scaling.scaleDownDelay", scaling.ScaleDownDelay, v1alpha1.DefaultScaleDownDelay),

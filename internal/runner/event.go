@@ -121,6 +121,9 @@ func set[V interface {
 }
 
 func (r *Runner) setActivity(to Activity, now time.Time) {
+	if to == Working && r.Run.Activity != Working {
+		r.Run.onWorkBegins(now)
+	}
 	if set(r, &r.Run.Activity, to) {
 		r.Run.Since = now
 	}

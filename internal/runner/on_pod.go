@@ -95,7 +95,7 @@ func (r *Runner) onFirstView(pod *Pod, now time.Time) {
 	}
 	if pod.MarkedBusy {
 		// The label outlives the operator that set it.
-		r.Run.Activity, r.Run.OnlineAt = Working, now
+		r.Run.Activity, r.Run.OnlineAt, r.Run.StintSince = Working, now, now
 	}
 }
 

@@ -18,6 +18,7 @@ var Rules = []Rule{
 	{"adopt", adopt},
 	// A cordon comes before the removal that it makes possible.
 	{"cordon", cordon},
+	{"pause-for-drain", pauseForDrain},
 	{"uncordon", uncordon},
 
 	// These carry a removal on, or clean up after a pod. They are in rules_cleanup.go.
@@ -57,6 +58,8 @@ type Inputs struct {
 	DrainDeadline time.Time
 	// Frozen is set while a fault keeps the pool from replacing runners.
 	Frozen bool
+	// BlocksEviction is set for a pool with a PodDisruptionBudget.
+	BlocksEviction bool
 	// StartTimeout and DrainTimeout are the spec's.
 	StartTimeout, DrainTimeout time.Duration
 	// StartDelay is the pool's current backoff between starts.

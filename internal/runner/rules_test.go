@@ -67,6 +67,8 @@ var ruleTests = []ruleTest{
 	{rule: "orphaned-registration", action: runner.Confirm, after: 10 * time.Second, orphan: true},
 	{rule: "adopt", action: runner.Adopt, events: events(pod(func(p *runner.Pod) { p.Detached = true }), idle)},
 	{rule: "cordon", action: runner.Cordon, events: events(pod(longLived, terminating), busy)},
+	{rule: "pause-for-drain", action: runner.Cordon, after: time.Hour, events: events(pod(longLived, markedBusy), busy),
+		inputs: func(in *runner.Inputs) { in.BlocksEviction, in.StartTimeout = true, 2*time.Hour }},
 	{rule: "uncordon", action: runner.Uncordon, events: events(pod(longLived, func(p *runner.Pod) { p.MarkedCordoned = true }), idle)},
 	{rule: "drain-timeout", action: runner.Deregister, after: 30 * time.Second, events: events(pod(markedBusy), busy),
 		inputs: func(in *runner.Inputs) { in.DrainDeadline = start.Add(30 * time.Second) }},

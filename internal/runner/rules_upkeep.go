@@ -35,9 +35,12 @@ func adopt(r *Runner, _ *Inputs) (Step, bool) {
 // cordon keeps jobs away from a long-lived runner that is to go. With a backlog it is never idle, so GitHub would
 // refuse its removal for ever.
 func cordon(r *Runner, in *Inputs) (Step, bool) {
+	return Step{Action: Cordon}, r.canBeCordoned() && r.beingRemoved(in)
+}
+
+func (r *Runner) canBeCordoned() bool {
 	registration := &r.Run.Registration
-	return Step{Action: Cordon}, r.HasJob() && !r.Pod.OneJob && r.beingRemoved(in) &&
-		registration.State == Registered && !registration.Cordoned && registration.Labels.HasCustom()
+	return r.HasJob() && !r.Pod.OneJob && registration.State == Registered && !registration.Cordoned && registration.Labels.HasCustom()
 }
 
 // uncordon gives a runner its labels back when it is to stay after all. If an earlier operator removed them, they are
@@ -50,7 +53,7 @@ func uncordon(r *Runner, in *Inputs) (Step, bool) {
 	case registration.State != Registered:
 		return Step{}, false
 	case registration.Labels.HasCustom():
-		return Step{Action: Uncordon}, true
+		return Step{Action: Uncordon}.at(r.pauseEnd(in)), true
 	default:
 		return r.remove(LabelsUnknown, in)
 	}

@@ -18,6 +18,8 @@ type Run struct {
 
 	// Since is when the activity began. A run that never came online hands its time on to the next.
 	Since time.Time
+	// StintSince is when the run last began to work after a break.
+	StintSince time.Time
 	// StartedAt and EndedAt are when we saw the container start and end for good, on our own clock.
 	StartedAt, EndedAt time.Time
 	// OnlineAt is when GitHub last showed the runner online.

@@ -64,7 +64,7 @@ func newWorld(h History, bug Bug) *world {
 		history: h, bug: bug, random: rand.New(rand.NewPCG(h.Seed, 2)), now: startOfTime, faultEnds: map[What]time.Time{},
 		settings: pool.Settings{
 			Size: pool.Size{Min: h.Min, Max: h.Max, Idle: h.Idle}, HasSource: h.HasSource, ScaleDownDelay: h.ScaleDownDelay,
-			Period: time.Minute, StartTimeout: 2 * time.Minute, DrainTimeout: 30 * time.Minute,
+			Period: time.Minute, StartTimeout: 2 * time.Minute, DrainTimeout: 30 * time.Minute, BlocksEviction: true,
 		},
 		cluster: cluster{cachedAt: map[string]time.Time{}}, judge: newJudge(),
 	}
