@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -65,8 +66,15 @@ func chargedTo(reply github.Reply) string {
 	}
 }
 
+// listDenials are the ways in which GitHub keeps the list of groups from credentials that can register runners.
+var listDenials = []v1alpha1.Reason{v1alpha1.ReasonPermissionMissing, v1alpha1.ReasonScopeNotFound}
+
 func (r *run) checkGroup(ctx context.Context) (Result, error) {
 	group, err := r.client.Group(ctx, r.Group)
+	if r.Group == "" && slices.Contains(listDenials, reasonOf(err)) {
+		return unchecked("It answered the list of groups with %d.", r.replies.last("").Status).
+			means("It needs no list to use the default group.").withDetail("%v", err), nil
+	}
 	if err != nil {
 		return Result{}, err
 	}

@@ -28,6 +28,7 @@ type poolKind string
 const (
 	scaleSetPools  poolKind = "a pool with a scale set"
 	pollingPools   poolKind = "a pool that polls for jobs"
+	jitPools       poolKind = "a pool that registers with JIT configs and has no scale set"
 	longLivedPools poolKind = "a pool of long-lived runners"
 )
 
@@ -41,6 +42,8 @@ func (k poolKind) includes(pool *v1alpha1.GithubActionRunner) bool {
 		return pool.Spec.UsesScaleSet()
 	case k == pollingPools:
 		return pool.Spec.UsesQueue()
+	case k == jitPools:
+		return pool.Spec.UsesJIT() && !pool.Spec.UsesScaleSet()
 	case k == longLivedPools:
 		return !pool.Spec.Ephemeral
 	default:
@@ -65,14 +68,14 @@ var checks = []check{
 	{name: "deprecations", after: "rate-limit", run: (*run).checkDeprecations,
 		assumption: "GitHub says when a runner version stops working.", ability: "warn before its runners are too old"},
 
-	{name: "jit", after: "rate-limit", run: (*run).checkJIT,
+	{name: "jit", after: "rate-limit", concerns: jitPools, run: (*run).checkJIT,
 		assumption: "The credentials may register a runner for one job.", ability: "start ephemeral runners"},
 	{name: "runner-list", after: "jit", run: (*run).checkRunnerList,
 		assumption: "A new registration is listed, with the labels that it was given.", ability: "match its pods with registrations"},
-	{name: "name-conflict", after: "runner-list", run: (*run).checkNameConflict,
+	{name: "name-conflict", after: "runner-list", concerns: jitPools, run: (*run).checkNameConflict,
 		assumption: "A runner's name can be taken only once.", ability: "replace a registration whose reply was lost"},
 	{name: "runner-name-length", after: "jit", run: (*run).checkRunnerNameLength,
-		assumption: "A runner's name may be as long as a pod's host name.", ability: "name each runner after its pod"},
+		assumption: "A runner's name may be as long as the longest that a pool gives.", ability: "name each runner after its pod"},
 	{name: "paging", after: "runner-list", run: (*run).checkPaging,
 		assumption: "A page of a list says whether another follows.", ability: "see more than 100 runners"},
 	{name: "etag", after: "rate-limit", run: (*run).checkETag,

@@ -46,6 +46,10 @@ func (r *run) cleanUp(ctx context.Context) Result {
 		result.Reason = reasonOf(err)
 		return result.withDetail("%v These may remain: %s.", err, strings.Join(remaining, ", "))
 	}
+	if r.created.outlived {
+		return unchecked("It accepted each deletion, but went on showing what it had deleted, so that may remain.").
+			withDetail("Look for names that begin with %s.", r.created.id.name)
+	}
 	return passed("It removed every registration and scale set.")
 }
 

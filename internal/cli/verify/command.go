@@ -100,6 +100,8 @@ func (v *verifyCommand) run(command *cobra.Command, args []string) (err error) {
 		}
 	}
 
+	ctx, stop := outlastTerminal(ctx)
+	defer stop()
 	command.PrintErrln()
 	report := Run(ctx, client, options)
 	command.PrintErrln()

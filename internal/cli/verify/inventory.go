@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	actions "github.com/actions/scaleset"
@@ -26,6 +27,10 @@ type inventory struct {
 	runners  []*registration
 	sets     []*scaleSet
 	sessions []*github.Session
+	// owners counts the sessions asked for. Each has another owner, as each pod of the operator has.
+	owners int
+	// outlived is set if GitHub went on showing something that it claimed to have deleted.
+	outlived bool
 }
 
 // registry is the REST API or the scale set service.
@@ -162,7 +167,8 @@ func (v *inventory) openSession(ctx context.Context, setID int) (*github.Session
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	session, err := v.service.OpenSession(context.WithoutCancel(ctx), setID, v.id.name)
+	v.owners++
+	session, err := v.service.OpenSession(context.WithoutCancel(ctx), setID, fmt.Sprintf("%s-%d", v.id.name, v.owners))
 	if err == nil {
 		v.sessions = append(v.sessions, session)
 	}

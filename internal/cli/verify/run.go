@@ -7,6 +7,7 @@ package verify
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -69,9 +70,11 @@ type run struct {
 	runnerID, setRunnerID int64
 	groupID               int
 	set                   *actions.RunnerScaleSet
-	session               *github.Session
-	lastMessage           int
-	job                   job
+	// dropsLabels is set if a set keeps no label but its name.
+	dropsLabels bool
+	session     *github.Session
+	lastMessage int
+	job         job
 }
 
 // Run makes every check, and removes what it created even if ctx has ended.
@@ -101,6 +104,13 @@ func (r *run) attempt(ctx context.Context, c check) Result {
 	if reasonOf(err) == v1alpha1.ReasonGitHubUnreachable && github.Sleep(ctx, retryDelay) {
 		r.replies.reset()
 		result, err = c.run(r, ctx)
+	}
+	// A session may have lapsed during a wait, and a pool takes that in its stride.
+	if errors.Is(err, github.ErrSessionBroken) {
+		if _, err = r.replaceSession(ctx); err == nil {
+			r.replies.reset()
+			result, err = c.run(r, ctx)
+		}
 	}
 	if reason := r.whyStopped(ctx); reason != "" {
 		return unchecked("%s", reason)

@@ -4,15 +4,20 @@ import (
 	"context"
 	"net/http"
 	"slices"
+	"strings"
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
+	poolrunner "github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // listsBeforeDeletion is how many runner lists a deleted pool reads before it believes that it has no runner left.
 const listsBeforeDeletion = 3
+
+var longestRunnerName = len(poolrunner.NewNames(strings.Repeat("x", validation.DNS1123LabelMaxLength), "").New())
 
 func (r *run) runnerName() string { return r.created.id.with("runner") }
 
@@ -77,12 +82,12 @@ func (r *run) checkNameConflict(ctx context.Context) (Result, error) {
 }
 
 func (r *run) checkRunnerNameLength(ctx context.Context) (Result, error) {
-	_, err := r.created.register(ctx, r.created.id.ofLength(validation.DNS1123LabelMaxLength), r.Group)
-	return passed("It accepted %d characters.", validation.DNS1123LabelMaxLength), err
+	_, err := r.created.register(ctx, r.created.id.ofLength(longestRunnerName), r.Group)
+	return passed("It accepted %d characters.", longestRunnerName), err
 }
 
 func (r *run) checkPaging(ctx context.Context) (Result, error) {
-	second := r.created.id.ofLength(validation.DNS1123LabelMaxLength)
+	second := r.created.id.ofLength(longestRunnerName)
 	if !r.created.hasRunner(second) {
 		return unchecked("This needs the second registration, of the check runner-name-length."), nil
 	}
@@ -128,13 +133,32 @@ func (r *run) checkRunnerLabels(ctx context.Context) (Result, error) {
 			return runner.ID == r.runnerID && runner.Labels.HasCustom() == wanted
 		}
 	}
+	// A long-lived runner gets custom labels from config.sh, but those of a JIT registration may be read-only.
+	label := r.created.label()
+	runner, _, err := r.client.FindRunner(ctx, r.runnerName())
+	if err != nil {
+		return Result{}, err
+	}
+	if !runner.Labels.HasCustom() {
+		label = r.created.id.with("custom")
+		added := false
+		if err = r.client.AddLabels(ctx, r.runnerID, []string{label}); err == nil {
+			_, added, err = r.awaitRunner(ctx, r.runnerName(), hasLabel(true))
+		}
+		if err != nil && reasonOf(err) != v1alpha1.ReasonGitHubRefused {
+			return Result{}, err
+		}
+		if !added {
+			return unchecked("It gives a JIT registration no custom label, so there was none to remove."), nil
+		}
+	}
 	if err := r.client.RemoveCustomLabels(ctx, r.runnerID); err != nil {
 		return Result{}, err
 	}
 	if waited, done, err := r.awaitRunner(ctx, r.runnerName(), hasLabel(false)); !done {
 		return fault("It still listed the label %v after its removal.", waited), err
 	}
-	if err := r.client.AddLabels(ctx, r.runnerID, []string{r.created.label()}); err != nil {
+	if err := r.client.AddLabels(ctx, r.runnerID, []string{label}); err != nil {
 		return Result{}, err
 	}
 	if waited, done, err := r.awaitRunner(ctx, r.runnerName(), hasLabel(true)); !done {
@@ -150,6 +174,7 @@ func (r *run) checkRemoval(ctx context.Context) (Result, error) {
 	waited, gone, err := r.awaitRunner(ctx, r.runnerName(), func(_ github.Runner, listed bool) bool { return !listed })
 	switch {
 	case !gone:
+		r.created.outlived = r.created.outlived || err == nil
 		return fault("It still listed the runner %v after its deletion.", waited), err
 	case waited > 0:
 		return passed("It deleted the runner, which left the list after %v.", waited), nil

@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net/http"
@@ -46,6 +47,7 @@ func (r *run) checkScaleSet(ctx context.Context) (_ Result, err error) {
 	case !hasLabel(found, name):
 		return fault("It did not keep the set's name as a label."), nil
 	case !hasLabel(found, label):
+		r.dropsLabels = true
 		return warning("It kept the set's name as a label, and dropped the other.").means("Only runs-on with its name reaches it. spec.labels has no effect."), nil
 	default:
 		return passed("It created the set with both labels, and found it."), nil
@@ -119,7 +121,7 @@ func (r *run) longestAccepted(ctx context.Context, needed int, place func(text s
 			err = r.created.deleteSet(ctx, set.ID)
 		}
 		// Text that was cut short does not count. A server that drops every further label has its warning from scale-set.
-		if err != nil || set.Name == name && (hasLabel(set, label) || len(set.Labels) == 1) {
+		if err != nil || set.Name == name && (hasLabel(set, label) || r.dropsLabels) {
 			return length, err
 		}
 	}
@@ -190,6 +192,7 @@ func (r *run) checkSetRunnerRemoval(ctx context.Context) (Result, error) {
 		return err == nil && runner.ID != r.setRunnerID, err
 	})
 	if !gone {
+		r.created.outlived = r.created.outlived || err == nil
 		return fault("It still had the runner %v after its deletion.", waited), err
 	}
 	return passed("It deleted the runner, and answered the repeat with %d.", repeated), nil
@@ -199,10 +202,33 @@ func (r *run) checkSetDeletion(ctx context.Context) (Result, error) {
 	if err := r.created.deleteSet(ctx, r.set.ID); err != nil {
 		return Result{}, err
 	}
-	if _, err := r.service.Get(ctx, r.set.ID); !errors.Is(err, github.ErrGone) {
+	lingered, gone, err := await(ctx, listLag, func() (bool, error) {
+		_, err := r.service.Get(ctx, r.set.ID)
+		if errors.Is(err, github.ErrGone) {
+			return true, nil
+		}
+		return false, err
+	})
+	if !gone {
 		r.created.mayRemain(r.set.ID)
-		return fault("It still has the set after its deletion."), err
+		r.created.outlived = r.created.outlived || err == nil
+		return fault("It still has the set %v after its deletion.", lingered), err
 	}
-	_, err := r.created.createSet(ctx, r.groupID, r.set.Name)
-	return passed("It deleted the set, and accepted its name again."), err
+	// A pool keeps trying, so a name that is free a little later is no fault.
+	var refusal error
+	taken, free, err := await(ctx, listLag, func() (bool, error) {
+		if _, refusal = r.created.createSet(ctx, r.groupID, r.set.Name); reasonOf(refusal) == v1alpha1.ReasonGitHubRefused {
+			return false, nil
+		}
+		return refusal == nil, refusal
+	})
+	switch {
+	case !free:
+		return Result{}, cmp.Or(err, refusal)
+	case lingered+taken > 0:
+		return warning("It deleted the set, and accepted its name again only after %v.", lingered+taken).
+			means("Its jobs wait that long when it creates its set again with new labels."), nil
+	default:
+		return passed("It deleted the set, and accepted its name again."), nil
+	}
 }
