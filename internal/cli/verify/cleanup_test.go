@@ -143,6 +143,18 @@ func TestTheSweepTakesOnlyExpiredAndUnusedNamesOfARun(t *testing.T) {
 	}
 }
 
+func TestTheSweepLeavesASetThatHasAConnectedRunner(t *testing.T) {
+	for _, count := range []string{"totalIdleRunners", "totalBusyRunners", "totalRunningJobs"} {
+		onFakeClock(t, func(f *fixture) {
+			id := f.AddScaleSet(fakegithub.ScaleSetSpec{Scope: fakegithub.Org("hush-org"), Name: newRunID(time.Now().Add(-time.Minute)).name})
+			f.others = f.contents()
+			f.on(http.MethodPost, fmt.Sprintf("/%d/sessions$", id), rewriting(count+`":0`, count+`":1`))
+			f.want(f.verify(Options{}), "earlier-runs", Warning, "still has 1")
+			f.wantNothingLeft()
+		})
+	}
+}
+
 // addPoolsSet creates a scale set as the operator does, and leaves it without a session.
 func (f *fixture) addPoolsSet(name string) {
 	client, err := github.NewClients(github.Options{Dial: f.network.Dial}).Open(f.target, nil)

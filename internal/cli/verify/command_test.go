@@ -130,3 +130,13 @@ func TestBadInputNamesItsFix(t *testing.T) {
 		t.Errorf("with no token: got %v", err)
 	}
 }
+
+func TestAnInterruptionFailsTheCommand(t *testing.T) {
+	gh := startOnLoopback(t)
+	interrupted, cancel := context.WithCancel(t.Context())
+	cancel()
+	stdout, _, err := execute(interrupted, nil, "--organization acme --yes -o json --github-url "+gh.URL)
+	if err == nil || !strings.HasPrefix(err.Error(), "interrupted: 0 ok") || !strings.Contains(stdout, `"interrupted": true`) {
+		t.Errorf("got %v, and\n%s", err, stdout)
+	}
+}
