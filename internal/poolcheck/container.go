@@ -47,6 +47,8 @@ func (c *checker) container(at *field.Path, own, built *corev1.Container) {
 		c.errorf(at, "has no image, and only the runner and spec.docker's daemon have a default: set its image")
 	case strings.ContainsAny(built.Image, " \t\n") || strings.Contains(built.Image, "://"):
 		c.errorf(at.Child("image"), "is not an image's name: write it as registry/name:tag, with no space and no https://")
+	case hasCapitalInName(own.Image):
+		c.warnf(at.Child("image"), "has a capital letter in its name, so no node can pull it: write all but the tag in lower case")
 	}
 	oneOf(c, at.Child("imagePullPolicy"), own.ImagePullPolicy, "Always", "IfNotPresent", "Never")
 	oneOf(c, at.Child("terminationMessagePolicy"), own.TerminationMessagePolicy, "File", "FallbackToLogsOnError")
@@ -67,6 +69,24 @@ func (c *checker) container(at *field.Path, own, built *corev1.Container) {
 	c.probe(at.Child("startupProbe"), built.StartupProbe)
 	c.probe(at.Child("livenessProbe"), built.LivenessProbe)
 	c.probe(at.Child("readinessProbe"), built.ReadinessProbe)
+	c.succeedsOnce(at.Child("startupProbe"), built.StartupProbe)
+	c.succeedsOnce(at.Child("livenessProbe"), built.LivenessProbe)
+}
+
+// hasCapitalInName looks at the part of an image's name between its registry and its tag, unless a tool is yet to
+// fill in a variable.
+func hasCapitalInName(image string) bool {
+	if _, rest, hasRegistry := strings.Cut(image, "/"); hasRegistry && !strings.Contains(image, "$") {
+		name, _, _ := strings.Cut(rest, ":")
+		return name != strings.ToLower(name)
+	}
+	return false
+}
+
+func (c *checker) succeedsOnce(at *field.Path, probe *corev1.Probe) {
+	if probe != nil && probe.SuccessThreshold > 1 {
+		c.errorf(at.Child("successThreshold"), "is above 1, which only a readinessProbe allows: remove it")
+	}
 }
 
 func (c *checker) initContainer(at *field.Path, built *corev1.Container) {

@@ -20,6 +20,9 @@ func (c *checker) placement(at *field.Path, spec *corev1.PodSpec) {
 		at := at.Child("topologySpreadConstraints").Index(i)
 		oneOf(c, at.Child("whenUnsatisfiable"), spread.WhenUnsatisfiable, "DoNotSchedule", "ScheduleAnyway")
 		c.selector(at.Child("labelSelector"), spread.LabelSelector)
+		if spread.TopologyKey == "" {
+			c.errorf(at.Child("topologyKey"), "is missing: give a node's label, such as %s", corev1.LabelTopologyZone)
+		}
 		if spread.MaxSkew < 1 {
 			c.errorf(at.Child("maxSkew"), "is not above zero: use 1 or more")
 		}
@@ -52,6 +55,8 @@ func (c *checker) toleration(at *field.Path, t corev1.Toleration) {
 		c.errorf(at, "has no key: give one, or use the operator Exists to tolerate every taint")
 	case t.TolerationSeconds != nil && t.Effect != corev1.TaintEffectNoExecute:
 		c.errorf(at, "has tolerationSeconds without the effect NoExecute: remove tolerationSeconds")
+	case t.Operator == "" || t.Operator == corev1.TolerationOpEqual:
+		c.labelValue(at.Child("value"), t.Value)
 	}
 }
 

@@ -101,14 +101,20 @@ func (c *checker) volumes(at *field.Path, volumes []corev1.Volume) {
 		at := at.Index(i)
 		c.shortName(at.Child("name"), volume.Name)
 		switch {
+		case slices.ContainsFunc(volumes[:i], func(v corev1.Volume) bool { return v.Name == volume.Name }):
+			c.errorf(at.Child("name"), "is also the name of another volume: give each a name of its own")
 		case countSet(volume.VolumeSource) > 1:
 			c.errorf(at, "has more than one source: keep one")
 		case volume.Secret != nil:
 			c.objectName(at.Child("secret", "secretName"), "Secret", volume.Secret.SecretName)
+			c.fileModes(at.Child("secret"), volume.Secret.DefaultMode, volume.Secret.Items)
 		case volume.ConfigMap != nil:
 			c.objectName(at.Child("configMap", "name"), "ConfigMap", volume.ConfigMap.Name)
+			c.fileModes(at.Child("configMap"), volume.ConfigMap.DefaultMode, volume.ConfigMap.Items)
 		case volume.PersistentVolumeClaim != nil:
 			c.objectName(at.Child("persistentVolumeClaim", "claimName"), "PersistentVolumeClaim", volume.PersistentVolumeClaim.ClaimName)
+		case volume.HostPath != nil && volume.HostPath.Path == "":
+			c.errorf(at.Child("hostPath", "path"), "is missing: give a path on the node")
 		case volume.HostPath != nil:
 			oneOf(c, at.Child("hostPath", "type"), ptr.Deref(volume.HostPath.Type, ""),
 				"DirectoryOrCreate", "Directory", "FileOrCreate", "File", "Socket", "CharDevice", "BlockDevice")
@@ -122,7 +128,21 @@ func (c *checker) volumes(at *field.Path, volumes []corev1.Volume) {
 			}
 		case volume.Projected != nil:
 			c.projections(at.Child("projected", "sources"), volume.Projected.Sources)
+			c.fileModes(at.Child("projected"), volume.Projected.DefaultMode, nil)
 		}
+	}
+}
+
+// fileModes finds a mode that was meant to be octal, such as 755.
+func (c *checker) fileModes(at *field.Path, defaultMode *int32, items []corev1.KeyToPath) {
+	check := func(at *field.Path, mode *int32) {
+		if mode != nil && (*mode < 0 || *mode > 0o777) {
+			c.errorf(at, "is not a file mode: write it in octal with a leading zero, such as 0755, or in decimal up to 511")
+		}
+	}
+	check(at.Child("defaultMode"), defaultMode)
+	for i, item := range items {
+		check(at.Child("items").Index(i).Child("mode"), item.Mode)
 	}
 }
 

@@ -46,6 +46,9 @@ func (c *checker) size() {
 
 var runnerHint = regexp.MustCompile(`(?i)runner|actions|run\.sh|config\.sh|-regtoken|\b(GH|GITHUB|ACCESS)_(TOKEN|PAT|ORG)\b`)
 
+// exporterImage is a sidecar's, although it is often named after the runner that it watches.
+var exporterImage = regexp.MustCompile(`[-/](exporter|metrics)([:@]|$)`)
+
 // runnerChoice finds a container that is the runner only because it comes first.
 func (c *checker) runnerChoice(at *field.Path, containers []corev1.Container) {
 	chosen := podspec.RunnerContainer(c.pod).Name
@@ -65,5 +68,5 @@ func looksLikeRunner(container *corev1.Container) bool {
 		words = append(words, ptr.Deref(source.SecretRef, corev1.SecretEnvSource{}).Name)
 	}
 	// With no image of its own, it gets the runner's.
-	return container.Image == "" || slices.ContainsFunc(words, runnerHint.MatchString)
+	return container.Image == "" || !exporterImage.MatchString(container.Image) && slices.ContainsFunc(words, runnerHint.MatchString)
 }

@@ -37,23 +37,35 @@ func (r rendered) diagnostics(object *manifest.Node) []manifest.Diagnostic {
 		add(manifest.Note, "pool %q takes variables from %s, which is not in the input. The operator leaves out any default variable that it sets.", r.gar.Name, source)
 	}
 	for _, name := range r.hidden {
-		add(manifest.Warning, "pool %q has a credential written into variable %s, which is not printed. Move it to a Secret.", r.gar.Name, name)
+		add(manifest.Warning, "pool %q has a credential written into %s, which is not printed. Move it to a Secret.", r.gar.Name, name)
 	}
 	return diagnostics
 }
 
-// hideCredentials blanks GitHub tokens, private keys and passwords in URLs that a template spells out, since the
-// output often ends up in a CI log. It returns the names of those variables.
+var credential = regexp.MustCompile(`\bgh[pousr]_[A-Za-z0-9]{20,}|\bgithub_pat_\w{20,}|-----BEGIN [A-Z ]*PRIVATE KEY|://[^/@:\s]+:[^/@$\s][^/@\s]*@`)
+
+// HoldsCredential reports whether a text spells out a GitHub token, a private key or a password in a URL.
+func HoldsCredential(text string) bool { return credential.MatchString(text) }
+
+// hideCredentials blanks the credentials that a template spells out, since the output often ends up in a CI log. It
+// returns where they were.
 func hideCredentials(pod *corev1.Pod) []string {
-	credential := regexp.MustCompile(`\bgh[pousr]_[A-Za-z0-9]{20,}|\bgithub_pat_\w{20,}|-----BEGIN [A-Z ]*PRIVATE KEY|://[^/@:\s]+:[^/@$\s][^/@\s]*@`)
-	var names []string
+	var places []string
+	hide := func(text *string, place string) {
+		if HoldsCredential(*text) {
+			*text = "(hidden)"
+			places = append(places, place)
+		}
+	}
 	for _, container := range slices.Concat(pod.Spec.InitContainers, pod.Spec.Containers) {
 		for i, variable := range container.Env {
-			if credential.MatchString(variable.Value) {
-				container.Env[i].Value = "(hidden)"
-				names = append(names, variable.Name)
+			hide(&container.Env[i].Value, "variable "+variable.Name)
+		}
+		for _, words := range [][]string{container.Command, container.Args} {
+			for i := range words {
+				hide(&words[i], "the command line of container "+container.Name)
 			}
 		}
 	}
-	return names
+	return places
 }

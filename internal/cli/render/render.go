@@ -105,7 +105,7 @@ type rendered struct {
 	pod *corev1.Pod
 	// unknownSources holds the envFrom sources whose keys are not known.
 	unknownSources []kube.Reference
-	// hidden names the variables whose values were left out.
+	// hidden names the places where a credential was left out.
 	hidden   []string
 	warnings []poolcheck.Finding
 }
