@@ -31,13 +31,12 @@ func (c *converter) argoRelease(object, source *manifest.Node) *release {
 		namespace: cmp.Or(helm.Get("namespace").String(), object.Get("spec", "destination", "namespace").String()),
 		ofChart: namesChart(source.Get("chart").String()) || helm != nil && namesChart(folder) ||
 			source.Get("ref") == nil && namesChart(source.Get("repoURL").String()),
+		chartUnknown: folder != "" && !namesController(folder),
 	}
 	// A chart in a git folder brings its own values.yaml.
-	if own := path.Join(folder, "values.yaml"); folder != "" && folder != "." {
-		if _, certain := c.valuesFile(own); certain {
-			c.layerFile(r, source.Get("path"), own)
-		} else if helm != nil {
-			r.cannotFollow(source.Get("path"), "add the chart's own "+own+" with -f")
+	if folder != "" && folder != "." && !c.layerChartValues(r, source.Get("path")) {
+		if helm != nil {
+			r.lacksChartValues(source.Get("path"))
 		} else if !slices.ContainsFunc(children(object.Get("spec", "sources")), func(s *manifest.Node) bool { return s.Get("chart") != nil }) &&
 			slices.ContainsFunc(pathParts(folder), namesChart) {
 			r.ofChart = true

@@ -104,6 +104,9 @@ func Convert(ctx context.Context, renderer *render.Renderer, objects []*manifest
 	if len(c.errs) > 0 {
 		return Result{}, errors.Join(c.errs...)
 	}
+	for _, d := range c.drafts {
+		c.moveCredentials(d)
+	}
 	for _, object := range slices.Concat(objects, c.trees) {
 		c.reportUnhandled(object)
 		if kind := object.Get("kind").String(); kind == "" || kindOf(object) != "" || strings.HasSuffix(kind, "Policy") || kind == "PodMonitor" {

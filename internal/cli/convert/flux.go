@@ -22,11 +22,18 @@ func (c *converter) helmRelease(object *manifest.Node) bool {
 	if target != "" {
 		name = target + "-" + name
 	}
+	chart, certain := c.fluxChart(spec, home)
+	inGit := slices.Contains([]string{"GitRepository", "Bucket"}, spec.Get("chart", "spec", "sourceRef", "kind").String())
 	r := &release{
 		source: object, name: cmp.Or(spec.Get("releaseName").String(), name), namespace: cmp.Or(target, home),
-		ofChart: namesChart(c.fluxChart(spec, home)),
+		ofChart: namesChart(chart), chartUnknown: (inGit || !certain) && !namesController(chart),
 	}
-	for _, file := range children(spec.Get("chart", "spec", "valuesFiles")) {
+	folder, files := spec.Get("chart", "spec", "chart"), children(spec.Get("chart", "spec", "valuesFiles"))
+	// valuesFiles replace the chart's own values.yaml.
+	if inGit && folder != nil && len(files) == 0 && !c.layerChartValues(r, folder) {
+		r.lacksChartValues(folder)
+	}
+	for _, file := range files {
 		c.layerFile(r, file, file.Text)
 	}
 	references := children(spec.Get("valuesFrom"))
@@ -55,12 +62,14 @@ func (c *converter) helmRelease(object *manifest.Node) bool {
 	return true
 }
 
-// fluxChart returns the chart's name or address. Where its source is not in the input, that source's name must do.
-func (c *converter) fluxChart(spec *manifest.Node, home string) string {
+// fluxChart returns the chart's name or address. Where its source is not in the input, that source's name must do, and
+// certain is false.
+func (c *converter) fluxChart(spec *manifest.Node, home string) (chart string, certain bool) {
 	reference := spec.Get("chartRef")
 	name := reference.Get("name").String()
 	source := c.find(reference.Get("kind").String(), cmp.Or(reference.Get("namespace").String(), home), name).Get("spec")
-	return cmp.Or(spec.Get("chart", "spec", "chart").String(), source.Get("url").String(), source.Get("chart").String(), name)
+	chart = cmp.Or(spec.Get("chart", "spec", "chart").String(), source.Get("url").String(), source.Get("chart").String())
+	return cmp.Or(chart, name), chart != ""
 }
 
 func (c *converter) valuesFrom(r *release, reference *manifest.Node, home string) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"path"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -36,6 +37,8 @@ type release struct {
 	objectName string
 	// ofChart is set when the source names the scale set's chart.
 	ofChart bool
+	// chartUnknown is set when the source does not tell what the chart installs, as with a folder in git.
+	chartUnknown bool
 	// unfollowed holds what could not be read offline.
 	unfollowed []unfollowed
 }
@@ -80,6 +83,11 @@ func namesChart(reference string) bool {
 	return strings.Contains(name, chartName) && !strings.Contains(name, "controller")
 }
 
+// namesController reports whether a chart's name or path is that of one of ARC's controllers.
+func namesController(reference string) bool {
+	return strings.HasSuffix(reference, chartName+"-controller") || strings.HasSuffix(reference, "actions-runner-controller")
+}
+
 // isChartValues reports whether a mapping has a value that only the scale set's charts have.
 func isChartValues(n *manifest.Node) bool {
 	has := func(key string) bool { return n.Get(key) != nil }
@@ -96,7 +104,12 @@ func subcharts(values *manifest.Node) []*manifest.Node {
 // deploy converts a release that a GitOps object describes, and reports whether it is a scale set at all.
 func (c *converter) deploy(r *release) bool {
 	if !r.ofChart && !isChartValues(r.values) && len(subcharts(r.values)) == 0 {
-		c.warnOfHiddenScaleSet(r.values)
+		if !c.warnOfHiddenScaleSet(r.values) && r.chartUnknown {
+			for _, reference := range r.unfollowed {
+				c.warn(reference.at, "cannot be followed offline, so release %q is skipped although it may be a scale set: %s, "+
+					"or take the release out of the input.", r.name, reference.message)
+			}
+		}
 		return false
 	}
 	for _, reference := range r.unfollowed {
@@ -147,11 +160,28 @@ func (c *converter) chart(r *release) {
 		return
 	}
 	c.trees = append(c.trees, r.values)
+	c.warnOfSealedValues(r.values)
 	c.notNeeded(r.values.Get("global"), "the chart does not read it.")
 	if r.values.Get("githubConfigUrl").Empty() {
 		c.experimental(r)
 	} else {
 		c.values(r)
+	}
+}
+
+// sealed is a value that SOPS decrypts, or that Argo CD's Vault plugin fills in, before Helm sees it.
+var sealed = regexp.MustCompile(`^ENC\[\w+,data:|<path:[^>]+#[^>]+>`)
+
+func (c *converter) warnOfSealedValues(n *manifest.Node) {
+	for _, child := range n.Children {
+		switch {
+		case child.Key == "sops" || child.Key == "githubToken" || child.Shape == manifest.Mapping && (child.Key == "githubConfigSecret" || child.Key == "app"):
+			// None of these reaches the pool.
+		case sealed.MatchString(child.Text):
+			c.warn(child, "cannot be followed offline: it is encrypted, or stands for an entry in a vault. Put the real value in the input, or %s.", askCluster)
+		default:
+			c.warnOfSealedValues(child)
+		}
 	}
 }
 
@@ -229,6 +259,9 @@ func (c *converter) warnOfLostScaleSet(r *release, below, above *manifest.Node) 
 	if changes(old, nameIn(above)) && old.File != r.source.File || changes(url, above.Get("githubConfigUrl")) {
 		c.warn(above, "replaces the name or githubConfigUrl of the values before it, so they give one pool. If they are separate "+
 			"releases, convert them apart.")
+	} else if hasURL(below) && hasURL(above) && nameIn(above).Empty() && !above.Get("githubConfigSecret").Empty() {
+		c.warn(above, "could be installed by itself, but has no runnerScaleSetName, so it gives one pool with the values before it. "+
+			"If they are separate releases, convert them apart. If not, keep githubConfigUrl in one file.")
 	}
 }
 
@@ -320,6 +353,20 @@ func (c *converter) layerFile(r *release, at *manifest.Node, reference string) {
 		c.use(document)
 		c.layer(r, document)
 	}
+}
+
+// layerChartValues lays the values.yaml of a chart in git below a release's values, and reports whether the input has it.
+func (c *converter) layerChartValues(r *release, at *manifest.Node) bool {
+	own := path.Join(at.Text, "values.yaml")
+	_, certain := c.valuesFile(own)
+	if certain {
+		c.layerFile(r, at, own)
+	}
+	return certain
+}
+
+func (r *release) lacksChartValues(at *manifest.Node) {
+	r.cannotFollow(at, "add the chart's own "+path.Join(at.Text, "values.yaml")+" with -f")
 }
 
 // use marks an object as read on behalf of another.
