@@ -161,6 +161,20 @@ spec:
         path: kubernetesJobs
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: How the runner container starts when the template gives no command.
+        displayName: Launch
+        path: launch
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:Auto
+        - urn:alm:descriptor:com.tectonic.ui:select:Entrypoint
+        - urn:alm:descriptor:com.tectonic.ui:select:Official
+        - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Makes node drains wait for running jobs.
+        displayName: Disruption budget
+        path: disruptionBudget
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: JIT, or Token for images that run config.sh themselves.
         displayName: Registration
         path: registration

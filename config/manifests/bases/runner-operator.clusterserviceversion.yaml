@@ -166,6 +166,20 @@ spec:
             description: Runs container jobs as pods, with no privilege.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: launch
+            displayName: Launch
+            description: How the runner container starts when the template gives no command.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:select:Auto
+              - urn:alm:descriptor:com.tectonic.ui:select:Entrypoint
+              - urn:alm:descriptor:com.tectonic.ui:select:Official
+              - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: disruptionBudget
+            displayName: Disruption budget
+            description: Makes node drains wait for running jobs.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:booleanSwitch
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: registration
             displayName: Registration
             description: JIT, or Token for images that run config.sh themselves.
