@@ -73,6 +73,10 @@ var checkCases = []struct {
 	{hopeless, inRunner("image: 'https://ghcr.io/acme/runner'"), "no https://"},
 	{hopeless, inRunner("securityContext: {runAsNonRoot: true, runAsUser: 0}"), "never starts"},
 
+	{podRefused, inPod("volumes: [{name: v, secret: {secretName: s, defaultMode: 755}}]"), "leading zero"},
+	{podRefused, inPod("volumes: [{name: v, hostPath: {path: ''}}]"), "a path on the node"},
+	{podRefused, inPod("tolerations: [{key: a, value: 'b c'}]"), "tolerations[0].value"},
+	{podRefused, inRunner("livenessProbe: {exec: {command: [x]}, successThreshold: 2}"), "only a readinessProbe"},
 	{podRefused, mounting("{name: cache, mountPath: /c}"), `volumeMounts[0]: names the volume "cache"`},
 	{podRefused, mounting("{name: v, mountPath: /c, subPath: ../x}"), "relative path"},
 	{podRefused, mounting("{name: v, mountPath: /c, mountPropagation: Bidirectional}"), "not privileged"},
