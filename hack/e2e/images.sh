@@ -108,9 +108,11 @@ build_all() {
 	build_test_images pause static
 	ship pause:test
 	build_fakes &
+	# A process substitution changes $! too.
+	local fakes=$!
 	go -C "$root" test -c -tags e2e -ldflags '-s -w' -o "$work/e2e.test" ./test/e2e
 	build_releases $older $newer
-	wait $!
+	wait "$fakes"
 	if selected "$olm_test"; then
 		say "Building OLM, the bundles and the catalogs"
 		build_olm
