@@ -53,6 +53,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 
 	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), hasFinalizer: p.tasks.finalizer.Added(gar)}
 	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
+	seen.HintedVersion = hintedVersion(gar, seen.Hash)
 	seen.Explain = r.DebugAddr != ""
 	seen.Overloaded = r.kubeActions.Load() >= maxKubeActions
 	if gar.DeletionTimestamp != nil {

@@ -105,7 +105,8 @@ func (r *Reconciler) reportMetrics(p *poolState, seen *observation, sum pool.Sum
 func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poolStatus {
 	status := poolStatus{
 		CurrentSize: sum.Current, Desired: sum.Desired, Ready: sum.Ready, Busy: sum.Busy, UpToDate: sum.UpToDate,
-		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: seen.gar.Generation, Hints: p.source.hints(seen.gar),
+		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: seen.gar.Generation,
+		RunnerVersion: sum.Version, Hints: p.hintsOf(seen, sum),
 	}
 	set := func(conditionType string, isTrue bool, reason v1alpha1.Reason, message string) {
 		condition := metav1.Condition{

@@ -69,15 +69,15 @@ func (s *demandSource) read() demand.Demand {
 	return latest
 }
 
-// hints returns what the status should keep for a restart. The stored hints stay until a source has taken them over.
-func (s *demandSource) hints(gar *v1alpha1.GithubActionRunner) *v1alpha1.StatusHints {
+// hintedRepositories returns the repositories to poll after a restart. The stored ones stay until a source takes them over.
+func (s *demandSource) hintedRepositories(gar *v1alpha1.GithubActionRunner) []string {
 	switch {
 	case !gar.Spec.UsesQueue():
 		return nil
 	case s.open == nil:
-		return gar.Status.Hints
+		return gar.Status.Hints.Known().Repositories
 	default:
-		return v1alpha1.NewHints(s.open.Read().Repositories)
+		return s.open.Read().Repositories
 	}
 }
 
@@ -135,7 +135,7 @@ func (r *Reconciler) openSource(p *poolState, seen *observation, capacity int) d
 	return r.Queues.Open(seen.client, queue.Options{
 		Pool: p.key.String(), Labels: seen.spec.labels, Repositories: slices.Clone(seen.gar.Spec.Scaling.Queue.Repositories),
 		Period: seen.Settings.Period, Capacity: capacity, Enqueue: p.scheduler.Enqueue,
-		AddsArchitecture: !seen.gar.Spec.UsesJIT(), HintedRepositories: seen.gar.Status.Hints.KnownRepositories(),
+		AddsArchitecture: !seen.gar.Spec.UsesJIT(), HintedRepositories: seen.gar.Status.Hints.Known().Repositories,
 		// A wrong match on one of GARO's names is harmless: a job counts only while its runner has a pod in this pool.
 		Owns: func(runner string) bool { return names.Owns(runner) || strings.HasPrefix(runner, garoPrefix) },
 	})

@@ -34,6 +34,11 @@ type GithubActionRunnerStatus struct {
 	// +optional
 	ActiveSchedule string `json:"activeSchedule,omitempty"`
 
+	// RunnerVersion is the release of GitHub's runner that the current spec last started. It is kept for a day after the last runner.
+	// +kubebuilder:validation:MaxLength=32
+	// +optional
+	RunnerVersion string `json:"runnerVersion,omitempty"`
+
 	// DemandAsOf is when the source of demand last answered. It is set only while that source is failing.
 	// +optional
 	DemandAsOf *metav1.Time `json:"demandAsOf,omitempty"`
@@ -51,42 +56,6 @@ type GithubActionRunnerStatus struct {
 	// +listMapKey=type
 	// +optional
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
-}
-
-const (
-	// HintsVersion is the version of the hints that this release writes and reads.
-	HintsVersion = 1
-	// MaxHintedRepositories is the most repositories that the hints name.
-	MaxHintedRepositories = 50
-)
-
-// StatusHints are facts that GitHub cannot give again after a restart.
-type StatusHints struct {
-	// Version is the format of the hints. The operator ignores those of a version that it does not know.
-	Version int `json:"version"`
-
-	// Repositories lists, as owner/name, the repositories that have jobs for a queue pool with no list of its own. They are polled after a restart.
-	// +kubebuilder:validation:MaxItems=50
-	// +kubebuilder:validation:items:MaxLength=201
-	// +listType=atomic
-	// +optional
-	Repositories []string `json:"repositories,omitempty"`
-}
-
-// NewHints returns hints that name repositories, or nil if there are none.
-func NewHints(repositories []string) *StatusHints {
-	if len(repositories) == 0 {
-		return nil
-	}
-	return &StatusHints{Version: HintsVersion, Repositories: repositories}
-}
-
-// KnownRepositories returns Repositories, unless the hints are nil or of another version.
-func (h *StatusHints) KnownRepositories() []string {
-	if h == nil || h.Version != HintsVersion {
-		return nil
-	}
-	return h.Repositories
 }
 
 // GetConditions lets operator-utils read the conditions.

@@ -266,6 +266,11 @@ spec:
         path: activeSchedule
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: The release of GitHub's runner that the current spec last started.
+        displayName: Runner version
+        path: runnerVersion
+        x-descriptors:
+        - urn:alm:descriptor:text
       - description: Whether the pool is ready, and why jobs wait.
         displayName: Conditions
         path: conditions

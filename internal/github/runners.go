@@ -35,6 +35,10 @@ type runnersBody struct {
 func (b runnersBody) Items() ([]Runner, bool) {
 	runners := make([]Runner, len(b.Runners))
 	for i, r := range b.Runners {
+		if !runnerVersion.MatchString(r.Version) {
+			// The version reaches the status, which the API server would refuse if it were too long.
+			r.Version = ""
+		}
 		runners[i] = Runner{ID: r.ID, Name: r.Name, Online: r.Status == "online", Busy: r.Busy, Version: r.Version, Labels: r.Labels.labels()}
 	}
 	return runners, b.Runners != nil

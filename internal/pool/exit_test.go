@@ -83,6 +83,27 @@ func TestASleepingPoolRemembersItsRunnersVersion(t *testing.T) {
 	}
 }
 
+func TestAHintedVersionLastsUntilARunnerShowsAnotherOrADayHasPassed(t *testing.T) {
+	restarted := func() *fixture {
+		f := newPool(t, pool.Size{Max: 1})
+		f.HintedVersion = "2.300.0"
+		if f.after(23 * time.Hour); f.plan.Summary.Version != "2.300.0" {
+			t.Errorf("after a restart the version is %q", f.plan.Summary.Version)
+		}
+		return f
+	}
+	f := restarted()
+	if f.after(time.Hour); f.plan.Summary.Version != "" {
+		t.Errorf("a day after the restart the version is %q", f.plan.Summary.Version)
+	}
+	f = restarted()
+	f.addRunner("a", jit)
+	f.runners["a"] = github.Runner{ID: 1, Online: true, Version: "2.301.0"}
+	if f.after(0); f.plan.Summary.Version != "2.301.0" {
+		t.Errorf("with a newer runner the version is %q", f.plan.Summary.Version)
+	}
+}
+
 func (f *fixture) wantLost(want ...runner.Cause) {
 	f.t.Helper()
 	var got []runner.Cause

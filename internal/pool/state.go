@@ -21,6 +21,8 @@ type Observed struct {
 	Settings Settings
 	// Hash is that of the current spec.
 	Hash string
+	// HintedVersion is the runner version that the status has kept for that spec, from before a restart.
+	HintedVersion string
 	// Epoch changes when the spec or the credentials do, which ends every backoff.
 	Epoch string
 	// DeletedAt is set once the pool is being deleted.
@@ -92,7 +94,7 @@ type specState struct {
 	proven bool
 	// batchSize is how many starts may be in flight. Each success adds one, so it doubles with each batch.
 	batchSize int
-	// version is what a list gave, at versionAt, for a runner of the spec.
+	// version is what a list gave, at versionAt, for a runner of the spec. A hinted version has no time.
 	version   string
 	versionAt time.Time
 }
@@ -171,7 +173,7 @@ func (s *State) memberFor(pod string, now time.Time) *member {
 
 func (s *State) observeSpec(seen *Observed, now time.Time) {
 	if seen.Hash != s.spec.hash {
-		s.spec = specState{hash: seen.Hash, batchSize: firstBatchSize}
+		s.spec = specState{hash: seen.Hash, batchSize: firstBatchSize, version: seen.HintedVersion}
 	}
 	if seen.Epoch != s.epoch {
 		s.epoch, s.changedAt, s.lists.deniedSince = seen.Epoch, now, time.Time{}

@@ -41,7 +41,7 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	if d.schedule != nil {
 		sum.Schedule = d.schedule.Name
 	}
-	if d.now.Before(d.spec.versionAt.Add(versionTTL)) {
+	if d.now.Before(runner.Later(d.spec.versionAt, d.firstSeen).Add(versionTTL)) {
 		sum.Version = d.spec.version
 	}
 	for _, m := range d.runners {

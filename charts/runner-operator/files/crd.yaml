@@ -4405,6 +4405,22 @@ spec:
                     maxItems: 50
                     type: array
                     x-kubernetes-list-type: atomic
+                  runner:
+                    description: Runner is the version of the pool's runners, which
+                      GitHub gives only while one is online.
+                    properties:
+                      templateHash:
+                        description: TemplateHash is the hash of that spec.
+                        maxLength: 64
+                        type: string
+                      version:
+                        description: Version is the runner's release.
+                        maxLength: 32
+                        type: string
+                    required:
+                    - templateHash
+                    - version
+                    type: object
                   version:
                     description: Version is the format of the hints. The operator
                       ignores those of a version that it does not know.
@@ -4425,6 +4441,12 @@ spec:
                 description: Ready is the number of runners that are online, idle
                   or busy.
                 type: integer
+              runnerVersion:
+                description: RunnerVersion is the release of GitHub's runner that
+                  the current spec last started. It is kept for a day after the last
+                  runner.
+                maxLength: 32
+                type: string
               upToDate:
                 description: UpToDate is the number of pods that were made from the
                   current spec.

@@ -269,6 +269,11 @@ spec:
             description: The schedule in force.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: runnerVersion
+            displayName: Runner version
+            description: The release of GitHub's runner that the current spec last started.
+            x-descriptors:
+              - urn:alm:descriptor:text
           - path: conditions
             displayName: Conditions
             description: Whether the pool is ready, and why jobs wait.

@@ -32,7 +32,7 @@ func TestAJobInAQuietRepositoryRunsAfterARestart(t *testing.T) {
 	})
 	e.Node.SetFault("ci", fakenode.Fault{})
 	e.WaitForSuccess(job)
-	e.WaitForPool("ci", "no hint", func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.Hints == nil })
+	e.WaitForPool("ci", "no hint", func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.Hints.Known().Repositories == nil })
 }
 
 func TestATokenPoolAtZeroWakesForTheLabelOfItsArchitecture(t *testing.T) {
