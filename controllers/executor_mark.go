@@ -11,6 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/runner"
@@ -35,10 +36,10 @@ func (e *executor) mark(ctx context.Context, action runner.Action) runner.Result
 func busyPatch(busy bool, job demand.Job) podPatch {
 	labels := map[string]*string{v1alpha1.LabelBusy: nil, v1alpha1.LabelRepository: orNil(labelValue(job.Repository))}
 	annotations := map[string]*string{
-		v1alpha1.AnnotationRepository: orNil(plainText(job.Repository)),
-		v1alpha1.AnnotationWorkflow:   orNil(plainText(job.Workflow)),
-		v1alpha1.AnnotationJob:        orNil(plainText(job.Name)),
-		v1alpha1.AnnotationJobURL:     orNil(plainText(job.URL)),
+		v1alpha1.AnnotationRepository: orNil(jobs.PlainText(job.Repository)),
+		v1alpha1.AnnotationWorkflow:   orNil(jobs.PlainText(job.Workflow)),
+		v1alpha1.AnnotationJob:        orNil(jobs.PlainText(job.Name)),
+		v1alpha1.AnnotationJobURL:     orNil(jobs.PlainText(job.URL)),
 		v1alpha1.AnnotationRunID:      nil,
 	}
 	if job.RunID != 0 {
@@ -57,17 +58,6 @@ func orNil(value string) *string {
 		return nil
 	}
 	return &value
-}
-
-// plainText bounds text from GitHub, and drops what could steer a terminal.
-func plainText(text string) string {
-	const longest = 256
-	return strings.Map(func(c rune) rune {
-		if !unicode.IsPrint(c) {
-			return -1
-		}
-		return c
-	}, strings.ToValidUTF8(text[:min(len(text), longest)], ""))
 }
 
 // labelValue turns owner/name into owner.name, within a label's alphabet and length.

@@ -7,6 +7,8 @@ import (
 	"unicode/utf8"
 
 	"k8s.io/apimachinery/pkg/util/validation"
+
+	"github.com/runneroperator/runner-operator/internal/jobs"
 )
 
 func FuzzTextFromGitHubIsValidAndBoundedOnAPod(f *testing.F) {
@@ -17,7 +19,7 @@ func FuzzTextFromGitHubIsValidAndBoundedOnAPod(f *testing.F) {
 		if faults := validation.IsValidLabelValue(labelValue(text)); len(faults) > 0 {
 			t.Errorf("label %q: %s", labelValue(text), faults)
 		}
-		if plain := plainText(text); len(plain) > 256 || !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl) {
+		if plain := jobs.PlainText(text); len(plain) > 256 || !utf8.ValidString(plain) || strings.ContainsFunc(plain, unicode.IsControl) {
 			t.Errorf("annotation %q", plain)
 		}
 	})

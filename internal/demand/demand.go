@@ -27,7 +27,9 @@ type Job struct {
 	Workflow   string
 	Name       string
 	RunID      int64
-	URL        string
+	// Attempt is zero if the source does not give it.
+	Attempt int
+	URL     string
 
 	QueuedAt  time.Time
 	StartedAt time.Time
@@ -35,6 +37,14 @@ type Job struct {
 	FinishedAt time.Time
 	// Succeeded is set once GitHub has reported that the job succeeded.
 	Succeeded bool
+	// Conclusion is GitHub's word for how the job ended, in lower case. It is empty if the end was only inferred.
+	Conclusion string
+}
+
+// RunnerJob is a job and the name of its runner.
+type RunnerJob struct {
+	Runner string
+	Job
 }
 
 // Demand is what a pool's source of demand knows. Nobody may change it once it is handed out.
@@ -46,6 +56,9 @@ type Demand struct {
 	// Jobs holds, by runner name, the latest job of each of the pool's runners, where the source has named one.
 	// A finished job stays for a minute.
 	Jobs map[string]Job
+	// Finished holds the jobs that finished in the last minute, for a source whose runners may take several between
+	// two reads.
+	Finished []RunnerJob
 	// At is when the source last confirmed these counts. It is zero before the first time.
 	At time.Time
 	// ResetAt is when a scale set last took the place of one that had gone. The counts hold no job of the old set.

@@ -36,6 +36,8 @@ const (
 type WorkflowJob struct {
 	ID    int64 `json:"id"`
 	RunID int64 `json:"run_id"`
+	// Attempt counts the run's attempts from 1.
+	Attempt int `json:"run_attempt"`
 	// Repository is owner/name.
 	Repository string `json:"-"`
 	Status     string `json:"status"`

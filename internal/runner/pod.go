@@ -45,6 +45,9 @@ type Pod struct {
 	// NodeSilent is set when the pod's kubelet has stopped reporting.
 	NodeSilent bool
 
+	// Details is nil unless package kube has read the pod.
+	Details *PodDetails
+
 	Created, Scheduled time.Time
 	// Grace is the pod's own grace period. Deadline is set once the pod is being deleted: its grace period ends then.
 	Grace    time.Duration

@@ -9,7 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 )
 
-// finishedJobShownFor is how long a finished job stays in Demand.Jobs.
+// finishedJobShownFor is how long a finished job stays in Demand.Jobs and Demand.Finished.
 const finishedJobShownFor = time.Minute
 
 // runnerJobs holds the latest job of each of a pool's runners, for Demand.Jobs.
@@ -19,6 +19,9 @@ type runnerJobs struct {
 	expiresAt map[string]time.Time
 	// copied is the latest snapshot, or nil if byRunner has changed since.
 	copied map[string]demand.Job
+	// finished is handed out, so it is only appended to and cut at the front. finishedUntil says when each one expires.
+	finished      []demand.RunnerJob
+	finishedUntil []time.Time
 	// revision counts the changes, other than by expiry.
 	revision int
 }
@@ -27,7 +30,14 @@ type runnerJobs struct {
 func (r *runnerJobs) put(j *job, now time.Time) {
 	runner, latest, expiresAt := j.details.RunnerName, j.describe(), j.finishedAt.Add(finishedJobShownFor)
 	old, known := r.byRunner[runner]
-	if j.state == jobFinished && !now.Before(expiresAt) || known && (old == latest || old.ID != latest.ID && !supersedes(latest, old)) {
+	if j.state == jobFinished && !now.Before(expiresAt) || known && old == latest {
+		return
+	}
+	if j.state == jobFinished && len(r.finished) < maxJobs {
+		r.finished, r.finishedUntil = append(r.finished, demand.RunnerJob{Runner: runner, Job: latest}), append(r.finishedUntil, expiresAt)
+		r.revision++
+	}
+	if known && old.ID != latest.ID && !supersedes(latest, old) {
 		return
 	}
 	r.byRunner[runner], r.copied = latest, nil
@@ -54,6 +64,11 @@ func (r *runnerJobs) remove(j *job) {
 }
 
 func (r *runnerJobs) expire(now time.Time) {
+	for len(r.finished) > 0 && !now.Before(r.finishedUntil[0]) {
+		if r.finished, r.finishedUntil = r.finished[1:], r.finishedUntil[1:]; len(r.finished) == 0 {
+			r.finished, r.finishedUntil = nil, nil
+		}
+	}
 	for runner, at := range r.expiresAt {
 		if !now.Before(at) {
 			delete(r.byRunner, runner)
@@ -75,10 +90,11 @@ func (j *job) describe() demand.Job {
 	d := j.details
 	described := demand.Job{
 		ID: strconv.FormatInt(d.ID, 10), Repository: j.repository.name, Workflow: d.Workflow, Name: d.Name,
-		RunID: d.RunID, URL: d.URL, QueuedAt: d.CreatedAt, StartedAt: d.StartedAt,
+		RunID: d.RunID, Attempt: d.Attempt, URL: d.URL, QueuedAt: d.CreatedAt, StartedAt: d.StartedAt,
 	}
 	if j.state == jobFinished {
 		described.FinishedAt, described.Succeeded = cmp.Or(d.CompletedAt, j.finishedAt), d.Conclusion == "success"
+		described.Conclusion = d.Conclusion
 	}
 	return described
 }

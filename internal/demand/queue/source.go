@@ -51,8 +51,9 @@ func newSource(q *Queues, target github.Target, options Options) *source {
 func (s *source) Read() demand.Demand {
 	s.queues.mu.Lock()
 	defer s.queues.mu.Unlock()
+	latest := s.pool.runnerJobs.snapshot(time.Now())
 	return demand.Demand{
-		Queued: s.pool.queued, Running: len(s.pool.runningOn), Jobs: s.pool.runnerJobs.snapshot(time.Now()),
+		Queued: s.pool.queued, Running: len(s.pool.runningOn), Jobs: latest, Finished: slices.Clip(s.pool.runnerJobs.finished),
 		At: s.confirmedAt, Problem: s.problem, Notice: s.currentNotice(), Repositories: s.repositoriesToHint(),
 	}
 }

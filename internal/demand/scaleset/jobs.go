@@ -45,7 +45,8 @@ func (r *runnerJobs) record(message *github.Message, now time.Time) {
 	}
 	for _, event := range message.JobCompletedMessages {
 		job := r.describe(&event.JobMessageBase)
-		job.FinishedAt, job.Succeeded = cmp.Or(event.FinishTime.UTC(), now), strings.EqualFold(event.Result, "succeeded")
+		job.FinishedAt, job.Conclusion = cmp.Or(event.FinishTime.UTC(), now), demand.ClipText(strings.ToLower(event.Result))
+		job.Succeeded = job.Conclusion == "succeeded"
 		r.put(event.RunnerName, job, now.Add(finishedJobShownFor))
 	}
 }

@@ -1,0 +1,228 @@
+package jobs
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// watchedRunner is what the records need of a runner. It outlasts the pool's own runner, because the source of demand
+// may name a job after its pod has gone.
+type watchedRunner struct {
+	name string
+	// since is when the tracker learned of the runner, and goneAt when the pool no longer knew of it.
+	since, goneAt time.Time
+	// seenIn is the last observation in which the pool had the runner.
+	seenIn uint64
+
+	details            runner.PodDetails
+	oneJob             bool
+	restarts           int
+	createdAt          time.Time
+	scheduledAt        time.Time
+	containerStartedAt time.Time
+	onlineAt           time.Time
+	// exit is the runner container's latest.
+	exit *exit
+
+	working bool
+	// hadJob is set once the container's current run has had a job.
+	hadJob bool
+	// jobs have no record yet. The latest is last.
+	jobs []*openJob
+	// reportedAt is when the source last showed a job of the runner.
+	reportedAt time.Time
+	// earlier is how the last job ended that an earlier operator recorded for the runner.
+	earlier *ending
+}
+
+type exit struct {
+	code       int
+	at, seenAt time.Time
+}
+
+type ending struct {
+	result Result
+	cause  runner.Cause
+}
+
+func (w *watchedRunner) observePod(pod *runner.Pod, now time.Time) {
+	if pod.Details == nil {
+		return
+	}
+	w.details, w.oneJob, w.createdAt, w.scheduledAt = *pod.Details, w.oneJob || pod.OneJob, pod.Created, pod.Scheduled
+	if pod.Restarts == 0 {
+		w.containerStartedAt = cmp.Or(w.containerStartedAt, pod.Details.StartedAt)
+	}
+	if at := pod.Details.ExitedAt; (!at.IsZero() || pod.ExitCode != 0) && (w.exit == nil || !w.exit.at.Equal(at) || w.exit.code != pod.ExitCode) {
+		w.exit = &exit{code: pod.ExitCode, at: at, seenAt: now}
+	}
+	if pod.Restarts > w.restarts {
+		for _, j := range w.jobs {
+			j.stop(now)
+		}
+		w.restarts, w.hadJob = pod.Restarts, false
+	}
+}
+
+// observeWork opens a job for a runner that works on none that is known, and stops the jobs that it no longer works on.
+func (w *watchedRunner) observeWork(known bool, now time.Time) {
+	if known {
+		w.goneAt = time.Time{}
+	} else {
+		w.goneAt, w.working = cmp.Or(w.goneAt, now), false
+	}
+	if w.working && (len(w.jobs) == 0 || w.jobs[len(w.jobs)-1].isOver()) {
+		w.openUnnamed(now)
+	}
+	for i, j := range w.jobs {
+		if w.working && i == len(w.jobs)-1 && !j.isOver() {
+			j.seenWorking, j.stoppedAt = true, time.Time{}
+		} else {
+			j.stop(now)
+		}
+	}
+}
+
+// openUnnamed opens a job that the source has not named, unless a one-job runner has had its job.
+func (w *watchedRunner) openUnnamed(now time.Time) *openJob {
+	if w.oneJob && w.hadJob {
+		return nil
+	}
+	j := &openJob{seenAt: now}
+	if now.Equal(w.since) || w.onlineAt.IsZero() && w.details.Job.Repository != "" && w.reportedAt.IsZero() {
+		j.inherited, j.annotated = true, w.details.Job
+	}
+	w.jobs, w.hadJob = append(w.jobs, j), true
+	return j
+}
+
+func (w *watchedRunner) observeEvent(event *pool.Event, source *demand.Demand, now time.Time) {
+	switch {
+	case event.Type == pool.CameOnline:
+		w.onlineAt = now
+	case event.Type == pool.JobLost:
+		w.onLoss(event.Cause, now)
+	case event.Transition.To == runner.Completed && w.oneJob && !w.since.Before(source.ResetAt):
+		// A short job can pass unseen. The runners of a deleted scale set end in the same way, without a job.
+		if j := w.openUnnamed(now); j != nil {
+			j.stop(now)
+		}
+	}
+}
+
+func (w *watchedRunner) onLoss(cause runner.Cause, now time.Time) {
+	lost := &loss{cause: cause, at: now, seenAt: now}
+	if w.exit != nil && now.Sub(w.exit.seenAt) < abortTimeout && cause != runner.NodeLost {
+		lost.at = cmp.Or(w.exit.at, now)
+	}
+	for _, j := range slices.Backward(w.jobs) {
+		// A container that has restarted may have its next job already.
+		if w.restarts > 0 && j.StartedAt.After(lost.at) {
+			continue
+		}
+		if result := j.Result(); result != Succeeded && result != Lost {
+			j.loss = lost
+			return
+		}
+		break
+	}
+	if j := w.openUnnamed(now); j != nil {
+		j.loss, j.stoppedAt = lost, now
+	}
+}
+
+func (w *watchedRunner) jobWithID(id string) *openJob {
+	if i := slices.IndexFunc(w.jobs, func(j *openJob) bool { return j.ID == id }); i >= 0 && id != "" {
+		return w.jobs[i]
+	}
+	return nil
+}
+
+// add returns the open job for one that the source has newly named.
+func (w *watchedRunner) add(job *demand.Job, now time.Time) *openJob {
+	report := recordOf(w.name, job)
+	for _, j := range w.jobs {
+		if unnamed := w.record(j); j.ID == "" && (w.oneJob && w.restarts == 0 || unnamed.mayBe(&report)) {
+			return j
+		}
+	}
+	added := &openJob{seenAt: now}
+	at := len(w.jobs)
+	for i, j := range slices.Backward(w.jobs) {
+		if j.StartedAt.After(job.StartedAt) {
+			at = i
+		} else if j.loss != nil && j.ID != "" && job.StartedAt.Before(j.loss.at) {
+			// The runner had gone on to this job when it was lost.
+			added.loss, j.loss = j.loss, nil
+			break
+		}
+	}
+	w.jobs, w.hadJob = slices.Insert(w.jobs, at, added), true
+	return added
+}
+
+// isEcho is true for an unnamed job that is most likely one which has a record of its own.
+func (w *watchedRunner) isEcho(j *openJob) bool {
+	switch {
+	case w.earlier != nil && w.oneJob && w.restarts == 0:
+		return true
+	case j.loss != nil:
+		// The pod of a lost node stays, and each new operator finds its job lost.
+		return j.inherited && w.earlier != nil && *w.earlier == ending{Lost, j.loss.cause} && j.loss.seenAt.Sub(w.since) < abortTimeout
+	default:
+		// The runner list lags behind the source.
+		return w.reportedAt.After(j.seenAt.Add(-listLag))
+	}
+}
+
+func (w *watchedRunner) exitedWith(j *openJob) bool {
+	return w.exit != nil && (w.oneJob && w.restarts == 0 || j.loss != nil && w.exit.seenAt.After(j.loss.seenAt.Add(-abortTimeout)))
+}
+
+// forgettable is true once the source has had its time to name a job of a runner that has gone.
+func (w *watchedRunner) forgettable(now time.Time) bool {
+	return len(w.jobs) == 0 && !w.goneAt.IsZero() && (w.oneJob && w.hadJob || w.createdAt.IsZero() || now.Sub(w.goneAt) > sourceTimeout)
+}
+
+// record returns what is known of a job so far.
+func (w *watchedRunner) record(j *openJob) Record {
+	r := recordOf(w.name, &j.Job)
+	if j.ID == "" {
+		r = recordOf(w.name, &j.annotated)
+		r.Key = w.name + "/" + strconv.FormatInt(j.seenAt.UnixMilli(), 10)
+		if j.seenWorking && !j.inherited {
+			r.StartedAt = j.seenAt
+		}
+	}
+	r.Result, r.EndedAt = j.Result(), cmp.Or(r.EndedAt, j.stoppedAt)
+	if w.exitedWith(j) {
+		r.ExitCode = new(w.exit.code)
+		if j.Conclusion == "" && w.exit.at.After(r.StartedAt) {
+			r.EndedAt = w.exit.at
+		}
+	}
+	if r.Result == Lost {
+		r.Cause = j.loss.cause
+		// GitHub can take minutes to notice.
+		if r.EndedAt.IsZero() || j.loss.at.Before(r.EndedAt) {
+			r.EndedAt = runner.Later(j.loss.at, r.StartedAt)
+		}
+	}
+
+	r.PodCreatedAt, r.ScheduledAt, r.ContainerStartedAt, r.OnlineAt = w.createdAt, w.scheduledAt, w.containerStartedAt, w.onlineAt
+	if !r.StartedAt.IsZero() && r.OnlineAt.After(r.StartedAt) {
+		// The operator often learns that a runner is online from the job that it took.
+		r.OnlineAt = r.StartedAt
+	}
+	r.describePod(&w.details)
+	for _, at := range []*time.Time{&r.QueuedAt, &r.PodCreatedAt, &r.ScheduledAt, &r.ContainerStartedAt, &r.OnlineAt, &r.StartedAt, &r.EndedAt} {
+		*at = at.UTC().Truncate(time.Millisecond)
+	}
+	return r.Plain()
+}
