@@ -102,6 +102,7 @@ func (r *Reconciler) readPods(p *poolState, seen *observation) {
 	}
 	p.podBuffer = view.owned
 	seen.Pods, seen.DeletedPods, seen.orphanedPods = view.owned, view.deleted, view.orphaned
+	seen.JobPods = view.jobPods
 }
 
 // readPrerequisites reports whether everything that a new pod needs is in place, and what is failing, if anything is.

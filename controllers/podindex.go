@@ -14,6 +14,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -34,10 +35,12 @@ type indexedPod struct {
 	runner.Pod
 	// owner is empty for a pod that has no controller.
 	owner types.UID
+	// job is set for a job pod.
+	job *pool.JobPod
 }
 
 func readIndexedPod(pod *corev1.Pod) indexedPod {
-	read := indexedPod{Pod: kube.ReadPod(pod), owner: controllerOf(pod)}
+	read := indexedPod{Pod: kube.ReadPod(pod), owner: controllerOf(pod), job: readJobPod(pod)}
 	read.Detached = read.owner == "" || pod.Labels[v1alpha1.LabelPool] != poolOf(pod).Name
 	return read
 }
@@ -104,23 +107,30 @@ type podView struct {
 	owned, deleted []runner.Pod
 	// orphaned belong to no pool that exists, and still have GARO's finalizer.
 	orphaned []runner.Pod
+	// jobPods are those of the pool's own pods.
+	jobPods pool.JobPods
 }
 
 // take returns the pods under a pool's name, with owned built in buffer. Each deleted pod is returned once.
-func (x *podIndex) take(key types.NamespacedName, pool ownership, buffer []runner.Pod) podView {
+func (x *podIndex) take(key types.NamespacedName, owner ownership, buffer []runner.Pod) podView {
 	x.mu.Lock()
 	defer x.mu.Unlock()
 	view := podView{owned: buffer[:0]}
 	group := x.group(key)
 	for _, pod := range group.pods {
-		if pool.owns(pod.Name, pod.owner) {
+		switch {
+		case owner.owns(pod.Name, pod.owner):
 			view.owned = append(view.owned, pod.Pod)
-		} else if pod.LegacyFinalizer {
+		case pod.LegacyFinalizer:
 			view.orphaned = append(view.orphaned, pod.Pod)
+		case pod.job != nil:
+			if parent, found := group.pods[pod.job.Runner]; found && owner.owns(parent.Name, parent.owner) {
+				view.jobPods = append(view.jobPods, *pod.job)
+			}
 		}
 	}
 	for _, pod := range group.deleted {
-		if pool.owns(pod.Name, pod.owner) {
+		if owner.owns(pod.Name, pod.owner) {
 			view.deleted = append(view.deleted, pod.Pod)
 		}
 	}

@@ -72,7 +72,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 			seen.Settings.BadSchedule, seen.spec.warning,
 			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
 		),
-		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice),
+		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice, seen.JobPods.Unschedulable()),
 	}
 	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
 		found.problems = append(found.problems, t.jobRole.Problem(template))

@@ -21,7 +21,7 @@ func StripPod(object any) (any, error) {
 		return object, nil
 	}
 	pod.ManagedFields = nil
-	pod.Labels = pick(pod.Labels, v1alpha1.LabelPool, v1alpha1.LabelBusy)
+	pod.Labels = pick(pod.Labels, v1alpha1.LabelPool, v1alpha1.LabelBusy, v1alpha1.LabelRunner)
 	pod.Annotations = pick(pod.Annotations,
 		v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationRegistration, v1alpha1.AnnotationRunnerID, v1alpha1.AnnotationCordoned,
 		v1alpha1.AnnotationRunnerContainer, v1alpha1.AnnotationGateLost)

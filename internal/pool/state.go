@@ -32,6 +32,7 @@ type Observed struct {
 	Pods, DeletedPods []runner.Pod
 	Listing           github.Listing
 	Demand            demand.Demand
+	JobPods           JobPods
 
 	// Connected is set while there are credentials to call GitHub with.
 	Connected bool
