@@ -91,7 +91,7 @@ func (e *executor) run(ctx context.Context, action runner.Action) runner.Result 
 	}
 	switch action.Type {
 	case runner.Create:
-		return e.create(ctx, action.Runner)
+		return e.create(ctx, action)
 	case runner.Register:
 		return e.register(ctx, action.Pod)
 	case runner.Mark:

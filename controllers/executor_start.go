@@ -15,14 +15,13 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
-	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
-func (e *executor) create(ctx context.Context, name string) runner.Result {
-	pod := podspec.Rename(e.spec.template, name)
-	err := kube.CreatePod(ctx, e.kube, e.gar, pod)
+func (e *executor) create(ctx context.Context, action runner.Action) runner.Result {
+	name, pod := action.Runner, e.podFor(action)
+	err := kube.CreatePod(ctx, e.kube, e.specOf(action.Variant.Hash).gar, pod)
 	switch {
 	case err == nil:
 		return e.result(pod, nil, "")

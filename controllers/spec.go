@@ -17,6 +17,8 @@ import (
 
 // parsedSpec is what follows from one generation of a pool's spec.
 type parsedSpec struct {
+	// gar is the pool as it was at this generation. Only its spec and its identity are current.
+	gar        *v1alpha1.GithubActionRunner
 	generation int64
 	settings   pool.Settings
 	invalid    *problem.Problem
@@ -40,6 +42,7 @@ func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
 	}
 	settings, err := pool.ParseSettings(gar)
 	*s = parsedSpec{
+		gar:        gar,
 		generation: gar.Generation,
 		settings:   settings,
 		invalid:    problem.From(err, v1alpha1.ReasonInvalidSpec),

@@ -40,8 +40,7 @@ func (d *decision) scaleUp() {
 		}
 	}
 	for range min(allowed, d.size.Max-d.pods) {
-		d.startsInFlight++
-		d.plan.Actions = append(d.plan.Actions, runner.Action{Type: runner.Create, Rule: ruleScaleUp})
+		d.create(ruleScaleUp, d.Hash)
 	}
 }
 

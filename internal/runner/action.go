@@ -64,6 +64,9 @@ type Action struct {
 	// Began is when the action was handed out.
 	Began time.Time
 
+	// Variant is the pod that Create builds.
+	Variant Variant
+
 	// RunnerID is the registration, if it is known.
 	RunnerID int64
 	// Labels are those that Uncordon restores.
@@ -92,6 +95,8 @@ func (r *Runner) Action(step Step, now time.Time) Action {
 		Runner: r.Name, Pod: r.Pod, Run: r.Run.Number, Began: now, RunnerID: r.Run.Registration.ID,
 	}
 	switch a.Type {
+	case Create:
+		a.Variant = r.Variant
 	case Delete:
 		// Since we saw it, a gated pod may have got its config, and a Token pod may have started and registered.
 		a.IfUnchanged = r.Pod.Phase == Gated || r.Pod.Kind != JIT && r.CanRun() && a.Reason != DrainTimedOut

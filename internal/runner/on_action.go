@@ -6,6 +6,7 @@ func (r *Runner) onActionBegan(a *Action, now time.Time) {
 	r.InFlight = a.Type
 	switch {
 	case a.Type == Create:
+		r.Variant = a.Variant
 		r.Expectation.Creates++
 	case a.Type == Register:
 		r.setRegistration(Unconfirmed, now)

@@ -17,6 +17,8 @@ type Runner struct {
 	// FirstSeen is when this operator learned of the runner.
 	FirstSeen time.Time
 
+	// Variant is what this operator asked for when it created the pod. It is zero for a pod that it found.
+	Variant  Variant
 	PodState PodState
 	// Pod is the newest view of the pod. It stays after the pod has gone.
 	Pod Pod

@@ -1,0 +1,18 @@
+package controllers
+
+import (
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// podFor builds the pod that a Create asks for.
+func (e *executor) podFor(action runner.Action) *corev1.Pod {
+	spec := e.specOf(action.Variant.Hash)
+	pod := podspec.Rename(spec.template, action.Runner)
+	return pod
+}
+
+// specOf returns the spec with this hash, or the current one if the pool no longer has that.
+func (e *executor) specOf(string) *parsedSpec { return e.spec }

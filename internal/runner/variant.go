@@ -1,0 +1,7 @@
+package runner
+
+// Variant says which of a pool's pods a Create builds.
+type Variant struct {
+	// Hash is that of the spec which the pod is made from.
+	Hash string
+}
