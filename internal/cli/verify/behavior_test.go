@@ -81,6 +81,10 @@ func TestEveryBehaviorIsObservedOrKnownNotToBe(t *testing.T) {
 		"DispatchDelay":              "needs a runner",
 		"PromptJobStarted":           "needs a runner",
 		"RegistrationRetryAfter":     "needs 1,500 registrations",
+		"CarriedJobsKeepID":          "needs a rerun",
+		"CancelledRunShownFailed":    "needs a runner",
+		"RerunShownAfter":            "needs a rerun",
+		"UnknownJobHidesPermission":  "needs a second token",
 	}
 	for field := range reflect.TypeFor[fakegithub.Behavior]().Fields() {
 		if _, observed := switches[field.Name]; observed == (elsewhere[field.Name] != "") {

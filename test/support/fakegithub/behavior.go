@@ -26,6 +26,16 @@ type Behavior struct {
 	// RegistrationTokenDelay is how long the scale set sign-in rejects a new registration token.
 	RegistrationTokenDelay time.Duration
 
+	// CarriedJobsKeepID makes a new attempt list the jobs that it does not run again as they were. Otherwise each gets a
+	// new id, the attempt's number and time of creation, and another webhook.
+	CarriedJobsKeepID bool
+	// CancelledRunShownFailed gives a cancelled run the conclusion "failure" if one of its jobs had failed.
+	CancelledRunShownFailed bool
+	// RerunShownAfter is how long reads of a run and of its jobs still show the attempt before the latest.
+	RerunShownAfter time.Duration
+	// UnknownJobHidesPermission answers the rerun of an unknown job with 404, even to a token that may rerun none.
+	UnknownJobHidesPermission bool
+
 	// NoBroker serves the scale set service and its queues at Server.URL instead of Server.BrokerURL.
 	NoBroker bool
 	// RequireAcquire only offers jobs until acquirejobs claims them. Without it, runnerRequestId is 0.
@@ -107,6 +117,10 @@ func DrawBehavior(seed uint64) Behavior {
 		GetStatistics:              oneOf(r, StatisticsCurrent, StatisticsZero, StatisticsMissing),
 		PatchLabels:                oneOf(r, LabelsIgnored, LabelsEchoed, LabelsApplied),
 		MaxSetNameLength:           oneOf(r, 0, 64, 255),
+		CarriedJobsKeepID:          coin(),
+		CancelledRunShownFailed:    coin(),
+		RerunShownAfter:            oneOf(r, 0, 2*time.Second),
+		UnknownJobHidesPermission:  coin(),
 	}
 }
 

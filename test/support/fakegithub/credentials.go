@@ -21,7 +21,8 @@ const (
 	OrgRunners        Permission = "organization_self_hosted_runners"
 	EnterpriseRunners Permission = "manage_runners:enterprise" // never granted to an App
 	ReadActions       Permission = "actions"
-	Metadata          Permission = "metadata" // always granted; name it alone for a token that can do nothing else
+	WriteActions      Permission = "actions:write" // includes ReadActions
+	Metadata          Permission = "metadata"      // always granted; name it alone for a token that can do nothing else
 )
 
 // TokenSpec describes a personal token. The zero value may do everything.
@@ -152,7 +153,7 @@ func (s *Server) Install(spec InstallationSpec) int64 {
 func (s *Server) install(spec InstallationSpec) int64 {
 	s.ensureAccount(spec.Owner, false)
 	if len(spec.Permissions) == 0 {
-		spec.Permissions = []Permission{RepoRunners, OrgRunners, ReadActions}
+		spec.Permissions = []Permission{RepoRunners, OrgRunners, WriteActions}
 	}
 	in := s.installationOn(spec.AppID, spec.Owner)
 	if in == nil {
@@ -204,6 +205,9 @@ func (t *token) sees(sc Scope) bool {
 }
 
 func (t *token) may(p Permission) bool {
+	if p == ReadActions && t.may(WriteActions) {
+		return true
+	}
 	if t.installation != nil {
 		return p != EnterpriseRunners && slices.Contains(t.installation.Permissions, p)
 	}

@@ -20,7 +20,7 @@ type GroupSpec struct {
 	Name         string // default: Default
 	AllowsPublic bool
 	Repositories []string // owner/name; when set, the visibility is "selected"
-	Workflows    []string // values of JobSpec.Workflow; when set, the group is restricted to them
+	Workflows    []string // values of JobSpec.Workflow, or as owner/name/.github/workflows/ci.yml@refs/heads/main; when set, the group is restricted to them
 }
 
 type group struct {
@@ -70,7 +70,17 @@ func (sc *scope) groupByID(id int64) (*group, bool) {
 }
 
 func (g *group) admits(j *job) bool {
-	return (g.AllowsPublic || !j.run.repo.public) && allows(g.Repositories, j.Repository) && allows(g.Workflows, j.Workflow)
+	return (g.AllowsPublic || !j.run.repo.public) && allows(g.Repositories, j.Repository) &&
+		(allows(g.Workflows, j.Workflow) || allows(g.Workflows, j.Repository+"/"+workflowPath(j.Workflow)+"@refs/heads/main"))
+}
+
+func (s *Server) listGroupRepos(c *call) reply {
+	g, ok := c.scope.groupByID(c.id("id"))
+	if !ok {
+		return notFound()
+	}
+	repos := each(paged(s, c, g.Repositories), func(name string) object { return s.minimalRepoJSON(s.ensureRepo(name)) })
+	return reply{http.StatusOK, object{"total_count": len(g.Repositories), "repositories": repos}}
 }
 
 func (s *Server) listGroups(c *call) reply {

@@ -22,6 +22,7 @@ type JobSpec struct {
 	NeedsApproval  bool   // it waits for ApproveJob
 	RunID          int64  // an existing run to join; default: a run of its own
 	NoPush         bool   // it leaves the repository's push time alone, as a scheduled workflow does
+	FailFast       bool   // its failure cancels the rest of its matrix: the jobs named alike, such as "test (a)" and "test (b)"
 }
 
 // Status is a job's or run's status as GitHub reports it.
@@ -60,6 +61,8 @@ type Job struct {
 	QueuedAt, StartedAt, CompletedAt time.Time
 	ExitCode                         int
 	Output                           string
+	Attempt                          int   // of its run, from 1
+	RerunOf                          int64 // the job that it runs again, if any
 }
 
 // Killed reports whether the job's runner died or was signalled under it.
@@ -82,23 +85,28 @@ type job struct {
 	assigned      time.Time
 	reassignments int
 	shownQueued   bool // by the REST API, although it has ended
+	// shownCancelled is set if it was cancelled before GitHub saw it end, even if its runner had died by then.
+	shownCancelled bool
+	rerun          *job
 }
 
 type run struct {
-	id      int64
-	repo    *repository
-	created time.Time
-	jobs    []*job
-	counts  map[Status]int
+	id       int64
+	repo     *repository
+	created  time.Time
+	attempts []*attempt
+	counts   map[Status]int // of the latest attempt
 }
+
+func (r *run) latest() *attempt { return r.attempts[len(r.attempts)-1] }
 
 func (r *run) status() Status {
 	switch {
-	case r.counts[Completed] == len(r.jobs):
+	case r.counts[Completed] == len(r.latest().jobs):
 		return Completed
 	case r.counts[Waiting] > 0:
 		return Waiting
-	case r.counts[Queued] == len(r.jobs):
+	case r.counts[Queued] == len(r.latest().jobs):
 		return Queued
 	}
 	return InProgress
@@ -128,7 +136,7 @@ func (s *Server) QueueRun(specs ...JobSpec) (runID int64, jobIDs []int64) {
 	return runID, jobIDs
 }
 
-// ReleaseJob ends a job's Hold or Duration, now or as soon as it starts.
+// ReleaseJob ends a job's Hold or Duration, now or as soon as it starts, and those of its reruns.
 // It reports whether the job exists, as do ApproveJob and CancelJob.
 func (s *Server) ReleaseJob(id int64) bool { return s.withJob(id, s.release) }
 
@@ -153,17 +161,20 @@ func (s *Server) ApproveJob(id int64) bool {
 
 // CancelJob cancels a job, queued or running.
 func (s *Server) CancelJob(id int64) bool {
-	return s.withJob(id, func(j *job) {
-		if j.Outcome != "" {
-			return
-		}
-		s.decide(j, Cancelled)
-		if j.runner != nil && j.runner.session != nil {
-			j.runner.send(wire.Event{Kind: wire.JobCancel, JobID: j.ID})
-			return
-		}
-		s.complete(j)
-	})
+	return s.withJob(id, func(j *job) { s.abort(j, Cancelled) })
+}
+
+// abort ends a job early, unless it has an outcome.
+func (s *Server) abort(j *job, outcome Outcome) {
+	if j.Outcome != "" {
+		return
+	}
+	s.decide(j, outcome)
+	if j.runner != nil && j.runner.session != nil {
+		j.runner.send(wire.Event{Kind: wire.JobCancel, JobID: j.ID})
+		return
+	}
+	s.complete(j)
 }
 
 // CancelJobLeavingItQueued cancels a queued job, so that its run can end, but the REST API goes on showing the job as
@@ -224,24 +235,36 @@ func (s *Server) addJob(spec JobSpec) *job {
 	r := s.runs[spec.RunID]
 	if r == nil || r.status() == Completed {
 		r = &run{repo: s.ensureRepo(spec.Repository), id: s.nextID(), created: time.Now(), counts: map[Status]int{}}
+		r.attempts = []*attempt{{number: 1, started: r.created}}
 		s.runs[r.id], r.repo.runs, r.repo.active = r, append(r.repo.runs, r), append(r.repo.active, r)
 		if !spec.NoPush {
 			r.repo.pushed = r.created
 		}
 	}
+	j := s.newJob(r, spec)
+	s.queueNew(j)
+	return j
+}
+
+func (s *Server) newJob(r *run, spec JobSpec) *job {
 	spec.RunID, spec.Repository, spec.Labels = r.id, r.repo.fullName(), append([]string{}, spec.Labels...)
 	spec.Name, spec.Workflow = cmp.Or(spec.Name, "build"), cmp.Or(spec.Workflow, "CI")
-	j := &job{Job: Job{JobSpec: spec, ID: s.nextID(), QueuedAt: time.Now()}, run: r}
-	s.jobs[j.ID], r.jobs = j, append(r.jobs, j)
+	j := &job{Job: Job{JobSpec: spec, ID: s.nextID(), QueuedAt: time.Now(), Attempt: r.latest().number}, run: r}
+	s.jobs[j.ID], r.latest().jobs = j, append(r.latest().jobs, j.listed())
 	s.jobCounts.Total++
-	if spec.NeedsApproval {
+	return j
+}
+
+func (s *Server) queueNew(j *job) {
+	if j.NeedsApproval {
 		s.move(j, Waiting)
-		return j
+		return
 	}
 	s.move(j, Queued)
 	s.seekRunner(j)
-	return j
 }
+
+func (j *job) listed() listedJob { return listedJob{job: j, id: j.ID, attempt: j.Attempt} }
 
 func (s *Server) countJob(j *job, delta int) {
 	c := &s.jobCounts
@@ -302,7 +325,9 @@ func (s *Server) start(j *job, r *runner) {
 }
 
 func (s *Server) release(j *job) {
-	j.released = true
+	if j.released = true; j.rerun != nil {
+		s.release(j.rerun)
+	}
 	if j.Status != InProgress || j.Outcome != "" || j.ending {
 		return
 	}
@@ -340,5 +365,8 @@ func (s *Server) complete(j *job) {
 	}
 	if j.set != nil {
 		s.fill(j.set)
+	}
+	if j.FailFast && *j.conclusion() == "failure" {
+		s.cancelMatrix(j)
 	}
 }

@@ -85,7 +85,9 @@ func (in *installation) permissionsJSON() map[Permission]string {
 		case RepoRunners, OrgRunners:
 			out[p] = "write"
 		case ReadActions:
-			out[p] = "read"
+			out[p] = cmp.Or(out[p], "read")
+		case WriteActions:
+			out[ReadActions] = "write"
 		}
 	}
 	return out

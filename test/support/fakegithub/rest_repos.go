@@ -74,7 +74,7 @@ func (s *Server) listRuns(c *call) reply {
 		runs = runs[:min(total, maxRunsSeen)]
 	}
 	repoJSON, _ := json.Marshal(s.minimalRepoJSON(repo))
-	page := each(paged(s, c, runs), func(r *run) object { return s.runJSON(r, repoJSON) })
+	page := each(paged(s, c, runs), func(r *run) object { return s.runJSON(r, r.latest(), repoJSON) })
 	return reply{http.StatusOK, object{"total_count": total, "workflow_runs": page}}
 }
 
@@ -83,14 +83,6 @@ func (s *Server) shownStatus(r *run) Status {
 		return Pending
 	}
 	return r.status()
-}
-
-func (s *Server) listJobs(c *call) reply {
-	r := s.runs[c.id("id")]
-	if r == nil || Repo(r.repo.fullName()).key() != c.scope.key() {
-		return notFound()
-	}
-	return reply{http.StatusOK, object{"total_count": len(r.jobs), "jobs": each(paged(s, c, r.jobs), s.jobJSON)}}
 }
 
 func (a *account) kind() string {
@@ -139,19 +131,19 @@ func (s *Server) runURL(r *run) string {
 	return fmt.Sprintf("%s/repos/%s/actions/runs/%d", s.APIURL, r.repo.fullName(), r.id)
 }
 
-func (s *Server) runJSON(r *run, repo json.RawMessage) object {
-	var conclusion *string
-	updated := r.created
-	for _, j := range r.jobs {
+func (s *Server) runJSON(r *run, a *attempt, repo json.RawMessage) object {
+	status, updated, workflow := s.shownStatus(r), a.started, a.jobs[0].Workflow
+	for _, j := range a.jobs {
 		updated = slices.MaxFunc([]time.Time{updated, j.QueuedAt, j.StartedAt, j.CompletedAt}, time.Time.Compare)
-		if r.status() == Completed && (conclusion == nil || j.Outcome != Succeeded) {
-			conclusion = j.conclusion()
-		}
+	}
+	var conclusion *string
+	if a != r.latest() || status == Completed {
+		status, conclusion = Completed, new(s.conclusionOf(a))
 	}
 	return withLinks(object{
-		"id": r.id, "node_id": fmt.Sprint("WFR_", r.id), "name": r.jobs[0].Workflow, "display_title": r.jobs[0].Workflow,
-		"head_branch": "main", "head_sha": headSHA, "head_commit": nil, "run_number": r.id, "run_attempt": 1,
-		"event": "push", "status": s.shownStatus(r), "conclusion": conclusion, "path": ".github/workflows/ci.yml",
+		"id": r.id, "node_id": fmt.Sprint("WFR_", r.id), "name": workflow, "display_title": workflow,
+		"head_branch": "main", "head_sha": headSHA, "head_commit": nil, "run_number": r.id, "run_attempt": a.number,
+		"event": "push", "status": status, "conclusion": conclusion, "path": workflowPath(workflow), "triggering_actor": s.actorJSON(r, a),
 		"workflow_id": 1, "pull_requests": []object{}, "created_at": s.stamp(r.created), "updated_at": s.stamp(updated),
 		"html_url": fmt.Sprintf("%s/%s/actions/runs/%d", s.URL, r.repo.fullName(), r.id), "repository": repo, "head_repository": repo,
 	}, s.runURL(r), "jobs logs check_suite cancel rerun artifacts workflow")
@@ -163,22 +155,24 @@ func (j *job) conclusion() *string {
 		return nil
 	case j.Outcome == Succeeded:
 		return new("success")
-	case j.Outcome == Cancelled:
+	case j.Outcome == Cancelled || j.shownCancelled:
 		return new("cancelled")
 	}
 	return new("failure")
 }
 
-func (s *Server) jobJSON(j *job) object {
-	api := s.APIURL + "/repos/" + j.Repository
+func (s *Server) jobJSON(j *job) object { return s.listedJobJSON(j.listed()) }
+
+func (s *Server) listedJobJSON(l listedJob) object {
+	j, api := l.job, s.APIURL+"/repos/"+l.Repository
 	o := object{
-		"id": j.ID, "node_id": fmt.Sprint("CR_", j.ID), "run_id": j.RunID, "run_url": s.runURL(j.run), "run_attempt": 1,
+		"id": l.id, "node_id": fmt.Sprint("CR_", l.id), "run_id": j.RunID, "run_url": s.runURL(j.run), "run_attempt": l.attempt,
 		"name": j.Name, "workflow_name": j.Workflow, "head_sha": headSHA, "head_branch": "main", "labels": j.Labels,
-		"url": fmt.Sprintf("%s/actions/jobs/%d", api, j.ID), "check_run_url": fmt.Sprintf("%s/check-runs/%d", api, j.ID),
-		"html_url": fmt.Sprintf("%s/%s/actions/runs/%d/job/%d", s.URL, j.Repository, j.RunID, j.ID),
+		"url": fmt.Sprintf("%s/actions/jobs/%d", api, l.id), "check_run_url": fmt.Sprintf("%s/check-runs/%d", api, l.id),
+		"html_url": fmt.Sprintf("%s/%s/actions/runs/%d/job/%d", s.URL, j.Repository, j.RunID, l.id),
 		"status":   j.Status, "conclusion": j.conclusion(), "steps": s.stepsJSON(j), "completed_at": nil,
 		// A job that has not started has a start time all the same.
-		"created_at": s.stamp(j.QueuedAt), "started_at": s.stamp(cmp.Or(j.StartedAt, j.QueuedAt)),
+		"created_at": s.stamp(cmp.Or(l.created, j.QueuedAt)), "started_at": s.stamp(cmp.Or(j.StartedAt, j.QueuedAt)),
 		"runner_id": nil, "runner_name": nil, "runner_group_id": nil, "runner_group_name": nil,
 	}
 	if j.RunnerID != 0 {

@@ -85,6 +85,8 @@ type Server struct {
 	runnerSecrets map[string]*runner
 	jobs          map[int64]*job
 	runs          map[int64]*run
+	carried       map[int64]listedJob // by the id that a later attempt gave them
+	reruns        []Rerun
 	lanes         map[string]*lane
 	sets          map[int64]*scaleSet
 	removals      []Removal
@@ -166,7 +168,7 @@ func newServer(seed uint64) *Server {
 		installations: map[int64]*installation{}, regTokens: map[string]*grant{}, adminTokens: map[string]*grant{},
 		rateLimits: map[string]*rateLimit{}, versions: map[string]Version{}, runners: map[int64]*runner{},
 		runnerSecrets: map[string]*runner{}, jobs: map[int64]*job{}, runs: map[int64]*run{},
-		lanes: map[string]*lane{}, sets: map[int64]*scaleSet{},
+		lanes: map[string]*lane{}, sets: map[int64]*scaleSet{}, carried: map[int64]listedJob{},
 	}
 	s.ctx, s.stop = context.WithCancel(context.Background())
 	return s

@@ -71,29 +71,30 @@ func (s *Server) announce(j *job) {
 	if s.hooks.URL == "" || j.shownQueued {
 		return
 	}
-	send := func(event, action string, subject object) {
-		owner := j.run.repo.owner
-		payload := object{"action": action, event: subject, "repository": s.repoJSON(j.run.repo), "sender": s.accountJSON(owner)}
-		if !owner.isUser {
-			payload["organization"] = object{"id": owner.id, "login": owner.login}
-		}
-		if owner.enterprise != "" {
-			payload["enterprise"] = object{"id": 1, "slug": owner.enterprise, "name": owner.enterprise}
-		}
-		s.emit(j.ID, event, payload)
-	}
 	if !s.hooks.NoWorkflowJob {
 		if j.Status == Waiting {
-			send("workflow_job", string(Queued), s.jobJSON(j)) // a gated job is first announced as queued
+			s.sendJobEvent(j, "workflow_job", string(Queued), s.jobJSON(j)) // a gated job is first announced as queued
 		}
-		send("workflow_job", string(j.Status), s.jobJSON(j))
+		s.sendJobEvent(j, "workflow_job", string(j.Status), s.jobJSON(j))
 	}
 	if action := map[Status]string{Queued: "created", Completed: "completed"}[j.Status]; s.hooks.CheckRuns && action != "" {
-		send("check_run", action, object{
+		s.sendJobEvent(j, "check_run", action, object{
 			"id": j.ID, "name": j.Name, "head_sha": headSHA, "status": j.Status, "conclusion": j.conclusion(),
 			"app": object{"id": 15368, "slug": "github-actions"},
 		})
 	}
+}
+
+func (s *Server) sendJobEvent(j *job, event, action string, subject object) {
+	owner := j.run.repo.owner
+	payload := object{"action": action, event: subject, "repository": s.repoJSON(j.run.repo), "sender": s.accountJSON(owner)}
+	if !owner.isUser {
+		payload["organization"] = object{"id": owner.id, "login": owner.login}
+	}
+	if owner.enterprise != "" {
+		payload["enterprise"] = object{"id": 1, "slug": owner.enterprise, "name": owner.enterprise}
+	}
+	s.emit(j.ID, event, payload)
 }
 
 func (s *Server) emit(jobID int64, event string, payload object) {
