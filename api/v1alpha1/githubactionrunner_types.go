@@ -181,6 +181,10 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	CABundleRef *ConfigMapKeyRef `json:"caBundleRef,omitempty"`
 
+	// Fallback is where pods go while no node fits the template's placement, such as on-demand nodes for spot. The pool returns to the template's by itself.
+	// +optional
+	Fallback *Fallback `json:"fallback,omitempty"`
+
 	// PodTemplateSpec is merged by name over the operator's defaults, and overrides them. It may be partial. The runner is the container named "runner", or else the first one.
 	// +optional
 	PodTemplateSpec *PodTemplate `json:"podTemplateSpec,omitempty"`

@@ -26,6 +26,10 @@ type StatusHints struct {
 	// Runner is the version of the pool's runners, which GitHub gives only while one is online.
 	// +optional
 	Runner *RunnerHint `json:"runner,omitempty"`
+
+	// Yielding is set while a scale set asks for fewer jobs because of yieldAfter, so that a restart does not reopen it.
+	// +optional
+	Yielding bool `json:"yielding,omitempty"`
 }
 
 // RunnerHint is the runner version that a spec last started.

@@ -2,6 +2,7 @@ package v1alpha1
 
 // Scaling chooses what a pool's size follows.
 // +kubebuilder:validation:XValidation:rule="!has(self.scaleSet) || !has(self.queue)",message="a pool has one source of demand: keep scaleSet or queue"
+// +kubebuilder:validation:XValidation:rule="!has(self.yieldAfter) || has(self.scaleSet)",message="yieldAfter needs scaleSet: remove it, since a queue pool gives way by itself"
 type Scaling struct {
 	// IdleRunners is the number of spare runners on top of jobs. The default is 1 with no source of demand, else 0.
 	// +kubebuilder:validation:Minimum=0
@@ -16,6 +17,11 @@ type Scaling struct {
 	// ScaleSet takes demand from GitHub's long poll for a runner scale set. It needs ephemeral JIT runners.
 	// +optional
 	ScaleSet *ScaleSet `json:"scaleSet,omitempty"`
+
+	// YieldAfter is how long a scale set may be unable to start runners before it asks GitHub for only as many jobs as it has working runners. Other sets with the same label then get the rest. Allow the time that a new node takes.
+	// +kubebuilder:validation:XValidation:rule="self.matches('[1-9]')",message="yieldAfter must be above zero, such as 3m"
+	// +optional
+	YieldAfter Duration `json:"yieldAfter,omitempty"`
 
 	// Queue takes demand from webhooks and from polling the job queue.
 	// +optional

@@ -39,6 +39,18 @@ type GithubActionRunnerStatus struct {
 	// +optional
 	RunnerVersion string `json:"runnerVersion,omitempty"`
 
+	// Placement is where a pool with a fallback puts new pods: FirstChoice or Fallback.
+	// +optional
+	Placement Placement `json:"placement,omitempty"`
+
+	// FallbackRunners is the number of pods that have the fallback placement.
+	// +optional
+	FallbackRunners int `json:"fallbackRunners,omitempty"`
+
+	// Capacity is the number of jobs at once that a scale set with yieldAfter asks GitHub for.
+	// +optional
+	Capacity *int `json:"capacity,omitempty"`
+
 	// DemandAsOf is when the source of demand last answered. It is set only while that source is failing.
 	// +optional
 	DemandAsOf *metav1.Time `json:"demandAsOf,omitempty"`

@@ -198,6 +198,11 @@ spec:
         path: podTemplateSpec
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Where pods go while no node fits the template's placement.
+        displayName: Fallback
+        path: fallback
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The least age of a pod before scale-down may remove it.
         displayName: Minimum age
         path: minTtl
@@ -269,6 +274,22 @@ spec:
       - description: The release of GitHub's runner that the current spec last started.
         displayName: Runner version
         path: runnerVersion
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: Whether new pods get the first choice of nodes or the fallback.
+        displayName: Placement
+        path: placement
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The number of pods that have the fallback placement.
+        displayName: Fallback runners
+        path: fallbackRunners
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The number of jobs that a scale set with yieldAfter asks GitHub
+          for.
+        displayName: Capacity
+        path: capacity
         x-descriptors:
         - urn:alm:descriptor:text
       - description: Whether the pool is ready, and why jobs wait.

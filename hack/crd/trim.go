@@ -9,6 +9,8 @@ import (
 var embedded = map[string]string{
 	"spec.podTemplateSpec.spec":      "PodSpec",
 	"spec.kubernetesJobs.workVolume": "PersistentVolumeClaimSpec",
+	"spec.fallback.tolerations":      "Toleration",
+	"spec.fallback.affinity":         "Affinity",
 }
 
 // quantity is stricter than controller-gen's pattern, which admits exponents that Go cannot parse, such as 1e1.5.

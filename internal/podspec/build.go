@@ -20,6 +20,8 @@ type Inputs struct {
 	WebURL string
 	// Provided holds the names that EnvSources define: each source's Prefix, followed by each of its keys.
 	Provided map[string]bool
+	// Fallback, if set, is the placement that this pod gets.
+	Fallback *v1alpha1.Fallback
 }
 
 // builder holds one pod while each feature adds its defaults.
@@ -62,7 +64,9 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	b.protectJobs()
 	b.restrict()
 	b.finish()
-	return &corev1.Pod{ObjectMeta: metadata(gar, podName, b.runner.Name), Spec: *b.spec}, nil
+	pod := &corev1.Pod{ObjectMeta: metadata(gar, podName, b.runner.Name), Spec: *b.spec}
+	labelFallback(&pod.ObjectMeta, in.Fallback)
+	return pod, nil
 }
 
 // Rename returns a copy of a pod from Build, as Build would have made it under another name.
@@ -102,6 +106,7 @@ func validate(gar *v1alpha1.GithubActionRunner) error {
 
 func newBuilder(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) *builder {
 	b := &builder{gar: gar, in: in, name: podName, spec: templateOf(gar).Spec.DeepCopy(), garo: isGARO(gar, in.Provided)}
+	ApplyFallback(b.spec, in.Fallback)
 	if gar.Spec.Docker != nil {
 		b.daemon = b.takeContainer(dockerName)
 		b.daemonEnv = newEnvironment(gar, b.daemon, in.Provided, dockerPrefix)

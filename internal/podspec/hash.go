@@ -75,7 +75,11 @@ func Hash(gar *v1alpha1.GithubActionRunner) string {
 	if seconds != int64(v1alpha1.DefaultDrainTimeout.Seconds()) && getsPreStop(gar) && template.Spec.TerminationGracePeriodSeconds == nil {
 		input.DrainSeconds = seconds
 	}
-	sum := sha256.Sum256([]byte(canonical(reflect.ValueOf(input))))
+	return digest(reflect.ValueOf(input))
+}
+
+func digest(v reflect.Value) string {
+	sum := sha256.Sum256([]byte(canonical(v)))
 	return "v1-" + hex.EncodeToString(sum[:8])
 }
 

@@ -20,7 +20,7 @@ func Labels(gar *v1alpha1.GithubActionRunner) []string {
 		return distinct([]string{gar.ScaleSetName()}, poolLabels(gar))
 	}
 	spec := &templateOf(gar).Spec
-	platform := []string{"self-hosted", operatingSystem(spec), architectures[pinned(spec, corev1.LabelArchStable)]}
+	platform := []string{"self-hosted", operatingSystem(spec), architectures[Pinned(spec, corev1.LabelArchStable)]}
 	return distinct(platform, customLabels(gar))
 }
 
@@ -70,11 +70,11 @@ func operatingSystem(spec *corev1.PodSpec) string {
 	if spec.OS != nil {
 		return string(spec.OS.Name)
 	}
-	return cmp.Or(pinned(spec, corev1.LabelOSStable), string(corev1.Linux))
+	return cmp.Or(Pinned(spec, corev1.LabelOSStable), string(corev1.Linux))
 }
 
-// pinned returns the one value of a node label that the pod can be scheduled on, or "".
-func pinned(spec *corev1.PodSpec, key string) string {
+// Pinned returns the one value of a node label that the pod can be scheduled on, or "".
+func Pinned(spec *corev1.PodSpec, key string) string {
 	if value := spec.NodeSelector[key]; value != "" {
 		return value
 	}

@@ -202,6 +202,11 @@ spec:
             description: Merged by name over the default pod. It may be partial.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: fallback
+            displayName: Fallback
+            description: Where pods go while no node fits the template's placement.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: minTtl
             displayName: Minimum age
             description: The least age of a pod before scale-down may remove it.
@@ -272,6 +277,21 @@ spec:
           - path: runnerVersion
             displayName: Runner version
             description: The release of GitHub's runner that the current spec last started.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: placement
+            displayName: Placement
+            description: Whether new pods get the first choice of nodes or the fallback.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: fallbackRunners
+            displayName: Fallback runners
+            description: The number of pods that have the fallback placement.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: capacity
+            displayName: Capacity
+            description: The number of jobs that a scale set with yieldAfter asks GitHub for.
             x-descriptors:
               - urn:alm:descriptor:text
           - path: conditions

@@ -35,6 +35,7 @@ Objects of other kinds are passed over.`,
 	files, format := flags.AddFiles(command), flags.AddOutput(command, output.YAML, output.JSON)
 	flags.AddSettings(command, cluster.RunnerImage, cluster.DockerImage, cluster.APIURL, cluster.Hosts)
 	strict := command.Flags().Bool("strict", false, "Print no pods, and fail, if there is any warning")
+	fallback := command.Flags().Bool("fallback", false, "Print the pod with the placement of spec.fallback, where a pool has one")
 	command.RunE = func(command *cobra.Command, _ []string) error {
 		objects, err := manifest.ReadPaths(*files, command.InOrStdin())
 		if err != nil {
@@ -44,7 +45,7 @@ Objects of other kinds are passed over.`,
 		if err != nil {
 			return err
 		}
-		options.Namespace = *kubeFlags.Namespace
+		options.Namespace, options.Fallback = *kubeFlags.Namespace, *fallback
 		renderer, err := New(options)
 		if err != nil {
 			return err

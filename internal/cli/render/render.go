@@ -34,6 +34,8 @@ type Options struct {
 	WebURL func(*v1alpha1.GithubActionRunner) (string, error)
 	// Namespace is for pools that name none.
 	Namespace string
+	// Fallback gives the pod of each pool with a fallback that placement.
+	Fallback bool
 }
 
 // Renderer makes pods.
@@ -148,6 +150,11 @@ func (r *Renderer) build(ctx context.Context, object map[string]any, keys source
 				made.warnings = append(made.warnings, finding)
 			}
 		}
+	}
+	if r.options.Fallback && len(violations) == 0 {
+		inputs.Fallback = gar.Spec.Fallback
+		made.pod, err = podspec.Build(gar, inputs, podName(gar))
+		refuse("spec.fallback", err)
 	}
 	if len(violations) > 0 {
 		return rendered{}, violations
