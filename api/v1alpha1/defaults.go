@@ -1,6 +1,9 @@
 package v1alpha1
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // The CRD states these defaults too. The operator applies them again, because an older CRD does not.
 const (
@@ -29,6 +32,20 @@ func (s *GithubActionRunnerSpec) OnStandby() bool {
 // UsesQueue reports whether the pool's demand comes from the job queue.
 func (s *GithubActionRunnerSpec) UsesQueue() bool {
 	return s.Scaling != nil && s.Scaling.Queue != nil
+}
+
+// QueueRepositories returns scaling.queue.repositories, each as owner/name.
+func (s *GithubActionRunnerSpec) QueueRepositories() (repositories []string) {
+	if !s.UsesQueue() {
+		return nil
+	}
+	for _, name := range s.Scaling.Queue.Repositories {
+		if !strings.Contains(name, "/") {
+			name = s.Organization + "/" + name
+		}
+		repositories = append(repositories, name)
+	}
+	return repositories
 }
 
 // ScaleSetName returns the name of the pool's scale set, or "" if it has none.

@@ -161,6 +161,10 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	StartTimeout Duration `json:"startTimeout,omitempty"`
 
+	// Rerun has jobs run again that were lost to preemption, eviction or a dead node. It is off by default, because not every job is safe to repeat.
+	// +optional
+	Rerun *Rerun `json:"rerun,omitempty"`
+
 	// Suspend lets running jobs finish, then holds the pool at zero runners.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`

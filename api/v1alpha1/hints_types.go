@@ -30,6 +30,12 @@ type StatusHints struct {
 	// Yielding is set while a scale set asks for fewer jobs because of yieldAfter, so that a restart does not reopen it.
 	// +optional
 	Yielding bool `json:"yielding,omitempty"`
+
+	// Reruns lists the lost jobs that wait for their rerun.
+	// +kubebuilder:validation:MaxItems=256
+	// +listType=atomic
+	// +optional
+	Reruns []OwedRerun `json:"reruns,omitempty"`
 }
 
 // RunnerHint is the runner version that a spec last started.

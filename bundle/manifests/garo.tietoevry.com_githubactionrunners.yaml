@@ -4542,6 +4542,40 @@ spec:
                     put the owner in organization'
                   rule: self.matches('^[A-Za-z0-9_.-]*$') && self != '.' && self !=
                     '..'
+              rerun:
+                description: Rerun has jobs run again that were lost to preemption,
+                  eviction or a dead node. It is off by default, because not every
+                  job is safe to repeat.
+                properties:
+                  attempts:
+                    default: 1
+                    description: Attempts is how many times one job may be rerun.
+                    maximum: 10
+                    minimum: 1
+                    type: integer
+                  causes:
+                    default:
+                    - Preempted
+                    - NodeLost
+                    - Evicted
+                    description: 'Causes are the losses after which a job is rerun:
+                      any of Preempted, NodeLost, Evicted, OOMKilled, Deleted and
+                      Crashed.'
+                    items:
+                      description: LossCause is what took a runner away from its job.
+                      enum:
+                      - Preempted
+                      - NodeLost
+                      - Evicted
+                      - OOMKilled
+                      - Deleted
+                      - Crashed
+                      type: string
+                    maxItems: 6
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
               runnerGroup:
                 description: RunnerGroup is the name of the runner group to join.
                   The default is GitHub's default group.
@@ -4875,6 +4909,62 @@ spec:
                       maxLength: 201
                       type: string
                     maxItems: 50
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  reruns:
+                    description: Reruns lists the lost jobs that wait for their rerun.
+                    items:
+                      description: OwedRerun is a lost job that waits for its rerun.
+                        The operator confirms it at GitHub before it acts.
+                      properties:
+                        attempt:
+                          description: Attempt is the attempt of the run whose end
+                            the operator waits for.
+                          type: integer
+                        cause:
+                          description: Cause is what took the runner away.
+                          enum:
+                          - Preempted
+                          - NodeLost
+                          - Evicted
+                          - OOMKilled
+                          - Deleted
+                          - Crashed
+                          type: string
+                        jobID:
+                          description: JobID is the job's ID. A scale set does not
+                            give it.
+                          format: int64
+                          type: integer
+                        lostAt:
+                          description: LostAt is when the operator noticed that.
+                          format: date-time
+                          type: string
+                        record:
+                          description: Record is the key of the job's record.
+                          maxLength: 256
+                          type: string
+                        repository:
+                          description: Repository is the job's, as owner/name. It
+                            is empty until the job is known.
+                          maxLength: 201
+                          type: string
+                        runID:
+                          description: RunID is the ID of the job's workflow run.
+                          format: int64
+                          type: integer
+                        runner:
+                          description: Runner is the name of the runner that had the
+                            job.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - cause
+                      - lostAt
+                      - record
+                      - runner
+                      type: object
+                    maxItems: 256
                     type: array
                     x-kubernetes-list-type: atomic
                   runner:

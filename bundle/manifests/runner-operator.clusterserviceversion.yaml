@@ -203,6 +203,12 @@ spec:
         path: fallback
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: Runs jobs again that were lost to preemption, eviction or a dead
+          node.
+        displayName: Rerun
+        path: rerun
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:advanced
       - description: The least age of a pod before scale-down may remove it.
         displayName: Minimum age
         path: minTtl

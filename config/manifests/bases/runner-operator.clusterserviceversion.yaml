@@ -207,6 +207,11 @@ spec:
             description: Where pods go while no node fits the template's placement.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: rerun
+            displayName: Rerun
+            description: Runs jobs again that were lost to preemption, eviction or a dead node.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:advanced
           - path: minTtl
             displayName: Minimum age
             description: The least age of a pod before scale-down may remove it.
