@@ -83,6 +83,7 @@ func run(ctx context.Context, opts *options.Options) error {
 	}
 
 	collector := metrics.New()
+	collector.SetJobLabels(opts.JobLabels)
 	ctrlmetrics.Registry.MustRegister(collector)
 	queues := queue.New()
 	if opts.WebhookAddr != options.Off {
@@ -105,6 +106,7 @@ func run(ctx context.Context, opts *options.Options) error {
 		Metrics:    collector,
 		Images:     opts.Images,
 		Namespaces: opts.Namespaces,
+		JobHistory: opts.JobHistory,
 		DebugAddr:  opts.DebugAddress(),
 		Leading:    func() bool { self, _ := leads(); return self },
 	})

@@ -1,10 +1,12 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"strconv"
 	"strings"
+	"time"
 	"unicode"
 
 	"k8s.io/apimachinery/pkg/util/validation"
@@ -20,6 +22,10 @@ import (
 // mark says on the pod, in one write, whether it has a job and whose.
 func (e *executor) mark(ctx context.Context, action runner.Action) runner.Result {
 	patch := busyPatch(action.Busy, action.Job)
+	patch.Metadata.Annotations[v1alpha1.AnnotationJobStarted] = nil
+	if action.Busy {
+		patch.Metadata.Annotations[v1alpha1.AnnotationJobStarted] = new(cmp.Or(action.Job.StartedAt, action.Began).UTC().Format(time.RFC3339))
+	}
 	hints := podspec.AutoscalerHints(e.gar, action.Busy)
 	maps.Copy(patch.Metadata.Annotations, hints)
 	pod, err := patchPod(ctx, e.kube, e.gar.Namespace, action.Pod, patch)

@@ -16,6 +16,9 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=secrets,verbs=get;create;update;delete
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=get
 
+// A pool keeps its history of jobs in a ConfigMap. Delete is for one that a restore has left without an owner.
+// +kubebuilder:rbac:groups="",resources=configmaps,verbs=create;update;delete
+
 // With these, a pool with kubernetesJobs can say that its account or binding is missing.
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=localsubjectaccessreviews,verbs=create

@@ -81,7 +81,9 @@ func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.Githu
 		return ctrl.Result{}, fmt.Errorf("observing the pool: %w", err)
 	}
 	plan, events := p.decide(seen)
+	r.accountForJobs(p, seen, events)
 	r.act(p, seen, plan, events)
+	r.syncHistory(p, gar)
 	return r.report(ctx, p, seen, plan, events)
 }
 

@@ -43,6 +43,8 @@ type Options struct {
 	Images podspec.Inputs
 	// Namespaces are those that the cache watches. None means all.
 	Namespaces []string
+	// JobHistory has each pool keep its recent jobs in a ConfigMap.
+	JobHistory bool
 	// Leading reports whether this replica may act.
 	Leading func() bool
 	// DebugAddr is where to serve /debug/pools. If it is empty, the page is off.

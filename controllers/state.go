@@ -15,6 +15,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/tasks"
@@ -53,6 +54,7 @@ type poolState struct {
 	github   connection
 	source   demandSource
 	tasks    poolTasks
+	jobs     poolJobs
 	deletion deletion
 	status   statusWriter
 	warnings warnings
@@ -111,6 +113,7 @@ func (g *poolRegistry) add(gar *v1alpha1.GithubActionRunner, existing []string) 
 	ctx, cancel := context.WithCancel(logr.NewContext(context.Background(), log))
 	p := &poolState{key: key, ownership: ownershipOf(gar), createdAt: g.clock.Now(), log: log, cancel: cancel}
 	p.runners = pool.NewState(p.names, rand.New(rand.NewPCG(rand.Uint64(), rand.Uint64())), existing, p.createdAt)
+	p.jobs.tracker = jobs.NewTracker(p.names.Owns, p.createdAt)
 	p.debounceUntil.Store(&p.createdAt)
 	p.scheduler = &tasks.Scheduler{
 		PassiveClock: g.clock, Context: ctx, Running: &g.running,
@@ -174,7 +177,12 @@ func (g *poolRegistry) closeOnShutdown(ctx context.Context) error {
 func (p *poolState) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if p.closed {
+		return
+	}
 	p.closed = true
+	source := p.source.open
 	p.source.close(p.scheduler)
+	p.closeJobs(source, p.source.released)
 	p.github.close()
 }

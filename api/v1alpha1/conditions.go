@@ -66,6 +66,7 @@ const (
 const (
 	ReasonCRDOutdated        Reason = "CRDOutdated"
 	ReasonNoDisruptionBudget Reason = "NoDisruptionBudget"
+	ReasonNoJobHistory       Reason = "NoJobHistory"
 	ReasonInvalidSchedule    Reason = "InvalidSchedule"
 	ReasonLabelsDropped      Reason = "LabelsDropped"
 	ReasonRepositorySkipped  Reason = "RepositorySkipped"

@@ -37,6 +37,8 @@ const (
 	AnnotationRunID = "garo.tietoevry.com/run-id"
 	// AnnotationJobURL holds the job's web address.
 	AnnotationJobURL = "garo.tietoevry.com/job-url"
+	// AnnotationJobStarted holds when the job started, in RFC 3339.
+	AnnotationJobStarted = "garo.tietoevry.com/job-started"
 
 	// SchedulingGate holds a JIT pod back until its config is in place.
 	SchedulingGate = "garo.tietoevry.com/registration"

@@ -433,9 +433,12 @@ spec:
           - ""
           resources:
           - configmaps
-          - serviceaccounts
+          - secrets
           verbs:
+          - create
+          - delete
           - get
+          - update
         - apiGroups:
           - ""
           resources:
@@ -457,12 +460,9 @@ spec:
         - apiGroups:
           - ""
           resources:
-          - secrets
+          - serviceaccounts
           verbs:
-          - create
-          - delete
           - get
-          - update
         - apiGroups:
           - authorization.k8s.io
           resources:

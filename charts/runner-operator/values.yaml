@@ -89,7 +89,14 @@ caBundle:
   existingConfigMap: ""
   key: ca.crt
 
+# Keeps each pool's recent jobs in a ConfigMap, for "kubectl gar jobs".
+jobHistory: true
+
 metrics:
+  # Labels to add to the metrics of jobs: repository, workflow or both.
+  jobLabels: []
+  # How many values of those labels each pool may have. The rest count as "other". The default is 100.
+  jobLabelLimit: null
   service:
     enabled: true
     annotations: {}

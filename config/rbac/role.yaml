@@ -8,9 +8,12 @@ rules:
   - ""
   resources:
   - configmaps
-  - serviceaccounts
+  - secrets
   verbs:
+  - create
+  - delete
   - get
+  - update
 - apiGroups:
   - ""
   resources:
@@ -32,12 +35,9 @@ rules:
 - apiGroups:
   - ""
   resources:
-  - secrets
+  - serviceaccounts
   verbs:
-  - create
-  - delete
   - get
-  - update
 - apiGroups:
   - authorization.k8s.io
   resources:

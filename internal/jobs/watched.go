@@ -96,7 +96,7 @@ func (w *watchedRunner) openUnnamed(now time.Time) *openJob {
 	}
 	j := &openJob{seenAt: now}
 	if now.Equal(w.since) || w.onlineAt.IsZero() && w.details.Job.Repository != "" && w.reportedAt.IsZero() {
-		j.inherited, j.annotated = true, w.details.Job
+		j.inherited, j.annotated = true, *plausible(&w.details.Job, now)
 	}
 	w.jobs, w.hadJob = append(w.jobs, j), true
 	return j

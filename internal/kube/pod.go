@@ -24,13 +24,15 @@ func StripPod(object any) (any, error) {
 	pod.Labels = pick(pod.Labels, v1alpha1.LabelPool, v1alpha1.LabelBusy, v1alpha1.LabelRunner)
 	pod.Annotations = pick(pod.Annotations,
 		v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationRegistration, v1alpha1.AnnotationRunnerID, v1alpha1.AnnotationCordoned,
-		v1alpha1.AnnotationRunnerContainer, v1alpha1.AnnotationGateLost)
+		v1alpha1.AnnotationRunnerContainer, v1alpha1.AnnotationGateLost,
+		v1alpha1.AnnotationRepository, v1alpha1.AnnotationWorkflow, v1alpha1.AnnotationJob, v1alpha1.AnnotationJobURL, v1alpha1.AnnotationRunID,
+		v1alpha1.AnnotationJobStarted)
 	spec := corev1.PodSpec{
 		RestartPolicy: pod.Spec.RestartPolicy, NodeName: pod.Spec.NodeName, SchedulingGates: pod.Spec.SchedulingGates,
-		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds,
+		TerminationGracePeriodSeconds: pod.Spec.TerminationGracePeriodSeconds, Resources: requestsOf(pod),
 	}
 	if container := podspec.RunnerOf(pod); container != nil {
-		spec.Containers = []corev1.Container{{Name: container.Name, Lifecycle: container.Lifecycle}}
+		spec.Containers = []corev1.Container{{Name: container.Name, Image: container.Image, Lifecycle: container.Lifecycle}}
 	}
 	pod.Spec = spec
 	return pod, nil
@@ -75,13 +77,15 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 	}
 
 	var status corev1.ContainerStatus
+	var image string
 	if container := podspec.RunnerOf(pod); container != nil {
-		read.Hook = hookOf(pod, container)
+		read.Hook, image = hookOf(pod, container), container.Image
 		if i := slices.IndexFunc(pod.Status.ContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == container.Name }); i >= 0 {
 			status = pod.Status.ContainerStatuses[i]
 		}
 	}
 	readPhase(&read, pod, &status)
+	read.Details = readDetails(pod, image, &status)
 	read.RunningContainers = runningContainers(pod)
 	return read
 }

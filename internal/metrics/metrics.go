@@ -3,13 +3,16 @@ package metrics
 
 import (
 	"maps"
+	"slices"
 	"strconv"
 	"sync"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
+	"k8s.io/utils/clock"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/version"
@@ -26,10 +29,14 @@ var buildInfo = prometheus.NewDesc(prefix+"build_info", "1 on every replica, lea
 // Metrics is the operator's collector.
 type Metrics struct {
 	jobWait, jobDuration, podStart *prometheus.HistogramVec
+	waitStage                      *prometheus.HistogramVec
 	failedStarts, lostJobs         *prometheus.CounterVec
 	jobsStarted, requests          *prometheus.CounterVec
+	jobLabels                      JobLabels
+	clock                          clock.PassiveClock
 
 	mu    sync.Mutex
+	usage map[types.NamespacedName]*poolUsage
 	pools map[types.NamespacedName]PoolState
 }
 
@@ -48,11 +55,16 @@ func New() *Metrics {
 			10, 30, 60, 120, 300, 600, 1200, 1800, 3600, 10800),
 		podStart: histogram("pod_start_seconds", "Time from a pod's creation until its runner is seen online.",
 			1, 2, 5, 10, 20, 30, 60, 120, 300, 600),
+		waitStage: prometheus.NewHistogramVec(prometheus.HistogramOpts{
+			Name: prefix + "job_wait_stage_seconds", Help: "A job's wait, split by how far its pod had come.", Buckets: []float64{1, 5, 15, 60, 300, 900},
+		}, poolLabels("stage")),
 		jobsStarted:  counter("jobs_started_total", "Jobs that a runner has taken, whether or not their wait is known.", poolLabels()),
 		failedStarts: counter("failed_starts_total", "Pods whose runner did not come online.", poolLabels("reason")),
 		lostJobs:     counter("lost_jobs_total", "Jobs whose runner died under them.", poolLabels("cause")),
 		requests: counter("github_requests_total", "Requests to GitHub. Code 0 means that no answer came.",
 			[]string{"operation", "code"}),
+		clock: clock.RealClock{},
+		usage: map[types.NamespacedName]*poolUsage{},
 		pools: map[types.NamespacedName]PoolState{},
 	}
 }
@@ -95,7 +107,11 @@ func (m *Metrics) Set(key types.NamespacedName, state PoolState) {
 		m.jobsStarted.WithLabelValues(key.Namespace, key.Name)
 		m.jobWait.WithLabelValues(key.Namespace, key.Name)
 		m.jobDuration.WithLabelValues(key.Namespace, key.Name)
+		for _, stage := range jobs.Stages {
+			m.waitStage.WithLabelValues(key.Namespace, key.Name, string(stage))
+		}
 	}
+	m.usageOf(key).setRunners(state.Summary.States, m.clock.Now())
 	m.pools[key] = state
 }
 
@@ -120,6 +136,7 @@ func (m *Metrics) Forget(key types.NamespacedName) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	delete(m.pools, key)
+	delete(m.usage, key)
 	for _, vec := range m.perPool() {
 		vec.DeletePartialMatch(prometheus.Labels{"pool_namespace": key.Namespace, "pool": key.Name})
 	}
@@ -128,7 +145,7 @@ func (m *Metrics) Forget(key types.NamespacedName) {
 func (m *Metrics) perPool() []*prometheus.MetricVec {
 	return []*prometheus.MetricVec{
 		m.jobWait.MetricVec, m.jobDuration.MetricVec, m.podStart.MetricVec, m.failedStarts.MetricVec, m.lostJobs.MetricVec,
-		m.jobsStarted.MetricVec,
+		m.jobsStarted.MetricVec, m.waitStage.MetricVec,
 	}
 }
 
@@ -139,7 +156,7 @@ func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 	}
 	m.requests.Describe(out)
 	out <- buildInfo
-	for _, desc := range gauges {
+	for _, desc := range slices.Concat(gauges, jobCounters) {
 		out <- desc
 	}
 }
@@ -153,8 +170,11 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	out <- prometheus.MustNewConstMetric(buildInfo, prometheus.GaugeValue, 1, version.Version)
 
 	m.mu.Lock()
-	pools := maps.Clone(m.pools)
+	pools, usage := maps.Clone(m.pools), m.usageMetrics()
 	m.mu.Unlock()
+	for _, metric := range usage {
+		out <- metric
+	}
 	for key, state := range pools {
 		state.collect(key, out)
 	}

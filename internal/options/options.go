@@ -17,6 +17,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/log/zap"
 
 	"github.com/runneroperator/runner-operator/internal/credentials"
+	"github.com/runneroperator/runner-operator/internal/jobs"
+	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
 
@@ -41,6 +43,9 @@ type Options struct {
 	Images     podspec.Inputs
 	Log        zap.Options
 
+	JobHistory bool
+	JobLabels  metrics.JobLabels
+
 	PrintVersion bool
 }
 
@@ -59,7 +64,7 @@ const usage = `Runs self-hosted GitHub Actions runners on Kubernetes.
 
 Usage:
   %[1]s [flags]    run the operator
-  %[1]s COMMAND    render, convert, doctor or prune; see "%[1]s help"
+  %[1]s COMMAND    render, convert, doctor, jobs or prune; see "%[1]s help"
 
 Secrets come only from variables: GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY
 for the operator's App, and GITHUB_WEBHOOK_SECRET.
@@ -117,6 +122,11 @@ func (o *Options) flags(program string, namespaces *string) *flag.FlagSet {
 	f.StringVar(&o.GitHub.AppAccess, "app-access", "", "The namespace=owner pairs that may use the operator's App. Empty means all.")
 	f.StringVar(&o.Images.RunnerImage, "runner-image", "ghcr.io/actions/actions-runner:latest", "Image of runners whose template names none.")
 	f.StringVar(&o.Images.DockerImage, "docker-image", "docker.io/library/docker:dind", "Image of Docker daemons whose pool names none.")
+	f.BoolVar(&o.JobHistory, "job-history", true, "Keep each pool's recent jobs in a ConfigMap, for \"kubectl gar jobs\".")
+	f.Func("metrics-job-labels", "Labels to add to the metrics of jobs, with commas between: repository, workflow.", o.JobLabels.SetNames)
+	o.JobLabels.Limit = metrics.DefaultJobLabelLimit
+	f.Func("metrics-job-label-limit", fmt.Sprintf("How many values of those labels a pool may have before the rest count as %q (default %d).",
+		jobs.Other, o.JobLabels.Limit), o.JobLabels.SetLimit)
 	f.BoolVar(&o.PrintVersion, "version", false, "Print the version and exit.")
 	o.Log.BindFlags(f)
 	config.RegisterFlags(f)

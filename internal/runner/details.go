@@ -13,6 +13,6 @@ type PodDetails struct {
 	MilliCPU, MemoryBytes int64
 	// StartedAt and ExitedAt are the runner container's latest start and exit, on the node's clock.
 	StartedAt, ExitedAt time.Time
-	// Job is the one that the pod's annotations name. It has no ID and no times.
+	// Job is the one that the pod's annotations name. It has no ID.
 	Job demand.Job
 }

@@ -9,6 +9,7 @@
   "APP_ACCESS" (join "," .Values.githubapp.access)
   "RELATED_IMAGE_RUNNER" .Values.runnerImage
   "RELATED_IMAGE_DOCKER" .Values.dockerImage
+  "METRICS_JOB_LABELS" (join "," .Values.metrics.jobLabels)
   "ZAP_LOG_LEVEL" .Values.logLevel
   "HTTP_PROXY" .Values.proxy.http
   "HTTPS_PROXY" .Values.proxy.https
@@ -17,6 +18,12 @@
   {{- /* Clients in a pod reach the API server by address, which the kubelet fills in here. */}}
   {{- $direct := list "$(KUBERNETES_SERVICE_HOST)" ".svc" ".cluster.local" }}
   {{- $_ := set $values "NO_PROXY" (concat $direct (.Values.proxy.noProxy | default list) | join ",") }}
+{{- end }}
+{{- if eq (toString .Values.jobHistory) "false" }}
+  {{- $_ := set $values "JOB_HISTORY" "false" }}
+{{- end }}
+{{- with .Values.metrics.jobLabelLimit }}
+  {{- $_ := set $values "METRICS_JOB_LABEL_LIMIT" (toString .) }}
 {{- end }}
 {{- if .Values.debugPools }}
   {{- /* The page has no authentication, so only a port-forward reaches it. */}}

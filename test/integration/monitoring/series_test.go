@@ -69,20 +69,20 @@ func podOf(e *rigtest.Env, job int64) *corev1.Pod {
 }
 
 // mostSeriesPerPool is the figure that the manual gives.
-const mostSeriesPerPool = 65
+const mostSeriesPerPool = 125
 
 // assertBounded checks an operator with one pool for labels whose values would grow with its jobs or runners.
 func assertBounded(e *rigtest.Env) {
 	e.T.Helper()
 	scrape := e.Metrics()
-	bounded := slices.Concat(poolLabels, []string{"__name__", "le", "state", "reason", "cause", "operation", "code", "version"})
+	bounded := slices.Concat(poolLabels, []string{"__name__", "le", "state", "reason", "cause", "operation", "code", "version", "result", "stage"})
 	ofPool := 0
 	for _, sample := range scrape.Samples {
 		if _, has := sample.Metric["pool"]; has {
 			ofPool++
 		}
-		for label := range sample.Metric {
-			if strings.HasPrefix(string(sample.Metric["__name__"]), prefix) && !slices.Contains(bounded, string(label)) {
+		for label, value := range sample.Metric {
+			if strings.HasPrefix(string(sample.Metric["__name__"]), prefix) && value != "" && !slices.Contains(bounded, string(label)) {
 				e.T.Errorf("%s has the label %s, whose values are not known to be few", sample.Metric, label)
 			}
 		}
