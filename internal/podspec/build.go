@@ -61,6 +61,7 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	b.addKubernetesJobs()
 	b.addProxy()
 	b.addCABundle()
+	b.wrapSudo()
 	b.protectJobs()
 	b.restrict()
 	b.finish()

@@ -25,7 +25,7 @@ func (b *builder) addCABundle() {
 		},
 	}})
 	bundle := b.mount(&b.setup.defaults, "/setup/ca", emptyDir("runner-ca"))
-	b.setup.add(bundleScript)
+	b.setup.add(bundleScript + trustAptScript)
 
 	bundle.ReadOnly = true
 	share(b.runner, bundleDir, bundle)
@@ -34,6 +34,7 @@ func (b *builder) addCABundle() {
 	for _, name := range []string{"GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE"} {
 		b.env.set(name, text(bundleFile), envCertFile)
 	}
+	b.env.set("APT_CONFIG", text(bundleDir+"/apt.conf"), envCertFile)
 	if b.daemon == nil {
 		return
 	}

@@ -2,16 +2,14 @@ package podspec
 
 import (
 	"cmp"
-	"fmt"
 	"path"
 	"slices"
-	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 )
 
 const (
-	// socketDir is a directory of its own, so that no mount covers /var/run and the tokens below it.
+	// socketDir is where every container of the pod can mount the daemon's socket.
 	socketDir  = "/run/docker-socket"
 	dockerHost = "unix://" + socketDir + "/docker.sock"
 	// dockerGroup is the group "docker" of the official image.
@@ -31,9 +29,9 @@ func (b *builder) addDocker() {
 	b.daemon.StartupProbe = daemonProbe(b.daemon.StartupProbe)
 	b.setDaemonCommand()
 	b.mount(b.daemon, "/var/lib/docker", emptyDir("docker-storage"))
+	b.shareSocket()
 
 	// The daemon resolves bind mounts, so it must see these at the runner's paths.
-	share(b.daemon, socketDir, b.mount(b.runner, socketDir, emptyDir("docker-socket")))
 	work := b.workDir()
 	share(b.daemon, work, b.mount(b.runner, work, emptyDir(workVolume)))
 	if home := mountAt(b.runner, summerwindHome); home != nil {
@@ -50,42 +48,23 @@ func (b *builder) addDocker() {
 	}
 }
 
-// setDaemonCommand puts our flags before the template's: dockerd keeps the last value of a flag, or all of a list.
-func (b *builder) setDaemonCommand() {
-	daemon, flags := b.daemon, b.daemonFlags()
-	if len(daemon.Command) > 0 {
-		if path.Base(daemon.Command[0]) == "dockerd" && len(daemon.Command) == 1 {
-			daemon.Args = slices.Concat(flags, daemon.Args)
-		}
+// shareSocket gives the runner the daemon's socket, at DOCKER_HOST and at /var/run/docker.sock.
+func (b *builder) shareSocket() {
+	templateDecides := mountsAny(b.runner, socketDir, "/run", "/var/run", "/run/docker.sock", "/var/run/docker.sock")
+	socket := b.mount(b.runner, socketDir, emptyDir("docker-socket"))
+	share(b.daemon, socketDir, socket)
+	if templateDecides {
 		return
 	}
-	// Unless the first argument is "dockerd", the image's entrypoint adds a TCP listener.
-	program, own := "dockerd", daemon.Args
-	if len(own) > 0 && !strings.HasPrefix(own[0], "-") {
-		program, own = own[0], own[1:]
-	}
-	if path.Base(program) != "dockerd" {
-		return
-	}
-	daemon.Args = slices.Concat([]string{program}, flags, own)
-	if b.gar.Spec.Docker.MTU != nil {
-		daemon.Command = []string{"/bin/sh", "-c", dockerdScript, dockerName}
-	}
+	// A mount of the socket alone would be dead after a restart of the daemon. Runtimes mount shorter paths first, so
+	// /run, to which /var/run links, covers neither the service account's token nor any other mount.
+	share(b.runner, "/run", socket)
+	share(&b.setup.defaults, "/setup/run", socket)
+	b.setup.add(prepareRunScript)
 }
 
-func (b *builder) daemonFlags() []string {
-	docker := b.gar.Spec.Docker
-	// The runner mounts the second socket into job containers, by that fixed path.
-	flags := []string{"--host=" + dockerHost, "--host=unix:///var/run/docker.sock", fmt.Sprintf("--group=%d", dockerGroup)}
-	if docker.MTU != nil {
-		flags = append(flags,
-			fmt.Sprintf("--mtu=%d", *docker.MTU),
-			fmt.Sprintf("--default-network-opt=bridge=com.docker.network.driver.mtu=%d", *docker.MTU))
-	}
-	for _, mirror := range docker.RegistryMirrors {
-		flags = append(flags, "--registry-mirror="+escape(mirror))
-	}
-	return flags
+func mountsAny(c *corev1.Container, dirs ...string) bool {
+	return slices.ContainsFunc(dirs, func(dir string) bool { return mountAt(c, dir) != nil })
 }
 
 // privileged fills in what dockerd needs, also against pod-wide settings that were meant for the runner.

@@ -74,12 +74,16 @@ func withScriptNames(pod *corev1.Pod) *corev1.Pod {
 	}
 	for _, c := range append(pod.Spec.Containers, pod.Spec.InitContainers...) {
 		shorten(c.Command)
+		shorten(c.Args)
 		if hasPreStop(&c) {
 			shorten(c.Lifecycle.PreStop.Exec.Command)
 		}
 		for i := range c.Env {
-			if c.Env[i].Value == escape(wrapperScript) {
+			switch c.Env[i].Value {
+			case escape(wrapperScript):
 				c.Env[i].Value = "<docker-wrapper.sh>"
+			case escape(sudoWrapperScript):
+				c.Env[i].Value = "<sudo-wrapper.sh>"
 			}
 		}
 	}

@@ -46,7 +46,10 @@ func writeFile(t *testing.T, root, name, content string) string {
 // rooted moves the paths of a script below root, so that it sees only the test's own files and processes.
 func rooted(root, script string) string {
 	var pairs []string
-	for _, dir := range []string{"/setup/", "/home/runner", "/etc/ssl/", "/etc/pki/", "/proc/", "/dev/shm/", "/dev/termination-log"} {
+	for _, dir := range []string{
+		"/setup/", "/home/runner", "/etc/ssl/", "/etc/pki/", "/proc/", "/dev/shm/", "/dev/termination-log",
+		"/sys/", "/etc/docker/", "/opt/docker-tools",
+	} {
 		pairs = append(pairs, dir, root+dir)
 	}
 	return strings.NewReplacer(pairs...).Replace(script)
@@ -107,7 +110,7 @@ func TestTheMTUOfLaterNetworksIsLeftOutOnlyWhereDockerLacksIt(t *testing.T) {
 func runSetup(t *testing.T, files map[string]string) (root string) {
 	t.Helper()
 	root = t.TempDir()
-	for _, volume := range []string{"externals", "docker-config", "ca"} {
+	for _, volume := range []string{"externals", "docker-config", "docker-tools", "ca", "run", "sudo"} {
 		writeFile(t, root, "setup/"+volume+"/.mounted", "")
 	}
 	writeFile(t, root, "setup/ca-source/ca.crt", "private")
@@ -166,6 +169,11 @@ func TestContainersThatAJobStartsGetTheCA(t *testing.T) {
 		if !strings.HasPrefix(got, args[len(args)-3]+"|--volume="+bundleDir+":"+bundleDir+":ro|") ||
 			!strings.HasSuffix(got, "|--env=SSL_CERT_FILE="+bundleFile+"|img|a b|") {
 			t.Errorf("docker %q ran %s", args, got)
+		}
+	}
+	for _, host := range []string{"", "unix:///var/run/docker.sock", "unix:///run/docker.sock"} {
+		if got, want := docker(host, "run", "img"), docker(dockerHost, "run", "img"); got != want {
+			t.Errorf("with DOCKER_HOST=%s, it ran %s, want %s", host, got, want)
 		}
 	}
 	if got := docker(dockerHost, "build", "run"); got != "build|run|" {

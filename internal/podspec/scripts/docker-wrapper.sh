@@ -1,6 +1,6 @@
 # Stands before the Docker client in PATH, and gives the CA bundle to each container that the pod's daemon starts.
 bundle=/etc/runner-ca/ca-certificates.crt
-if [ "$DOCKER_HOST" = unix:///run/docker-socket/docker.sock ]; then
+case $DOCKER_HOST in "" | unix:///run/docker-socket/docker.sock | unix:///var/run/docker.sock | unix:///run/docker.sock)
   case "$1 $2" in "container run" | "container create") shift ;; esac
   case $1 in run | create)
     verb=$1
@@ -9,9 +9,9 @@ if [ "$DOCKER_HOST" = unix:///run/docker-socket/docker.sock ]; then
     for name in SSL_CERT_FILE NODE_EXTRA_CA_CERTS GIT_SSL_CAINFO CURL_CA_BUNDLE REQUESTS_CA_BUNDLE AWS_CA_BUNDLE; do
       set -- "--env=$name=$bundle" "$@"
     done
-    set -- "$verb" --volume=/etc/runner-ca:/etc/runner-ca:ro "$@" ;;
-  esac
-fi
+    set -- "$verb" --volume=/etc/runner-ca:/etc/runner-ca:ro --env=APT_CONFIG=/etc/runner-ca/apt.conf "$@" ;;
+  esac ;;
+esac
 IFS=:
 for dir in $PATH; do
   if [ -f "$dir/docker" ] && [ -x "$dir/docker" ] && ! [ "$dir/docker" -ef "$0" ]; then exec "$dir/docker" "$@"; fi

@@ -78,15 +78,21 @@ spec:
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
+    - mountPath: /run
+      name: docker-socket
     - mountPath: /home/runner/_work
       name: work
     - mountPath: /run/docker-config
       name: docker-config
+    - mountPath: /usr/local/sbin/sudo
+      name: runner-sudo
+      readOnly: true
+      subPath: sudo
   initContainers:
   - command:
     - /bin/sh
     - -ec
-    - <copy-externals.sh><client-config.sh>
+    - <copy-unshare.sh><prepare-run.sh><copy-externals.sh><client-config.sh><install-sudo.sh>
     env:
     - name: EXTERNALS
       value: /home/runner/externals
@@ -112,14 +118,22 @@ spec:
       value: localhost,127.0.0.1,::1,.svc
     - name: NO_PROXY
       value: localhost,127.0.0.1,::1,.svc
+    - name: SUDO_WRAPPER
+      value: <sudo-wrapper.sh>
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
     volumeMounts:
+    - mountPath: /setup/docker-tools
+      name: docker-tools
+    - mountPath: /setup/run
+      name: docker-socket
     - mountPath: /setup/externals
       name: docker-externals
     - mountPath: /setup/docker-config
       name: docker-config
+    - mountPath: /setup/sudo
+      name: runner-sudo
   - args:
     - dockerd
     - --host=unix:///run/docker-socket/docker.sock
@@ -131,7 +145,7 @@ spec:
     command:
     - /bin/sh
     - -c
-    - <dockerd.sh>
+    - <dockerd-defaults.sh><dockerd.sh><dockerd-cgroup.sh>exec "$@"
     - docker
     env:
     - name: RUNNER_PROXY_USERNAME
@@ -172,6 +186,9 @@ spec:
       periodSeconds: 1
       timeoutSeconds: 10
     volumeMounts:
+    - mountPath: /opt/docker-tools
+      name: docker-tools
+      readOnly: true
     - mountPath: /var/lib/docker
       name: docker-storage
     - mountPath: /run/docker-socket
@@ -189,6 +206,8 @@ spec:
   terminationGracePeriodSeconds: 3600
   volumes:
   - emptyDir: {}
+    name: docker-tools
+  - emptyDir: {}
     name: docker-storage
   - emptyDir: {}
     name: docker-socket
@@ -198,4 +217,6 @@ spec:
     name: docker-externals
   - emptyDir: {}
     name: docker-config
+  - emptyDir: {}
+    name: runner-sudo
 status: {}

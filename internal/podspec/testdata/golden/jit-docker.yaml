@@ -54,13 +54,15 @@ spec:
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
+    - mountPath: /run
+      name: docker-socket
     - mountPath: /home/runner/_work
       name: work
   initContainers:
   - command:
     - /bin/sh
     - -ec
-    - <copy-externals.sh>
+    - <copy-unshare.sh><prepare-run.sh><copy-externals.sh>
     env:
     - name: EXTERNALS
       value: /home/runner/externals
@@ -68,6 +70,10 @@ spec:
     name: runner-setup
     resources: {}
     volumeMounts:
+    - mountPath: /setup/docker-tools
+      name: docker-tools
+    - mountPath: /setup/run
+      name: docker-socket
     - mountPath: /setup/externals
       name: docker-externals
   - args:
@@ -81,7 +87,7 @@ spec:
     command:
     - /bin/sh
     - -c
-    - <dockerd.sh>
+    - <dockerd-defaults.sh><dockerd.sh><dockerd-cgroup.sh>exec "$@"
     - docker
     image: docker.io/library/docker:dind
     name: docker
@@ -99,6 +105,9 @@ spec:
       periodSeconds: 1
       timeoutSeconds: 10
     volumeMounts:
+    - mountPath: /opt/docker-tools
+      name: docker-tools
+      readOnly: true
     - mountPath: /var/lib/docker
       name: docker-storage
     - mountPath: /run/docker-socket
@@ -115,6 +124,8 @@ spec:
     - 123
   terminationGracePeriodSeconds: 3600
   volumes:
+  - emptyDir: {}
+    name: docker-tools
   - emptyDir: {}
     name: docker-storage
   - emptyDir: {}

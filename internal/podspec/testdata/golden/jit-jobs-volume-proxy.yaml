@@ -81,6 +81,24 @@ spec:
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
+    - mountPath: /usr/local/sbin/sudo
+      name: runner-sudo
+      readOnly: true
+      subPath: sudo
+  initContainers:
+  - command:
+    - /bin/sh
+    - -ec
+    - <install-sudo.sh>
+    env:
+    - name: SUDO_WRAPPER
+      value: <sudo-wrapper.sh>
+    image: ghcr.io/actions/actions-runner:latest
+    name: runner-setup
+    resources: {}
+    volumeMounts:
+    - mountPath: /setup/sudo
+      name: runner-sudo
   restartPolicy: Never
   schedulingGates:
   - name: garo.tietoevry.com/registration
@@ -98,4 +116,6 @@ spec:
             requests:
               storage: 1Gi
     name: work
+  - emptyDir: {}
+    name: runner-sudo
 status: {}

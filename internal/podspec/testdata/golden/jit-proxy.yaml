@@ -71,8 +71,30 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    volumeMounts:
+    - mountPath: /usr/local/sbin/sudo
+      name: runner-sudo
+      readOnly: true
+      subPath: sudo
+  initContainers:
+  - command:
+    - /bin/sh
+    - -ec
+    - <install-sudo.sh>
+    env:
+    - name: SUDO_WRAPPER
+      value: <sudo-wrapper.sh>
+    image: ghcr.io/actions/actions-runner:latest
+    name: runner-setup
+    resources: {}
+    volumeMounts:
+    - mountPath: /setup/sudo
+      name: runner-sudo
   restartPolicy: Never
   schedulingGates:
   - name: garo.tietoevry.com/registration
   terminationGracePeriodSeconds: 3600
+  volumes:
+  - emptyDir: {}
+    name: runner-sudo
 status: {}

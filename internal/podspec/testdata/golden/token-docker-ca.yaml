@@ -75,6 +75,8 @@ spec:
       value: /etc/runner-ca/ca-certificates.crt
     - name: AWS_CA_BUNDLE
       value: /etc/runner-ca/ca-certificates.crt
+    - name: APT_CONFIG
+      value: /etc/runner-ca/apt.conf
     image: ghcr.io/actions/actions-runner:latest
     lifecycle:
       preStop:
@@ -89,6 +91,8 @@ spec:
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
+    - mountPath: /run
+      name: docker-socket
     - mountPath: /home/runner/_work
       name: work
     - mountPath: /etc/runner-ca
@@ -98,26 +102,38 @@ spec:
       name: runner-ca
       readOnly: true
       subPath: docker
+    - mountPath: /usr/local/sbin/sudo
+      name: runner-sudo
+      readOnly: true
+      subPath: sudo
   initContainers:
   - command:
     - /bin/sh
     - -ec
-    - <copy-externals.sh><join-ca.sh><install-wrapper.sh>
+    - <copy-unshare.sh><prepare-run.sh><copy-externals.sh><join-ca.sh><trust-apt.sh><install-wrapper.sh><install-sudo.sh>
     env:
     - name: EXTERNALS
       value: /home/runner/externals
     - name: DOCKER_WRAPPER
       value: <docker-wrapper.sh>
+    - name: SUDO_WRAPPER
+      value: <sudo-wrapper.sh>
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
     volumeMounts:
+    - mountPath: /setup/docker-tools
+      name: docker-tools
+    - mountPath: /setup/run
+      name: docker-socket
     - mountPath: /setup/externals
       name: docker-externals
     - mountPath: /setup/ca-source
       name: runner-ca-source
     - mountPath: /setup/ca
       name: runner-ca
+    - mountPath: /setup/sudo
+      name: runner-sudo
   - args:
     - dockerd
     - --host=unix:///run/docker-socket/docker.sock
@@ -129,7 +145,7 @@ spec:
     command:
     - /bin/sh
     - -c
-    - <dockerd.sh>
+    - <dockerd-defaults.sh><dockerd.sh><dockerd-cgroup.sh>exec "$@"
     - docker
     env:
     - name: SSL_CERT_FILE
@@ -150,6 +166,9 @@ spec:
       periodSeconds: 1
       timeoutSeconds: 10
     volumeMounts:
+    - mountPath: /opt/docker-tools
+      name: docker-tools
+      readOnly: true
     - mountPath: /var/lib/docker
       name: docker-storage
     - mountPath: /run/docker-socket
@@ -168,6 +187,8 @@ spec:
   terminationGracePeriodSeconds: 3600
   volumes:
   - emptyDir: {}
+    name: docker-tools
+  - emptyDir: {}
     name: docker-storage
   - emptyDir: {}
     name: docker-socket
@@ -183,4 +204,6 @@ spec:
     name: runner-ca-source
   - emptyDir: {}
     name: runner-ca
+  - emptyDir: {}
+    name: runner-sudo
 status: {}

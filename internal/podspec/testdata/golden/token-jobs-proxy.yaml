@@ -106,9 +106,29 @@ spec:
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
+    - mountPath: /usr/local/sbin/sudo
+      name: runner-sudo
+      readOnly: true
+      subPath: sudo
+  initContainers:
+  - command:
+    - /bin/sh
+    - -ec
+    - <install-sudo.sh>
+    env:
+    - name: SUDO_WRAPPER
+      value: <sudo-wrapper.sh>
+    image: ghcr.io/actions/actions-runner:latest
+    name: runner-setup
+    resources: {}
+    volumeMounts:
+    - mountPath: /setup/sudo
+      name: runner-sudo
   restartPolicy: OnFailure
   terminationGracePeriodSeconds: 3600
   volumes:
   - emptyDir: {}
     name: work
+  - emptyDir: {}
+    name: runner-sudo
 status: {}

@@ -102,6 +102,8 @@ spec:
       value: /etc/runner-ca/ca-certificates.crt
     - name: AWS_CA_BUNDLE
       value: /etc/runner-ca/ca-certificates.crt
+    - name: APT_CONFIG
+      value: /etc/runner-ca/apt.conf
     image: ghcr.io/actions/actions-runner:latest
     lifecycle:
       preStop:
@@ -119,11 +121,18 @@ spec:
     - mountPath: /etc/runner-ca
       name: runner-ca
       readOnly: true
+    - mountPath: /usr/local/sbin/sudo
+      name: runner-sudo
+      readOnly: true
+      subPath: sudo
   initContainers:
   - command:
     - /bin/sh
     - -ec
-    - <join-ca.sh>
+    - <join-ca.sh><trust-apt.sh><install-sudo.sh>
+    env:
+    - name: SUDO_WRAPPER
+      value: <sudo-wrapper.sh>
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
@@ -132,6 +141,8 @@ spec:
       name: runner-ca-source
     - mountPath: /setup/ca
       name: runner-ca
+    - mountPath: /setup/sudo
+      name: runner-sudo
   restartPolicy: OnFailure
   securityContext:
     fsGroup: 123
@@ -155,4 +166,6 @@ spec:
     name: runner-ca-source
   - emptyDir: {}
     name: runner-ca
+  - emptyDir: {}
+    name: runner-sudo
 status: {}

@@ -96,13 +96,15 @@ spec:
       name: runner-home
     - mountPath: /run/docker-socket
       name: docker-socket
+    - mountPath: /run
+      name: docker-socket
     - mountPath: /home/runner/_work
       name: work
   initContainers:
   - command:
     - /bin/sh
     - -ec
-    - <copy-externals.sh>
+    - <copy-unshare.sh><prepare-run.sh><copy-externals.sh>
     env:
     - name: EXTERNALS
       value: /home/runner/externals
@@ -110,9 +112,17 @@ spec:
     name: runner-setup
     resources: {}
     volumeMounts:
+    - mountPath: /setup/docker-tools
+      name: docker-tools
+    - mountPath: /setup/run
+      name: docker-socket
     - mountPath: /setup/externals
       name: docker-externals
   - args:
+    - /bin/sh
+    - -c
+    - <dockerd-defaults.sh><dockerd.sh><dockerd-cgroup.sh>exec "$@"
+    - docker
     - dockerd
     - --host=unix:///run/docker-socket/docker.sock
     - --host=unix:///var/run/docker.sock
@@ -133,6 +143,9 @@ spec:
       periodSeconds: 1
       timeoutSeconds: 10
     volumeMounts:
+    - mountPath: /opt/docker-tools
+      name: docker-tools
+      readOnly: true
     - mountPath: /var/lib/docker
       name: docker-storage
     - mountPath: /run/docker-socket
@@ -151,6 +164,8 @@ spec:
   volumes:
   - emptyDir: {}
     name: runner-home
+  - emptyDir: {}
+    name: docker-tools
   - emptyDir: {}
     name: docker-storage
   - emptyDir: {}
