@@ -13,7 +13,6 @@ spec:
   scaling:
     scaleSet: {}
   docker:
-    mtu: 1400
     registryMirrors: [https://mirror.gcr.io]
   podTemplateSpec:
     spec:

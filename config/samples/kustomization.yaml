@@ -5,6 +5,7 @@ resources:
   - long-lived.yaml
   - derived-image.yaml
   - docker.yaml
+  - docker-mirror.yaml
   - container-jobs.yaml
   - ghes-proxy-ca.yaml
   - gpu.yaml

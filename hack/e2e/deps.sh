@@ -6,6 +6,11 @@ helm_provider=terraform-provider-helm=3.1.2
 health_probe_version=v0.4.41
 health_probe=$cache/grpc-health-probe-$health_probe_version/grpc-health-probe
 debian_archive=$cache/debian-$(cksum <"$root/hack/e2e/debian.sh" | cut -d' ' -f1).tar
+sudo_runner_archive=$cache/sudo-runner-$(cksum <"$root/hack/e2e/sudo-runner.sh" | cut -d' ' -f1).tar
+vm_kernel=$cache/kernel-$(cksum <"$root/hack/e2e/kernel.sh" | cut -d' ' -f1)
+vm_test=TestCgroupV2KeepsContainersInsideTheDaemonsLimits
+
+needs_sudo_runner() { selected TestSudoWorksBehindTheProxyAndCA || selected TestMirrorSampleServesPullsAndBuildKit; }
 
 update_package_lists() {
 	[[ -e $work/apt-update.log ]] || apt-get update >"$work/apt-update.log" 2>&1 || true
@@ -78,6 +83,14 @@ install_dependencies() {
 		say "Downloading the images' Debian packages"
 		logged debian "$root/hack/e2e/debian.sh" "$debian_archive"
 	fi
+	if { needs_sudo_runner || selected "$vm_test"; } && [[ ! -e $sudo_runner_archive ]]; then
+		say "Downloading the packages of the runner that has sudo"
+		logged sudo-runner "$root/hack/e2e/sudo-runner.sh" "$sudo_runner_archive"
+	fi
+	if selected "$vm_test" && [[ $(uname -m) == x86_64 ]]; then
+		need_debian qemu-system-x86_64=qemu-system-x86
+		[[ -e $vm_kernel ]] || logged kernel "$root/hack/e2e/kernel.sh" "$vm_kernel"
+	fi
 	if selected TestHelmReleaseHasNoDrift; then
 		need_tools tofu
 		need_conda "$helm_provider"
@@ -95,4 +108,5 @@ use_dependencies() {
 	PATH=$work/bin:$(conda_prefix "${kubernetes_packages[@]}")/bin:$PATH:/usr/sbin:$cache/containerd/usr/bin
 	E2E_HELM_PROVIDER=$(conda_prefix "$helm_provider")/plugins
 	export E2E_HELM_PROVIDER
+	export E2E_KERNEL=$vm_kernel E2E_DOCKER_FILES=$debian_archive E2E_RUNNER_FILES=$sudo_runner_archive
 }

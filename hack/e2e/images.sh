@@ -50,6 +50,11 @@ build_fakes() {
 		build_test_images $name
 		ship $name:test
 	done
+	if needs_sudo_runner; then
+		cp "$sudo_runner_archive" "$work/context/sudo-runner.tar"
+		build_test_images sudo-runner
+		ship sudo-runner:test
+	fi
 }
 
 # The Go toolchain and its caches are mounted at the paths that they have outside, so that the build is incremental.

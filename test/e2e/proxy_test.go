@@ -53,7 +53,7 @@ func TestProxyAndPrivateCAReachOperatorRunnerAndDocker(t *testing.T) {
 	done := team.runJob("ci", render(t, "proxy-job.sh", map[string]string{"GitHub": gh.web, "Registry": corporateHost + ":5443"}))
 	contains(t, "the job's output", done.Output,
 		"no way around the proxy", "curl reached GitHub", "git reached GitHub",
-		"pulled from the registry", "a container reached GitHub", "public roots kept")
+		"pulled from the registry", "a container reached GitHub", "public roots kept", "no sudo where the image has none")
 	contains(t, "the proxy's log", kubectl(t, "logs", "--namespace", gh.namespace, "github", "--container=proxy"),
 		"CONNECT "+corporateHost+":8443", "CONNECT "+corporateHost+":5443")
 
@@ -72,6 +72,14 @@ func TestProxyAndPrivateCAReachOperatorRunnerAndDocker(t *testing.T) {
 // corporateGitHub starts GitHub and a registry under a private CA, behind a proxy that wants a login.
 func corporateGitHub(t *testing.T) (gh *gitHub, ca string) {
 	t.Helper()
+	namespace, ca := corporateNamespace(t)
+	apply(t, namespace, render(t, "corporate.yaml", map[string]string{"Host": corporateHost, "User": proxyUser, "Password": proxyPassword}))
+	return reachGitHub(t, t, namespace, "https://"+corporateHost+":8443"), ca
+}
+
+// corporateNamespace makes a namespace whose Secret "tls" has a certificate for corporateHost, from a private CA.
+func corporateNamespace(t *testing.T) (namespace, ca string) {
+	t.Helper()
 	chain, key, err := cert.GenerateSelfSignedCertKey(corporateHost, nil, nil)
 	must(t, err)
 	certificates, err := cert.ParseCertsPEM(chain)
@@ -81,11 +89,10 @@ func corporateGitHub(t *testing.T) (gh *gitHub, ca string) {
 		return pem.EncodeToMemory(&pem.Block{Type: cert.CertificateBlockType, Bytes: c.Raw})
 	}
 
-	namespace := newNamespace(t, "corp", baseline)
+	namespace = newNamespace(t, "corp", baseline)
 	must(t, kube.Create(t.Context(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: "tls"},
 		Data:       map[string][]byte{corev1.TLSCertKey: encode(leaf), corev1.TLSPrivateKeyKey: key},
 	}))
-	apply(t, namespace, render(t, "corporate.yaml", map[string]string{"Host": corporateHost, "User": proxyUser, "Password": proxyPassword}))
-	return reachGitHub(t, t, namespace, "https://"+corporateHost+":8443"), string(encode(root))
+	return namespace, string(encode(root))
 }

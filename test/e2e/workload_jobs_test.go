@@ -19,13 +19,14 @@ import (
 func TestDockerSidecarBuildsAndRunsImages(t *testing.T) {
 	t.Parallel()
 	team := newTenant(t, sharedOperator(t).gh, privileged)
-	team.addPool("ci", byScaleSet+", docker: {mtu: 1280}")
+	team.addPool("ci", byScaleSet+", docker: {}, podTemplateSpec: {spec: {automountServiceAccountToken: true}}")
 
 	done := team.runJob("ci", readFile(t, "testdata/docker-job.sh"))
 	ended := time.Now()
 	contains(t, "the job's output", done.Output,
 		"image: built here", "mount: from the work folder", "written back: by the container", "externals: externals",
-		"default network: 1280", "new network: 1280")
+		"default network: the pod's MTU", "new network: the pod's MTU",
+		"usual socket: tool", "from a container: tool", "token: still there", "lock: taken")
 	// The grace period is an hour, so a sidecar that did not stop would outlast the wait.
 	team.awaitPodGone(done.RunnerName)
 	version, _, _ := strings.Cut(done.Output, "\n")

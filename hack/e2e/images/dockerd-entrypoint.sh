@@ -1,6 +1,7 @@
 #!/bin/sh
 set -e
 case ${1:--} in -*) set -- dockerd "$@" ;; esac
+[ "$1" = dockerd ] || exec "$@"
 # In cgroup v2, a cgroup that holds processes cannot give controllers to Docker's containers.
 if [ -e /sys/fs/cgroup/cgroup.controllers ]; then
 	mkdir -p /sys/fs/cgroup/init

@@ -6,6 +6,7 @@ echo 'curl reached GitHub'
 git ls-remote {{.GitHub}}/nobody/nothing 2>&1 | grep -q 'not found' && echo 'git reached GitHub'
 roots() { grep -c 'BEGIN CERTIFICATE' "$1"; }
 [ "$(roots "$SSL_CERT_FILE")" -eq $(($(roots /etc/ssl/certs/ca-certificates.crt) + 1)) ] && echo 'public roots kept'
+command -v sudo || echo 'no sudo where the image has none'
 
 image={{.Registry}}/tool
 tar -C /opt -c busybox | docker import - $image
