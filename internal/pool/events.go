@@ -99,6 +99,7 @@ func (s *State) onStartWorked(m *member) {
 
 func (s *State) onStartFailed(m *member, why *problem.Problem, now time.Time) {
 	if m.Pod.Hash == s.spec.hash {
+		s.spec.quote.onFailure(why, !s.starts.Failing())
 		s.starts.Fail(runner.StartBackoff, runner.Failure{Key: s.names.Prefix(), Problem: why, Began: m.FirstSeen, Ended: now})
 		s.spec.batchSize = firstBatchSize
 		s.record(m, Event{Type: StartFailed, Problem: why})

@@ -98,6 +98,8 @@ type specState struct {
 	// version is what a list gave, at versionAt, for a runner of the spec. A hinted version has no time.
 	version   string
 	versionAt time.Time
+	// quote is what the status shows of a failed start's output.
+	quote heldQuote
 }
 
 // listState is what the runner lists have shown so far.

@@ -53,7 +53,7 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 			noRoom = cmp.Or(noRoom, why)
 		}
 	}
-	fault, limit = cmp.Or(refused, fault, d.starts.Problem), cmp.Or(noRoom, limit)
+	fault, limit = cmp.Or(refused, d.spec.quote.steady(cmp.Or(fault, d.starts.Problem))), cmp.Or(noRoom, limit)
 
 	if noRoom != nil && d.ready() == 0 {
 		d.plan.timers.noRoom = noRoomSince

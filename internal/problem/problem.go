@@ -16,6 +16,8 @@ type Problem struct {
 	// Message says what is wrong and what it affects. It stays the same while the fault does, so that reporting it
 	// again writes nothing.
 	Message string
+	// Quote is what a container last printed, made fit by package scrub. It may change while the fault lasts.
+	Quote string
 	// Fix says what a person should do. It is empty when there is nothing to do but wait.
 	Fix string
 	// RetryAt is set when the other side has said how long to stay away.
@@ -45,8 +47,23 @@ func (p *Problem) WithFix(format string, args ...any) *Problem {
 	return &fixed
 }
 
-// Error returns the message followed by the fix, as conditions and events show them.
-func (p *Problem) Error() string { return strings.TrimSpace(p.Message + " " + p.Fix) }
+// WithQuote returns a copy of the Problem with what a container last printed.
+func (p *Problem) WithQuote(output string) *Problem {
+	quoting := *p
+	quoting.Quote = output
+	return &quoting
+}
+
+// Cause returns the message followed by the quote.
+func (p *Problem) Cause() string {
+	if p.Quote == "" {
+		return p.Message
+	}
+	return fmt.Sprintf("%s The container last printed: %q.", p.Message, p.Quote)
+}
+
+// Error returns the cause followed by the fix, as conditions and events show them.
+func (p *Problem) Error() string { return strings.TrimSpace(p.Cause() + " " + p.Fix) }
 
 // Denied reports whether GitHub has turned the credentials away from the scope, so that only a person can help.
 func (p *Problem) Denied() bool {

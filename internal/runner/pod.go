@@ -33,6 +33,10 @@ type Pod struct {
 	// ExitCode and Cause describe the runner container's latest exit.
 	ExitCode int
 	Cause    Cause
+	// Output is what it printed last, made fit for the status. Unfit is set if that names a missing library or an
+	// unwritable folder.
+	Output string
+	Unfit  *problem.Problem
 	// Disruption is why the cluster is deleting the pod, if it says so. The job may still finish.
 	Disruption Cause
 	// Problem is why the pod is Blocked, why a Pending one has no node, why an Ended one never ran, or which sidecar

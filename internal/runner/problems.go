@@ -12,6 +12,10 @@ import (
 // exitVersionRefused is the runner's exit code when GitHub refuses its version.
 const exitVersionRefused = 7
 
+// VersionFix is the fix for a runner version that GitHub refuses, or soon will.
+const VersionFix = "Set a current runner image, in spec.podTemplateSpec or in spec.runnerFrom. " +
+	"With a moving tag such as latest in spec.runnerFrom, your own image needs no rebuild."
+
 // StartProblem says why a runner that is stuck, or whose start has timed out, does not come online.
 func (r *Runner) StartProblem(timeout time.Duration) *problem.Problem {
 	if r.State() == Stuck {
@@ -27,15 +31,17 @@ func (r *Runner) exitProblem() *problem.Problem {
 	case pod.ExitCode == exitVersionRefused:
 		return problem.New(v1alpha1.ReasonRunnerVersionRefused,
 			"GitHub refuses the runner's version (exit code 7), so no runner comes online.").
-			WithFix("Set a current runner image in spec.podTemplateSpec.")
+			WithFix(VersionFix)
 	case pod.Cause == OOMKilled:
 		return problem.New(v1alpha1.ReasonStartsFailing,
 			"The runner runs out of memory before it takes a job (exit code %d).", pod.ExitCode).
 			WithFix("Raise its memory limit in spec.podTemplateSpec.")
+	case pod.Unfit != nil:
+		return pod.Unfit.WithQuote(pod.Output)
 	default:
 		return problem.New(v1alpha1.ReasonStartsFailing,
 			"The runner exits with code %d before it takes a job. The pool retries with backoff.", pod.ExitCode).
-			WithFix("Read the failed pod's log, and check the image and its variables in spec.podTemplateSpec.")
+			WithQuote(pod.Output).WithFix("Read the failed pod's log, and check the image and its variables in spec.podTemplateSpec.")
 	}
 }
 

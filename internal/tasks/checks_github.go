@@ -7,6 +7,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
 // GroupCheck finds out that a runner group is missing before pods fail on it.
@@ -49,7 +50,7 @@ func (v *VersionCheck) Problem(version string, now time.Time) *problem.Problem {
 	if first := last.value.RegistrationEnds; end.IsZero() || !first.IsZero() && first.Before(end) {
 		end = first
 	}
-	const fix = "Set a current runner image in spec.podTemplateSpec."
+	const fix = runner.VersionFix
 	switch day := end.UTC().Format(time.DateOnly); {
 	case end.IsZero() || !now.Add(versionWarning).After(end):
 		return nil
