@@ -167,10 +167,15 @@ func (s *Server) RunnerCounts() RunnerCounts {
 	return counts
 }
 
-// SetVersion schedules the end of a runner release.
+// SetVersion schedules the end of a runner release. If that has passed, idle runners of the release have their poll refused.
 func (s *Server) SetVersion(v Version) {
 	defer s.lock()()
 	s.versions[v.Version] = v
+	for _, r := range s.runners {
+		if r.Version == v.Version && r.Online && !r.Busy && passed(v.JobsEnd) {
+			r.send(wire.Event{Kind: wire.TooOld})
+		}
+	}
 }
 
 func count(b bool) int {

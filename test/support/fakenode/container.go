@@ -33,6 +33,8 @@ type container struct {
 	isRunner bool
 	status   corev1.ContainerStatus
 	files    fakerunner.State
+	// image is what the spec's image stood for at the last start.
+	image string
 
 	// process is nil unless the container is running.
 	process *process

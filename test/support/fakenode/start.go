@@ -2,8 +2,10 @@ package fakenode
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -102,7 +104,7 @@ func (w *worker) start(c *container) error {
 		return err
 	}
 
-	if c.isRunner {
+	if c.image = w.node.pull(&c.spec); c.isRunner {
 		w.startRunner(c, env)
 	} else {
 		c.began(&process{})
@@ -142,16 +144,17 @@ func (w *worker) backOff(c *container) {
 func (w *worker) startRunner(c *container, env map[string]string) {
 	ctx, cancel := context.WithCancel(w.ctx)
 	signals, listenerSignals := make(chan os.Signal, 1), make(chan os.Signal, 2)
-	var terminationLog strings.Builder
+	var terminationLog, log tail
 	run := fakerunner.Process{
-		Image:    c.spec.Image,
+		Image:    c.image,
+		Copy:     w.copiedRunner(c),
 		Command:  expandAll(c.spec.Command, env),
 		Args:     expandAll(c.spec.Args, env),
 		Env:      env,
 		Hostname: hostname(w.pod),
 		State:    &c.files,
 		HTTP:     w.node.options.HTTP,
-		Log:      w.journal,
+		Log:      io.MultiWriter(w.journal, &log),
 		Signals:  signals,
 
 		TerminationLog:  &terminationLog,
@@ -178,7 +181,7 @@ func (w *worker) startRunner(c *container, env map[string]string) {
 		defer cancel()
 		exitCode := runWithFault(ctx, run, fault)
 		w.post(func() {
-			c.process.terminationMessage = terminationLog.String()
+			c.process.terminationMessage = terminationMessage(&c.spec, exitCode, terminationLog.String(), log.String())
 			c.exited(exitCode)
 			// A restart takes as long as a start.
 			c.notBefore = time.Now().Add(w.node.settings().startDelay)
@@ -189,6 +192,12 @@ func (w *worker) startRunner(c *container, env map[string]string) {
 func runWithFault(ctx context.Context, run fakerunner.Process, fault Fault) int {
 	switch {
 	case fault.ExitCode != nil:
+		fmt.Fprint(run.Log, os.Expand(fault.Output, func(name string) string {
+			if name == "RANDOM" {
+				return strings.ToLower(rand.Text()[:12])
+			}
+			return run.Env[name]
+		}))
 		return *fault.ExitCode
 	case fault.Hang:
 		select {

@@ -23,6 +23,8 @@ type Fault struct {
 	Hang bool
 	// ExitCode makes runner containers exit with this code as soon as they start.
 	ExitCode *int
+	// Output is what they print first. A $NAME in it is their variable of that name, and $RANDOM a random word.
+	Output string
 
 	// FailedMount and FailedSandbox keep pods in ContainerCreating, with PodReadyToStartContainers false. As under a
 	// kubelet, the message is only in an event, whose reason is FailedMount or FailedCreatePodSandBox.
@@ -52,6 +54,8 @@ type switches struct {
 	labels     map[string]string
 	unpullable map[string]bool
 	faults     map[string]Fault
+	// registry holds the images that moved tags stand for, and pulled those that the node has, by the pod's name for them.
+	registry, pulled map[string]string
 }
 
 func newSwitches(startDelay time.Duration) switches {

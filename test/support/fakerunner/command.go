@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"io"
 	"os"
 	"path"
 	"regexp"
@@ -18,12 +19,13 @@ const (
 )
 
 // No shell runs here. A script is read only for its calls of the runner's scripts, the inputs
-// that it assigns, what it does with the file .runner, and how it reports a crash.
+// that it assigns, what it does with the file .runner, where its errors go, and how it reports a crash.
 var (
 	scriptCall  = regexp.MustCompile(`(?:^|[\s;&|("'])((?:[\w.${}/-]*/)?(?:config|run)\.sh)\b["']?([^;&|\n>]*)`)
 	assignment  = regexp.MustCompile(`(` + inputPrefix + `\w+)=("[^"]*"|[^\s;]*)`)
 	removal     = regexp.MustCompile(`\brm [^;&|\n]*\.runner\b`)
-	crashReport = regexp.MustCompile(`(?s)message='([^']*)'.*/dev/termination-log.*?\bexit (\d+)`)
+	crashReport = regexp.MustCompile(`(?s)message='([^']*)'.*?\bexit (\d+)`)
+	keptErrors  = regexp.MustCompile(`(?s)exec 2>.*/dev/termination-log`)
 	comment     = regexp.MustCompile(`(?m)^\s*#.*$`)
 )
 
@@ -31,13 +33,16 @@ var (
 func (c *container) command(ctx context.Context, argv []string) int {
 	calls, script := c.callsIn(argv)
 	for _, call := range calls {
-		if path.IsAbs(call[0]) && path.Dir(call[0]) != c.kind.directory() {
+		if path.IsAbs(call[0]) && path.Dir(call[0]) != c.dir {
 			return c.fail(exitNotFound, "%s: No such file or directory", call[0])
 		}
 	}
 	config, run := calls[configScript], calls[runScript]
 	if config == nil && run == nil {
 		return c.idle(ctx)
+	}
+	if keptErrors.MatchString(script) {
+		c.Errors = &lockedWriter{writer: io.MultiWriter(c.Errors, c.TerminationLog)}
 	}
 	if removal.MatchString(script) {
 		c.State.remove()
@@ -68,6 +73,8 @@ func (c *container) callsIn(argv []string) (calls map[string][]string, script st
 		}
 	}
 	script = comment.ReplaceAllString(strings.ReplaceAll(strings.Join(argv, "\n"), "\\\n", " "), "")
+	// That is all that config.sh does after its checks.
+	script = strings.ReplaceAll(script, "bin/Runner.Listener configure", "./"+configScript)
 	for _, m := range assignment.FindAllStringSubmatch(script, -1) {
 		c.Env[m[1]] = c.expand(m[2])
 	}

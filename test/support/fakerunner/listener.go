@@ -37,7 +37,8 @@ func (c *container) runSh(ctx context.Context, signals <-chan os.Signal, trap bo
 			err = c.State.save(id)
 		}
 		if err != nil {
-			return c.fail(0, "An error occurred: %v\nRunner listener exit with terminated error, stop the service, no retry needed.", err)
+			c.complain("An error occurred: %v", err)
+			return c.fail(0, "Runner listener exit with terminated error, stop the service, no retry needed.")
 		}
 	}
 	start := c.StartListener
@@ -131,7 +132,7 @@ func (c *container) listen(ctx context.Context, signals <-chan os.Signal) int {
 func (l *listener) run(ctx context.Context) int {
 	var configured bool
 	if l.id, configured = l.State.load(); !configured {
-		return l.fail(listenerFatal, "An error occurred: Not configured. Run config.(sh/cmd) to configure the runner.")
+		return l.abort(listenerFatal, "An error occurred: Not configured. Run config.(sh/cmd) to configure the runner.")
 	}
 	if l.Stalls(SessionOpened) {
 		l.say("Runner connect error: Resource temporarily unavailable. Retrying until reconnected.")
@@ -154,7 +155,7 @@ func (l *listener) await(ctx context.Context, step Step) bool {
 }
 
 func (l *listener) connectFailed(err error) int {
-	l.say("Runner connect error: %v", err)
+	l.complain("Runner connect error: %v", err)
 	switch statusOf(err) {
 	case http.StatusNotFound:
 		return listenerFatal
@@ -241,7 +242,7 @@ func (l *listener) session(ctx context.Context) int {
 
 func (l *listener) refuseVersion(ctx context.Context) int {
 	pause(ctx, stepDuration)
-	l.say("An error occurred: Runner version v%s is deprecated and cannot receive messages.", l.version())
+	l.complain("An error occurred: Runner version v%s is deprecated and cannot receive messages.", l.version())
 	if l.Env["ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE"] == "1" {
 		return l.closeSession(listenerTooOld)
 	}

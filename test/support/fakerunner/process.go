@@ -27,7 +27,10 @@ type Process struct {
 	State          *State   // pass the same one to each start of a container; may be nil
 	HTTP           *http.Client
 	Log            io.Writer
+	Errors         io.Writer // the standard error; the default is Log
 	TerminationLog io.Writer // the file /dev/termination-log
+	// Copy is set if an init container has put a runner in one of the Mounts.
+	Copy *Copy
 	// Signals go to the container's first process.
 	Signals <-chan os.Signal
 	// ListenerSignals go to Runner.Listener alone. SIGKILL crashes it.
@@ -45,6 +48,9 @@ type Process struct {
 	// StartWorker starts a job's worker, and a cancelled ctx aborts the script. Without it, scripts are ignored.
 	StartWorker func(ctx context.Context, script, workFolder string) Worker
 }
+
+// Copy is a runner that was copied from its image.
+type Copy struct{ Image, Dir string }
 
 // Step is something that a runner does, and that can be seen from inside its container.
 type Step int
@@ -70,6 +76,8 @@ const (
 type container struct {
 	Process
 	kind Kind
+	// dir is where the runner is.
+	dir string
 	// crashed is set once the listener has ended without an orderly exit.
 	crashed bool
 }
@@ -86,19 +94,25 @@ func Run(ctx context.Context, p Process) (exitCode int) {
 
 func newContainer(p Process) *container {
 	c := &container{Process: p, kind: KindOf(p.Image)}
-	c.Env = map[string]string{}
+	c.dir, c.Env = c.kind.directory(), map[string]string{}
 	if c.kind == Official || c.kind == Other {
 		c.Env["RUNNER_MANUALLY_TRAP_SIG"] = "1"
 	}
 	maps.Copy(c.Env, p.Env)
+	if p.Copy != nil {
+		c.dir, c.Image = p.Copy.Dir, p.Copy.Image
+	}
 	// A restart discards the container's own files.
-	if c.State == nil || c.State.dir == "" && !c.mounted(c.kind.directory()) {
+	if c.State == nil || c.State.dir == "" && !c.mounted(c.dir) {
 		c.State = &State{}
 	}
 	if c.Log == nil {
 		c.Log = io.Discard
 	}
 	c.Log = &lockedWriter{writer: c.Log}
+	if c.Errors == nil {
+		c.Errors = c.Log
+	}
 	if c.TerminationLog == nil {
 		c.TerminationLog = io.Discard
 	}
@@ -163,6 +177,14 @@ func (c *container) say(format string, args ...any) { fmt.Fprintf(c.Log, format+
 
 func (c *container) fail(code int, format string, args ...any) int {
 	c.say(format, args...)
+	return code
+}
+
+// complain prints an error of Runner.Listener's. Those go to the standard error.
+func (c *container) complain(format string, args ...any) { fmt.Fprintf(c.Errors, format+"\n", args...) }
+
+func (c *container) abort(code int, format string, args ...any) int {
+	c.complain(format, args...)
 	return code
 }
 

@@ -2,6 +2,7 @@
 // its first argument:
 //
 //	config.sh, run.sh                               the official image's scripts
+//	Runner.Listener configure                       what config.sh calls, from the runner's directory
 //	evryfs, evryfs-2020, myoung34, summerwind       those images' entrypoints
 //
 // The runner's directory is FAKE_RUNNER_DIR, else that of the script, else the working directory.
@@ -49,7 +50,10 @@ func role(name string) func(argv []string) int {
 	case fakerunner.Evryfs, fakerunner.Evryfs2020, fakerunner.Myoung34, fakerunner.Summerwind:
 		return func(argv []string) int { return runImage(kind, argv, nil) }
 	case listenerName:
-		return func([]string) int {
+		return func(argv []string) int {
+			if len(argv) > 1 && argv[1] == "configure" {
+				return role("config.sh")(append([]string{"config.sh"}, argv[2:]...))
+			}
 			setName(listenerName)
 			return fakerunner.Listen(context.Background(), process(os.Getenv(dirVariable)))
 		}
@@ -91,7 +95,7 @@ func process(dir string) fakerunner.Process {
 	}
 	hostname, _ := os.Hostname()
 	return fakerunner.Process{
-		Image: image, Env: env, Hostname: hostname, State: fakerunner.StateIn(dir), Log: os.Stdout, Signals: signals,
+		Image: image, Env: env, Hostname: hostname, State: fakerunner.StateIn(dir), Log: os.Stdout, Errors: os.Stderr, Signals: signals,
 		HTTP: &http.Client{Transport: fakeGitHubOnly{}},
 		Stalls: func(step fakerunner.Step) bool {
 			_, err := os.Stat(filepath.Join(dir, stallFile))
