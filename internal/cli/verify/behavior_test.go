@@ -80,6 +80,7 @@ func TestEveryBehaviorIsObservedOrKnownNotToBe(t *testing.T) {
 		"IdleSetRunnersShownOffline": "needs a runner",
 		"DispatchDelay":              "needs a runner",
 		"PromptJobStarted":           "needs a runner",
+		"OldestSetFirst":             "needs two runner groups and many jobs",
 		"RegistrationRetryAfter":     "needs 1,500 registrations",
 		"CarriedJobsKeepID":          "needs a rerun",
 		"CancelledRunShownFailed":    "needs a runner",

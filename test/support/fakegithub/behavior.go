@@ -44,6 +44,8 @@ type Behavior struct {
 	NoOffersToNewSession bool
 	// QueueTimeSet fills in the queueTime of job messages.
 	QueueTimeSet bool
+	// OldestSetFirst gives a job to the oldest of the scale sets that have room for it, instead of to any.
+	OldestSetFirst bool
 	// DispatchDelay is the time from a job's assignment until an idle runner of the set starts it.
 	DispatchDelay time.Duration
 	// PromptJobStarted makes JobStarted end a waiting poll. Otherwise it comes with the next message or poll.
@@ -121,6 +123,7 @@ func DrawBehavior(seed uint64) Behavior {
 		CancelledRunShownFailed:    coin(),
 		RerunShownAfter:            oneOf(r, 0, 2*time.Second),
 		UnknownJobHidesPermission:  coin(),
+		OldestSetFirst:             coin(),
 	}
 }
 

@@ -83,6 +83,9 @@ func (s *Server) chooseSet(j *job, scopes []*scope) (lastResort *scaleSet) {
 				able = append(able, set)
 			}
 		}
+		if len(able) > 0 && s.settings.OldestSetFirst {
+			return able[0]
+		}
 		if len(able) > 0 {
 			return oneOf(s.random, able...)
 		}

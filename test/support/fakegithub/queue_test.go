@@ -175,6 +175,15 @@ func TestSetsWithOneLabelShareItsJobs(t *testing.T) {
 	}
 }
 
+func TestTheOldestSetCanGetEveryJobThatItHasRoomFor(t *testing.T) {
+	w := newSetWorld(t, func(s *fg.Settings) { s.PollTimeout, s.OldestSetFirst = time.Millisecond, true })
+	w.poll(30)
+	w.addRival(50)
+	w.QueueJobs(32, heldJob)
+	equal(t, "the jobs of the oldest set", w.ScaleSets()[0].Statistics.Assigned, 30)
+	equal(t, "the jobs of its rival", w.ScaleSets()[1].Statistics.Assigned, 2)
+}
+
 func TestAJobThatNoRunnerTakesMovesToAnotherSet(t *testing.T) {
 	w := newSetWorld(t, func(s *fg.Settings) { s.PollTimeout = time.Millisecond })
 	w.poll(1)
