@@ -83,6 +83,7 @@ func (p *poolState) closeJobs(source demand.Source, released <-chan struct{}) {
 		}
 		changes := j.tracker.Close(last, p.scheduler.Now())
 		p.logJobs(changes)
+		p.closeReruns(ctx, changes)
 		if j.history.Record(changes); j.storedFor == nil || !j.leading() {
 			return
 		}

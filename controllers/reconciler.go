@@ -20,6 +20,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/rerun"
 )
 
 const (
@@ -46,6 +47,8 @@ type Reconciler struct {
 	kubeActions atomic.Int32
 	// cleanups holds the writes in flight for pools that are gone.
 	cleanups singleflight.Group
+	// startedAttempts lets one pool recognize the rerun of another.
+	startedAttempts rerun.Attempts
 }
 
 // Reconcile takes a pool one step towards its spec.
@@ -81,7 +84,7 @@ func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.Githu
 		return ctrl.Result{}, fmt.Errorf("observing the pool: %w", err)
 	}
 	plan, events := p.decide(seen)
-	r.accountForJobs(p, seen, events)
+	r.syncReruns(p, seen, r.accountForJobs(p, seen, events))
 	r.act(p, seen, plan, events)
 	r.syncHistory(p, gar)
 	return r.report(ctx, p, seen, plan, events)

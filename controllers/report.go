@@ -71,7 +71,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 		problems: append(slices.Clip(sum.Faults),
 			seen.Settings.BadSchedule, seen.spec.warning,
 			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
-			p.jobs.history.Problem(),
+			p.jobs.history.Problem(), p.reruns.Problem(seen.gar, seen.client),
 		),
 		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice, seen.JobPods.Unschedulable()),
 	}

@@ -55,6 +55,7 @@ type poolState struct {
 	source   demandSource
 	tasks    poolTasks
 	jobs     poolJobs
+	reruns   poolReruns
 	deletion deletion
 	status   statusWriter
 	warnings warnings

@@ -145,7 +145,9 @@ func (w *statusWriter) due(status *poolStatus) time.Time {
 	sameReason := func(a, b metav1.Condition) bool {
 		return a.Type == b.Type && (a.Reason == b.Reason || a.Type == v1alpha1.ConditionProgressing)
 	}
-	if status.ObservedGeneration == w.sent.ObservedGeneration && slices.EqualFunc(status.Conditions, w.sent.Conditions, sameReason) {
+	// A restart would lose a rerun that is not stored yet.
+	sameReruns := equality.Semantic.DeepEqual(status.Hints.Known().Reruns, w.sent.Hints.Known().Reruns)
+	if status.ObservedGeneration == w.sent.ObservedGeneration && sameReruns && slices.EqualFunc(status.Conditions, w.sent.Conditions, sameReason) {
 		times = append(times, w.sentAt.Add(w.countInterval))
 	}
 	return slices.MaxFunc(times, time.Time.Compare)

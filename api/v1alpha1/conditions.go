@@ -72,12 +72,16 @@ const (
 	ReasonRepositorySkipped  Reason = "RepositorySkipped"
 
 	ReasonArchitectureMissing Reason = "ArchitectureMissing"
+	ReasonRerunNotPermitted   Reason = "RerunNotPermitted"
 	ReasonSpecWarning         Reason = "SpecWarning"
 )
 
 // Reasons of events only.
 const (
 	ReasonJobLost           Reason = "JobLost"
+	ReasonRerunPending      Reason = "RerunPending"
+	ReasonJobRerun          Reason = "JobRerun"
+	ReasonRerunSkipped      Reason = "RerunSkipped"
 	ReasonDrainTimedOut     Reason = "DrainTimedOut"
 	ReasonRegistrationsLeft Reason = "RegistrationsLeft"
 	ReasonStatusNotWritten  Reason = "StatusNotWritten"

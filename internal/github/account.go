@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"net/http"
 	"time"
 
@@ -102,13 +103,24 @@ func (s *sharedScope) newInstallationToken(ctx context.Context) cached[string] {
 	}
 	app := s.restVia(signer)
 	exchange := func(installation int64) cached[string] {
+		// v33 does not know the permission for Actions.
+		var issued struct {
+			gogithub.InstallationToken
+			Permissions struct{ Actions string } `json:"permissions"`
+		}
 		token, expires, failure := s.issueToken(ctx, opInstallationToken, func(ctx context.Context) (string, time.Time, *gogithub.Response, error) {
-			issued, resp, err := app.Apps.CreateInstallationToken(ctx, installation, &gogithub.InstallationTokenOptions{})
-			return issued.GetToken(), issued.GetExpiresAt(), resp, err
+			resp, failure := app.do(ctx, request{
+				call: callIn(ctx), method: http.MethodPost, path: fmt.Sprintf("app/installations/%d/access_tokens", installation), body: struct{}{},
+			}, &issued)
+			if failure != nil {
+				return "", time.Time{}, resp, failure
+			}
+			return issued.GetToken(), issued.GetExpiresAt(), resp, nil
 		})
 		if failure != nil {
 			return cached[string]{err: failure}
 		}
+		s.transport.tokenWritesActions.Store(issued.Permissions.Actions == "write")
 		s.log.Info("Renewed the App's installation token", "installation", installation, "expires", expires)
 		return cached[string]{value: token, expires: renewalTime(expires)}
 	}

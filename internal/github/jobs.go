@@ -109,13 +109,17 @@ func (c *Client) ActiveRuns(ctx context.Context, repository string) ([]WorkflowR
 
 // RunJobs returns the jobs of a run's latest attempt. A run that has been deleted has none.
 func (c *Client) RunJobs(ctx context.Context, repository string, runID int64) ([]WorkflowJob, error) {
+	return c.listJobs(ctx, repository, runID, nil)
+}
+
+func (c *Client) listJobs(ctx context.Context, repository string, runID int64, query url.Values) ([]WorkflowJob, error) {
 	scope, err := repositoryScope(repository)
 	if err != nil {
 		return nil, err
 	}
 	jobs, failure := readItems[jobsBody](ctx, c.shared.api, list[WorkflowJob]{
 		call: call{op: opListJobs, about: scope}, path: fmt.Sprintf("%s/actions/runs/%d/jobs", scope.path(), runID),
-		maxPages: maxJobPages, firstPagesSuffice: true, cache: c.shared.jobPages,
+		query: query, maxPages: maxJobPages, firstPagesSuffice: true, cache: c.shared.jobPages,
 	})
 	if failure.is(opListJobs, http.StatusNotFound) {
 		return nil, nil

@@ -32,6 +32,7 @@ type permission int
 const (
 	manageRunners permission = iota
 	readActions
+	writeActions
 	readMetadata
 )
 

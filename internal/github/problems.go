@@ -128,6 +128,8 @@ func (t Target) permission(needs permission) string {
 	switch {
 	case needs == readActions:
 		fineGrained, classic = `the repository permission "Actions: read"`, "repo"
+	case needs == writeActions:
+		fineGrained, classic = `the repository permission "Actions: write"`, "repo"
 	case needs == readMetadata:
 		fineGrained, classic = `the repository permission "Metadata: read"`, "repo"
 	case t.Scope.Enterprise != "":

@@ -36,6 +36,8 @@ type transport struct {
 	// other authorities.
 	installationToken ttlCache[string]
 	foundInstallation atomic.Int64
+	// tokenWritesActions is set if the latest installation token has the permission to rerun jobs.
+	tokenWritesActions atomic.Bool
 }
 
 func newTransport(t Target, account *account, options Options) *transport {

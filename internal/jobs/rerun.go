@@ -12,3 +12,23 @@ type Rerun struct {
 
 // RerunDecision is one word, which the table of jobs shows.
 type RerunDecision string
+
+// The decisions. Only RerunPending is followed by another.
+const (
+	RerunPending RerunDecision = "Pending"
+	RerunStarted RerunDecision = "Started"
+	// RerunAlreadyStarted is for a job that a person, or an earlier leader, has rerun.
+	RerunAlreadyStarted RerunDecision = "AlreadyStarted"
+
+	RerunCauseNotListed RerunDecision = "CauseNotListed"
+	RerunCanceled       RerunDecision = "Canceled"
+	RerunNewerAttempt   RerunDecision = "NewerAttempt"
+	RerunAttemptsUsedUp RerunDecision = "AttemptsUsedUp"
+	RerunNotFailed      RerunDecision = "NotFailed"
+	RerunJobNotFound    RerunDecision = "JobNotFound"
+	RerunRefused        RerunDecision = "Refused"
+	RerunTooLate        RerunDecision = "TooLate"
+	RerunTooMany        RerunDecision = "TooMany"
+	RerunPoolDeleted    RerunDecision = "PoolDeleted"
+	RerunTurnedOff      RerunDecision = "TurnedOff"
+)

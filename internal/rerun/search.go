@@ -1,0 +1,75 @@
+package rerun
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/sets"
+
+	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/problem"
+)
+
+// These bound the requests of one search. GitHub cannot be asked which job a runner had.
+const (
+	maxSearchedRepositories = 10
+	maxSearchedRuns         = 50
+)
+
+// search looks for the jobs that no source of demand has named, among the recent runs of the likeliest repositories.
+func (c Checker) search(ctx context.Context, losses []Loss, clockAhead func() time.Duration) Result {
+	since := slices.MinFunc(losses, func(a, b Loss) int { return a.LostAt.Compare(b.LostAt.Time) }).LostAt.Add(-nameTimeout)
+	listed, err := c.recentJobs(ctx, func(run github.Run) bool { return !run.Ended() || run.UpdatedAt.After(since.Add(clockAhead())) })
+	for i := range losses {
+		l := &losses[i]
+		if job := l.findIn(listed, c.Policy.OneJob, clockAhead()); job != nil {
+			l.name(job.Repository, job.RunID, job.ID)
+		}
+		// A search that keeps failing is given up.
+		l.searched = err == nil || c.Clock.Since(l.LostAt.Time) > staleAfter
+	}
+	return Result{Waiting: losses, Problem: c.problemOf(err, "")}
+}
+
+// recentJobs returns what it has read even with an error. It skips a repository that is denied, unless all are.
+func (c Checker) recentJobs(ctx context.Context, recent func(github.Run) bool) (listed []github.WorkflowJob, err error) {
+	repositories, err := likelyRepositories(ctx, c.GitHub, c.Policy.Repositories, maxSearchedRepositories)
+	read, denied := sets.New[int64](), 0
+	for _, repository := range repositories {
+		runs, err := c.recentRuns(ctx, repository)
+		if problem.From(err, "").Denied() && denied < len(repositories)-1 {
+			denied++
+		} else if err != nil {
+			return listed, err
+		}
+		for _, run := range runs {
+			if !recent(run) || run.Status == "queued" && run.Attempt == 1 || read.Has(run.ID) || read.Len() >= maxSearchedRuns {
+				continue
+			}
+			read.Insert(run.ID)
+			jobs, err := c.GitHub.JobsOfAllAttempts(ctx, repository, run.ID)
+			if listed = append(listed, jobs...); err != nil {
+				return listed, err
+			}
+		}
+	}
+	return listed, err
+}
+
+// recentRuns returns the runs that may have lost a job, likeliest first. One that began long ago is not among the newest.
+func (c Checker) recentRuns(ctx context.Context, repository string) ([]github.Run, error) {
+	running, err := c.GitHub.LatestRuns(ctx, repository, "in_progress", maxSearchedRuns)
+	if err != nil {
+		return nil, err
+	}
+	newest, err := c.GitHub.LatestRuns(ctx, repository, "", maxSearchedRuns)
+	return append(running, slices.DeleteFunc(newest, func(run github.Run) bool { return run.Conclusion == "success" })...), err
+}
+
+func likelyRepositories(ctx context.Context, gh *github.Client, named []string, limit int) ([]string, error) {
+	if len(named) > 0 {
+		return named[:min(len(named), limit)], nil
+	}
+	return gh.RecentRepositories(ctx, limit)
+}
