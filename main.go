@@ -84,8 +84,9 @@ func run(ctx context.Context, opts *options.Options) error {
 
 	collector := metrics.New()
 	collector.SetJobLabels(opts.JobLabels)
-	ctrlmetrics.Registry.MustRegister(collector)
 	queues := queue.New()
+	queues.Logger, collector.Unserved = ctrl.Log, queues.Unserved
+	ctrlmetrics.Registry.MustRegister(collector)
 	if opts.WebhookAddr != options.Off {
 		server, err := webhook.NewServer(webhook.Options{
 			Addr: opts.WebhookAddr, Secret: opts.WebhookSecret, Deliver: queues.Deliver, Leader: leads,

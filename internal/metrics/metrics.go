@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
 	"k8s.io/apimachinery/pkg/types"
@@ -28,6 +29,9 @@ var buildInfo = prometheus.NewDesc(prefix+"build_info", "1 on every replica, lea
 
 // Metrics is the operator's collector.
 type Metrics struct {
+	// Unserved is asked at each scrape about the jobs that fit no pool. It may be nil, and must be set before the first.
+	Unserved func() (jobs int, longestWait time.Duration)
+
 	jobWait, jobDuration, podStart *prometheus.HistogramVec
 	waitStage                      *prometheus.HistogramVec
 	failedStarts, lostJobs         *prometheus.CounterVec
@@ -156,6 +160,8 @@ func (m *Metrics) Describe(out chan<- *prometheus.Desc) {
 	}
 	m.requests.Describe(out)
 	out <- buildInfo
+	out <- unservedJobs
+	out <- unservedWait
 	for _, desc := range slices.Concat(gauges, jobCounters) {
 		out <- desc
 	}
@@ -168,6 +174,7 @@ func (m *Metrics) Collect(out chan<- prometheus.Metric) {
 	}
 	m.requests.Collect(out)
 	out <- prometheus.MustNewConstMetric(buildInfo, prometheus.GaugeValue, 1, version.Version)
+	m.collectUnserved(out)
 
 	m.mu.Lock()
 	pools, usage := maps.Clone(m.pools), m.usageMetrics()

@@ -55,6 +55,9 @@ type job struct {
 	approval         approvalHistory
 
 	observedAt, deliveredAt, finishedAt time.Time
+	// queuedAt is when the job was first seen queued. GitHub's own time includes any wait for an approval.
+	queuedAt       time.Time
+	loggedUnserved bool
 	assignment
 }
 
@@ -118,6 +121,9 @@ func (j *job) set(state jobState, d github.WorkflowJob, now time.Time) {
 	d.RunnerName = cmp.Or(demand.ClipText(d.RunnerName), j.details.RunnerName)
 	if state < jobRunning {
 		d.RunnerName = ""
+	}
+	if state == jobQueued && j.state != jobQueued {
+		j.queuedAt = now
 	}
 	j.details, j.state, j.presumedFinished = d, state, false
 	if state == jobFinished {

@@ -12,6 +12,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/go-logr/logr"
+
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
@@ -41,12 +43,17 @@ type Options struct {
 
 // Queues follows the job queue for all pools of the process, so that each job is counted once.
 type Queues struct {
+	// Logger names the jobs that no pool serves. The zero value discards them. It must be set before a pool is opened.
+	Logger logr.Logger
+
 	// mu guards all below, the sources, and what the pollers share with them.
 	mu       sync.Mutex
 	store    *jobStore
 	sources  map[string]*source
 	pollers  map[string]*poller
 	limiters map[limiterKey]*limiter
+	// unservedLoggedAt is when logUnserved last looked.
+	unservedLoggedAt time.Time
 }
 
 // New returns Queues with no pool. It runs nothing until one is opened.
@@ -97,6 +104,7 @@ func (q *Queues) applyLocked(change func(now time.Time)) (changed []*source) {
 	defer q.mu.Unlock()
 	change(time.Now())
 	q.store.rebalance()
+	q.logUnserved(time.Now())
 	for _, s := range q.sources {
 		if latest := s.summary(); latest != s.notified && s.enqueue != nil {
 			s.notified, changed = latest, append(changed, s)

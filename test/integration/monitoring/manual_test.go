@@ -28,7 +28,7 @@ func described(t *testing.T) map[string][]string {
 	labels := map[string][]string{}
 	for description := range descriptions {
 		if found := parts.FindStringSubmatch(description.String()); found != nil {
-			labels[found[1]] = strings.Split(found[2], ",")
+			labels[found[1]] = strings.Fields(strings.ReplaceAll(found[2], ",", " "))
 		} else {
 			t.Errorf("cannot read %s", description)
 		}

@@ -179,3 +179,18 @@ tests:
             exp_annotations:
               summary: Pool ci/web has been deleting for two hours.
               description: The pool's condition Ready says what it waits for.
+
+  - name: one job that nobody takes alerts, and a stream of jobs that other runners take does not
+    interval: 1m
+    input_series:
+      - {series: 'runner_operator_unserved_job_wait_seconds{namespace="ops",job="op",instance="a"}', values: 0+60x20}
+      - {series: 'runner_operator_unserved_job_wait_seconds{namespace="ops",job="busy",instance="b"}', values: 120x20}
+    alert_rule_test:
+      - {eval_time: 14m, alertname: RunnerJobsUnserved}
+      - eval_time: 17m
+        alertname: RunnerJobsUnserved
+        exp_alerts:
+          - exp_labels: {severity: warning, namespace: ops, job: op}
+            exp_annotations:
+              summary: A job that asks for a self-hosted runner fits no queue pool, and has waited for 15 minutes.
+              description: The operator's log gives its URL, under "No pool serves a job". Run kubectl gar doctor with that URL.
