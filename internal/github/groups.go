@@ -2,6 +2,7 @@ package github
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -97,6 +98,21 @@ func (s *sharedScope) listGroups(ctx context.Context) ([]Group, *callError) {
 		}
 		return cached[[]Group]{value: groups, expires: time.Now().Add(groupsTTL)}
 	})
+}
+
+var opListGroupRepositories = &operation{name: "list_group_repositories", doing: "listing a runner group's repositories"}
+
+type groupRepositoriesBody struct{ Repositories repositoriesBody }
+
+func (b groupRepositoriesBody) Items() ([]string, bool) { return b.Repositories.Items() }
+
+// GroupRepositories returns, as owner/name, the repositories that an organization has selected for a runner group.
+func (c *Client) GroupRepositories(ctx context.Context, groupID int64) ([]string, error) {
+	names, failure := readItems[groupRepositoriesBody](ctx, c.shared.api, list[string]{
+		call: call{op: opListGroupRepositories}, maxPages: maxGroupPages,
+		path: fmt.Sprintf("%s/actions/runner-groups/%d/repositories", c.target.Scope.path(), groupID),
+	})
+	return names, c.errorOf(failure)
 }
 
 // IsPublic reports whether the repository owner/name is public. Runner groups exclude such a repository by default.

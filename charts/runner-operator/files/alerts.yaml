@@ -49,6 +49,13 @@ groups:
           summary: Jobs wait for pool {{ $labels.pool_namespace }}/{{ $labels.pool }}, and none has started for 15 minutes.
           description: Run kubectl gar doctor on the pool. If runners are idle, check that their group may serve the repository.
 
+      - alert: RunnerJobsUnserved
+        expr: max by (namespace, job) (runner_operator_unserved_job_wait_seconds) > 900
+        labels: {severity: warning}
+        annotations:
+          summary: A job that asks for a self-hosted runner fits no queue pool, and has waited for 15 minutes.
+          description: The operator's log gives its URL, under "No pool serves a job". Run kubectl gar doctor with that URL.
+
       - alert: RunnerJobsLost
         expr: sum by (pool_namespace, pool, cause) (increase(runner_operator_lost_jobs_total[15m])) > 0
         labels: {severity: warning}

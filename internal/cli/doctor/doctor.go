@@ -30,6 +30,8 @@ type Request struct {
 	Namespace, Pool string
 	// Labels is a runs-on. If it is set, only the pools that would serve it are examined.
 	Labels []string
+	// Link names a job or run. If it is set, only the pools for which one of its jobs waits are examined.
+	Link *Link
 }
 
 // Examine runs every check. An error means that the pools could not be read at all.
@@ -61,6 +63,9 @@ func Examine(ctx context.Context, opCtx *cluster.OperatorContext, request Reques
 	}
 	if len(request.Labels) > 0 {
 		report.RunsOn, pools = matchPools(pools, request.Labels, &report.Cluster)
+	}
+	if request.Link != nil {
+		report.Jobs, pools = examineLink(ctx, opCtx, *request.Link, pools, &report.Cluster)
 	}
 
 	report.Pools = make([]PoolReport, len(pools))

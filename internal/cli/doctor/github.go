@@ -3,7 +3,6 @@ package doctor
 import (
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,6 +43,9 @@ func (e *examination) checkGitHub(ctx context.Context) map[string]github.Runner 
 	if e.gar.Spec.UsesQueue() {
 		e.checkQueue(ctx, client)
 	}
+	if e.gar.Spec.Rerun != nil {
+		e.checkRerun(ctx, client)
+	}
 	e.checkRateLimit(client.RateLimit())
 
 	byName := make(map[string]github.Runner, len(runners))
@@ -72,23 +74,9 @@ func (e *examination) checkScaleSet(ctx context.Context, sets github.ScaleSets) 
 	}
 }
 
-// namedRepositories returns those in spec.scaling.queue.repositories, as owner/name.
-func (e *examination) namedRepositories() []string {
-	if !e.gar.Spec.UsesQueue() {
-		return nil
-	}
-	repositories := slices.Clone(e.gar.Spec.Scaling.Queue.Repositories)
-	for i, name := range repositories {
-		if !strings.Contains(name, "/") {
-			repositories[i] = e.gar.Spec.Organization + "/" + name
-		}
-	}
-	return repositories
-}
-
 func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
 	const check = "queue"
-	repositories := e.namedRepositories()
+	repositories := e.gar.Spec.QueueRepositories()
 	if len(repositories) == 0 {
 		var err error
 		if repositories, err = client.RecentRepositories(ctx, 1); err != nil {

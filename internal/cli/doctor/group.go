@@ -57,7 +57,7 @@ func describePolicy(group *github.Group, ofEnterprise bool) string {
 // checkPublicRepositories warns only of repositories that the spec names. Excluding any other is the safe default.
 func (e *examination) checkPublicRepositories(ctx context.Context, client *github.Client, group *github.Group) {
 	const check = "group"
-	named := e.namedRepositories()
+	named := e.gar.Spec.QueueRepositories()
 	for _, repository := range named[:min(len(named), maxProbedRepositories)] {
 		switch public, err := client.IsPublic(ctx, repository); {
 		case err != nil:

@@ -32,7 +32,7 @@ func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *
 		if gar.Spec.RunnerGroup != "" {
 			match.Scope += fmt.Sprintf(", group %q", gar.Spec.RunnerGroup)
 		}
-		match.Lacks = slices.DeleteFunc(slices.Clone(wanted), func(label string) bool { return hasLabel(match.Labels, label) })
+		match.Lacks = slices.DeleteFunc(slices.Clone(wanted), func(label string) bool { return containsFold(match.Labels, label) })
 		if match.Serves = len(match.Lacks) == 0; match.Serves {
 			serving = append(serving, gar)
 		}
@@ -56,11 +56,11 @@ func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *
 
 // lacksOnlyUnpinnedArchitecture knows that config.sh adds the machine's architecture, which no spec can foretell.
 func lacksOnlyUnpinnedArchitecture(gar *v1alpha1.GithubActionRunner, match Match) bool {
-	isArchitecture := func(label string) bool { return hasLabel([]string{"x64", "arm64", "arm"}, label) }
+	isArchitecture := func(label string) bool { return containsFold([]string{"x64", "arm64", "arm"}, label) }
 	return !gar.Spec.UsesJIT() && len(match.Lacks) == 1 && isArchitecture(match.Lacks[0]) && !slices.ContainsFunc(match.Labels, isArchitecture)
 }
 
-// hasLabel ignores case, as GitHub does.
-func hasLabel(labels []string, wanted string) bool {
-	return slices.ContainsFunc(labels, func(label string) bool { return strings.EqualFold(label, wanted) })
+// containsFold ignores case, as GitHub does.
+func containsFold(names []string, wanted string) bool {
+	return slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, wanted) })
 }

@@ -42,6 +42,7 @@ type Finding struct {
 type Report struct {
 	Cluster Findings     `json:"cluster"`
 	RunsOn  []Match      `json:"runsOn,omitempty"`
+	Jobs    []JobReport  `json:"jobs,omitempty"`
 	Pools   []PoolReport `json:"pools"`
 }
 
@@ -71,6 +72,9 @@ type Runner struct {
 // Count returns how many findings have a status.
 func (r Report) Count(status Status) int {
 	all := slices.Clone(r.Cluster)
+	for _, job := range r.Jobs {
+		all = append(all, job.Findings...)
+	}
 	for _, pool := range r.Pools {
 		all = append(all, pool.Findings...)
 	}

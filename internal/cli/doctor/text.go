@@ -18,13 +18,11 @@ func (r Report) WriteText(w io.Writer) error {
 	var text bytes.Buffer
 	text.WriteString("Cluster\n")
 	r.Cluster.writeText(&text)
-	if len(r.RunsOn) > 0 {
-		rows := [][]string{{"POOL", "SERVES", "LACKS", "LABELS", "SCOPE"}}
-		for _, match := range r.RunsOn {
-			serves := map[bool]string{true: "yes", false: "no"}[match.Serves]
-			rows = append(rows, []string{match.Namespace + "/" + match.Name, serves, strings.Join(match.Lacks, ","), strings.Join(match.Labels, ","), match.Scope})
-		}
-		text.WriteString("\n" + output.Table("  ", rows))
+	writeMatches(&text, r.RunsOn)
+	for _, job := range r.Jobs {
+		fmt.Fprintf(&text, "\n%s\n", output.Line(fmt.Sprintf("Job %.200q %.500s", job.Name, job.URL)))
+		job.Findings.writeText(&text)
+		writeMatches(&text, job.RunsOn)
 	}
 	for _, pool := range r.Pools {
 		fmt.Fprintf(&text, "\nPool %s/%s\n", pool.Namespace, pool.Name)
@@ -47,6 +45,18 @@ func (r Report) WriteText(w io.Writer) error {
 	}
 	_, err := text.WriteTo(w)
 	return err
+}
+
+func writeMatches(text *bytes.Buffer, matches []Match) {
+	if len(matches) == 0 {
+		return
+	}
+	rows := [][]string{{"POOL", "SERVES", "LACKS", "LABELS", "SCOPE"}}
+	for _, match := range matches {
+		serves := map[bool]string{true: "yes", false: "no"}[match.Serves]
+		rows = append(rows, []string{match.Namespace + "/" + match.Name, serves, strings.Join(match.Lacks, ","), strings.Join(match.Labels, ","), match.Scope})
+	}
+	text.WriteString("\n" + output.Table("  ", rows))
 }
 
 func (f Findings) writeText(text *bytes.Buffer) {

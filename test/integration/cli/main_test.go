@@ -136,6 +136,9 @@ func (s shell) doctor(args ...string) diagnosis {
 	got := s.run(append([]string{"doctor", "-o", "json"}, args...)...)
 	d := diagnosis{Report: decode[doctor.Report](s.T, got), t: s.T}
 	d.findings = d.Cluster
+	for _, job := range d.Jobs {
+		d.findings = append(d.findings, job.Findings...)
+	}
 	for _, pool := range d.Pools {
 		d.findings = append(d.findings, pool.Findings...)
 	}
