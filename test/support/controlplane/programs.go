@@ -130,7 +130,7 @@ func (c *ControlPlane) InstallCRD(ctx context.Context, crd *apiextensionsv1.Cust
 func (c *ControlPlane) startControllers(ctx context.Context) error {
 	manager, err := c.run("kube-controller-manager",
 		"--kubeconfig="+c.AdminKubeconfig,
-		"--controllers=garbagecollector,serviceaccount,resourcequota,namespace,disruption",
+		"--controllers=garbagecollector,serviceaccount,resourcequota,namespace,disruption,pvc-protection",
 		"--leader-elect=false",
 		"--secure-port=0",
 		"--kube-api-qps=2000",

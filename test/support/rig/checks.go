@@ -16,11 +16,11 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 )
 
-// Check fails if something has happened that no run allows: a pod beyond maxRunners, an operator's crash or panic, or
-// an exchange with GitHub that its OpenAPI description rules out.
+// Check fails if something has happened that no run allows: a pod beyond maxRunners, a shared cache volume, an operator's
+// crash or panic, or an exchange with GitHub that its OpenAPI description rules out.
 func (e *Env) Check(ctx context.Context) error {
 	errs := []error{e.Crashes(), e.Panics()}
-	for _, violation := range slices.Concat(e.MaxRunnersViolations(ctx), e.SpecViolations()) {
+	for _, violation := range slices.Concat(e.MaxRunnersViolations(ctx), e.SharedVolumes(), e.SpecViolations()) {
 		errs = append(errs, errors.New(violation))
 	}
 	return errors.Join(errs...)
@@ -62,6 +62,7 @@ func (e *Env) Leftovers(ctx context.Context, notOwned ...string) ([]string, erro
 		corev1.SchemeGroupVersion.WithKind("Pod"),
 		corev1.SchemeGroupVersion.WithKind("Secret"),
 		corev1.SchemeGroupVersion.WithKind("ConfigMap"),
+		corev1.SchemeGroupVersion.WithKind("PersistentVolumeClaim"),
 		policyv1.SchemeGroupVersion.WithKind("PodDisruptionBudget"),
 	}
 	for _, namespace := range e.Namespaces() {

@@ -35,6 +35,7 @@ type podWatch struct {
 	counted   map[types.UID]map[types.UID]*metav1.Time
 	creations []creation
 	limits    map[types.UID][]limitChange
+	claims    claimWatch
 }
 
 // moment is a point in etcd's history, and when we heard of it.
@@ -122,6 +123,7 @@ func (f feed[T]) Replace(objects []any, _ string) error {
 }
 
 func (w *podWatch) forgetPod(pod *corev1.Pod) {
+	w.claims.forget(pod)
 	for _, pods := range w.counted {
 		delete(pods, pod.UID)
 	}
@@ -129,6 +131,7 @@ func (w *podWatch) forgetPod(pod *corev1.Pod) {
 
 // replacePods follows a gap in the watch. Pods that have died since go first, so that the count errs on the low side.
 func (w *podWatch) replacePods(all []*corev1.Pod) {
+	w.claims.replace(all)
 	alive := map[types.UID]*corev1.Pod{}
 	for _, pod := range all {
 		if _, counts := countsUntil(pod); counts {
@@ -163,6 +166,7 @@ func (w *podWatch) recordPool(pool *v1alpha1.GithubActionRunner) {
 }
 
 func (w *podWatch) recordPod(pod *corev1.Pod) {
+	w.claims.record(pod)
 	pool := metav1.GetControllerOf(pod)
 	if pool == nil || pool.Kind != v1alpha1.Kind {
 		return

@@ -122,9 +122,10 @@ func clusterFor(t *testing.T, options Options) *rig.Cluster {
 }
 
 // Verdict returns what fails every test at its end: a killed job that ExpectKilled did not declare, a pod beyond
-// maxRunners, an operator's crash or panic, or an exchange with GitHub that its OpenAPI description rules out.
+// maxRunners, a shared cache volume, an operator's crash or panic, or an exchange with GitHub that its OpenAPI
+// description rules out.
 func (e *Env) Verdict() error {
-	violations := slices.Concat(e.KilledJobViolations(), e.SpecViolations())
+	violations := slices.Concat(e.KilledJobViolations(), e.SharedVolumes(), e.SpecViolations())
 	if !e.AllowOverMaxRunners {
 		violations = append(violations, e.MaxRunnersViolations(context.Background())...)
 	}
