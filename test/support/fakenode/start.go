@@ -33,7 +33,7 @@ func (w *worker) startContainers() error {
 			}
 		}
 		if c.role == initContainer && c.process != nil && !w.fault().HangInit {
-			c.exited(0)
+			c.exited(w.initExitCode(c))
 		}
 		if c.role != mainContainer && !c.initialized() {
 			break

@@ -42,7 +42,7 @@ type worker struct {
 	// eviction is nil unless the kubelet is evicting the pod.
 	eviction *eviction
 
-	hasSandbox, lost, released bool
+	hasSandbox, lost, released, volumeFull bool
 }
 
 func newWorker(node *Node, pod *corev1.Pod) *worker {
@@ -151,14 +151,18 @@ func (w *worker) schedule() error {
 	if w.pod.DeletionTimestamp != nil || !w.boundAt.IsZero() {
 		return nil
 	}
-	if message := w.node.settings().whyUnschedulable(w.pod); message != "" {
+	message, err := w.whyUnschedulable()
+	if err != nil {
+		return err
+	}
+	if message != "" {
 		return w.writeStatus(func(status *corev1.PodStatus) {
 			setCondition(status, corev1.PodCondition{
 				Type: corev1.PodScheduled, Status: corev1.ConditionFalse, Reason: corev1.PodReasonUnschedulable, Message: message,
 			})
 		})
 	}
-	err := w.pods.Bind(w.ctx, &corev1.Binding{
+	err = w.pods.Bind(w.ctx, &corev1.Binding{
 		ObjectMeta: metav1.ObjectMeta{Name: w.pod.Name, UID: w.pod.UID},
 		Target:     corev1.ObjectReference{Kind: "Node", Name: Name},
 	}, metav1.CreateOptions{})
