@@ -75,6 +75,7 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonArchitectureMissing, effect: degradation},
 	{reason: v1alpha1.ReasonRerunNotPermitted, effect: degradation},
 	{reason: v1alpha1.ReasonNoDisruptionBudget, effect: degradation},
+	{reason: v1alpha1.ReasonCacheUnavailable, effect: degradation},
 	{reason: v1alpha1.ReasonNoJobHistory, effect: degradation},
 	// A warning may be about a pool that works and stay for good, so it must hide no other degradation.
 	{reason: v1alpha1.ReasonSpecWarning, effect: degradation},

@@ -72,6 +72,7 @@ const (
 	ReasonRepositorySkipped  Reason = "RepositorySkipped"
 
 	ReasonArchitectureMissing Reason = "ArchitectureMissing"
+	ReasonCacheUnavailable    Reason = "CacheUnavailable"
 	ReasonRerunNotPermitted   Reason = "RerunNotPermitted"
 	ReasonSpecWarning         Reason = "SpecWarning"
 )
