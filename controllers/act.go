@@ -26,6 +26,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 	p.tasks.jobPods.Sync(p.scheduler, r.kube, seen.gar, tasks.RunnerPods{
 		Owns: p.names.Owns, Deleted: podWasDeleted(seen, events), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
 	})
+	p.tasks.actionSecrets.Sync(p.scheduler, r.kube, endedContainerActions(seen))
 	if seen.deleting() {
 		r.syncDeletion(p, seen, plan)
 	} else {
@@ -68,7 +69,7 @@ func (r *Reconciler) syncPrerequisites(p *poolState, seen *observation, sum pool
 	p.tasks.token.Sync(p.scheduler, r.kube, seen.client, seen.gar, tokenWanted && !seen.Listing.Problem.Denied())
 }
 
-// syncChecks starts the checks whose only effect is on the status. findings reads their results.
+// syncChecks starts the checks of a pool that is not being deleted. findings reads their results.
 func (r *Reconciler) syncChecks(p *poolState, seen *observation, sum pool.Summary) {
 	p.tasks.crd.Sync(p.scheduler, r.kube, seen.gar)
 	if sum.Version != "" && seen.client != nil {
@@ -76,6 +77,7 @@ func (r *Reconciler) syncChecks(p *poolState, seen *observation, sum pool.Summar
 	}
 	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
 		p.tasks.jobRole.Sync(p.scheduler, r.kube, template)
+		p.tasks.jobAdmission.Sync(p.scheduler, r.kube, seen.gar, template, sum.Busy)
 	}
 	if template := seen.spec.template; template != nil && sum.SlowPod {
 		p.tasks.volumes.Sync(p.scheduler, r.objects, seen.gar, template)

@@ -119,7 +119,7 @@ func (p *poolState) readPrerequisites(seen *observation) (ready bool, failing *p
 	if seen.spec.needsToken {
 		tokenUsable, noToken = p.tasks.token.Usable(seen.now)
 	}
-	return groupChecked && tokenUsable && p.source.config == wantedSource(seen), cmp.Or(noGroup, noToken)
+	return groupChecked && tokenUsable && p.jobPodTried(seen) && p.source.config == wantedSource(seen), cmp.Or(noGroup, noToken)
 }
 
 // groupToCheck returns the pool's runner group, unless it has a scale set, whose source looks the group up itself.

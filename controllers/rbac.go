@@ -23,6 +23,9 @@ package controllers
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=localsubjectaccessreviews,verbs=create
 
+// The container hooks run a container action as a Job, which goes with its runner.
+// +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;delete
+
 // Leader election holds a lease in the operator's own namespace, and records an event there when it changes hands.
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=runner-operator,roleName=runner-operator-leader-election
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=runner-operator,roleName=runner-operator-leader-election

@@ -76,7 +76,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice, seen.JobPods.Unschedulable()),
 	}
 	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
-		found.problems = append(found.problems, t.jobRole.Problem(template))
+		found.problems = append(found.problems, t.jobRole.Problem(template), p.jobPodRefusal())
 	}
 	if sum.SlowPod {
 		found.problems = append(found.problems, t.volumes.Problem(seen.spec.template))

@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"maps"
 
@@ -28,9 +29,10 @@ type parsedSpec struct {
 	needsToken bool
 	envFrom    []kube.Reference
 
-	// template is the pod that new runners are copies of, or nil. It was built with the variables in provided.
+	// template is the pod that new runners are copies of, or nil. It was built with provided and jobs.
 	template              *corev1.Pod
 	provided              map[string]bool
+	jobs                  podspec.JobInputs
 	failsUnlessRegistered bool
 	// warning is what looks wrong with the spec or the template. It is only reported.
 	warning *problem.Problem
@@ -73,7 +75,11 @@ func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReade
 			provided[ref.Prefix+key] = true
 		}
 	}
-	if spec.template != nil && maps.Equal(provided, spec.provided) {
+	jobs, missing := p.readJobInputs(ctx, objects, gar)
+	if missing != nil {
+		return missing
+	}
+	if spec.template != nil && maps.Equal(provided, spec.provided) && jobs == spec.jobs {
 		return nil
 	}
 	host, err := r.Policy.HostOf(gar)
@@ -81,12 +87,12 @@ func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReade
 		return problem.From(err, v1alpha1.ReasonHostNotAllowed)
 	}
 	inputs := r.Images
-	inputs.WebURL, inputs.Provided = host.Web, provided
-	spec.provided = provided
+	inputs.WebURL, inputs.Provided, inputs.Jobs = host.Web, provided, jobs
+	spec.provided, spec.jobs = provided, jobs
 	spec.template, err = podspec.Build(gar, inputs, p.names.New())
 	spec.failsUnlessRegistered = err == nil && podspec.FailsUnlessRegistered(spec.template)
 	if err == nil {
-		spec.warning = poolcheck.Summary(poolcheck.Check(gar, spec.template))
+		spec.warning = cmp.Or(podspec.CheckOwnHookTemplate(gar, jobs), poolcheck.Summary(poolcheck.Check(gar, spec.template)))
 	}
 	return problem.From(err, v1alpha1.ReasonInvalidSpec)
 }

@@ -74,6 +74,8 @@ type poolTasks struct {
 	group            tasks.GroupCheck
 	version          tasks.VersionCheck
 	jobRole          tasks.JobRoleCheck
+	jobAdmission     tasks.JobAdmissionCheck
+	actionSecrets    tasks.ActionSecrets
 	volumes          tasks.VolumeCheck
 	crd              tasks.CRDCheck
 }

@@ -31,6 +31,18 @@ type KubernetesJobs struct {
 	// WorkVolume is the claim that the runner shares with its job pods. Without it, the hooks copy the work folder.
 	// +optional
 	WorkVolume *corev1.PersistentVolumeClaimSpec `json:"workVolume,omitempty"`
+
+	// Resources are those of the job's container, and of each container action. Service containers get none.
+	// +optional
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+
+	// SecurityContext is that of each container in a job pod. Without it, a container runs as its image's user.
+	// +optional
+	SecurityContext *corev1.SecurityContext `json:"securityContext,omitempty"`
+
+	// PodSecurityContext is that of a job pod.
+	// +optional
+	PodSecurityContext *corev1.PodSecurityContext `json:"podSecurityContext,omitempty"`
 }
 
 // Proxy is the way out of the cluster for runners and Docker.

@@ -470,6 +470,13 @@ spec:
           verbs:
           - create
         - apiGroups:
+          - batch
+          resources:
+          - jobs
+          verbs:
+          - delete
+          - list
+        - apiGroups:
           - garo.tietoevry.com
           resources:
           - githubactionrunners

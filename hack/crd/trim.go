@@ -7,10 +7,13 @@ import (
 
 // embedded maps the fields that hold one of Kubernetes' own types to the name of that type.
 var embedded = map[string]string{
-	"spec.podTemplateSpec.spec":      "PodSpec",
-	"spec.kubernetesJobs.workVolume": "PersistentVolumeClaimSpec",
-	"spec.fallback.tolerations":      "Toleration",
-	"spec.fallback.affinity":         "Affinity",
+	"spec.podTemplateSpec.spec":              "PodSpec",
+	"spec.kubernetesJobs.workVolume":         "PersistentVolumeClaimSpec",
+	"spec.kubernetesJobs.resources":          "ResourceRequirements",
+	"spec.kubernetesJobs.securityContext":    "SecurityContext",
+	"spec.kubernetesJobs.podSecurityContext": "PodSecurityContext",
+	"spec.fallback.tolerations":              "Toleration",
+	"spec.fallback.affinity":                 "Affinity",
 }
 
 // quantity is stricter than controller-gen's pattern, which admits exponents that Go cannot parse, such as 1e1.5.

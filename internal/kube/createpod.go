@@ -2,6 +2,7 @@ package kube
 
 import (
 	"context"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -10,10 +11,14 @@ import (
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
 
-// CreatePod creates a runner's pod. If that is refused, it tries once more without the hints for node autoscalers,
-// because a policy's message need not say what it objects to.
+// CreatePod creates a runner's pod. If that is refused, it tries again without those of our defaults that the pod can
+// do without. The hints for node autoscalers go on any refusal, because a policy's message need not say what it objects to.
 func CreatePod(ctx context.Context, c client.Writer, gar *v1alpha1.GithubActionRunner, pod *corev1.Pod, opts ...client.CreateOption) error {
 	err := c.Create(ctx, pod, opts...)
+	if Refused(err) && strings.Contains(err.Error(), "fsGroup") && podspec.DropDefaultFSGroup(gar, pod) {
+		// OpenShift allows only a group from the namespace's range, and fills one in where there is none.
+		err = c.Create(ctx, pod, opts...)
+	}
 	if Refused(err) && podspec.DropAutoscalerHints(gar, pod) {
 		return c.Create(ctx, pod, opts...)
 	}

@@ -22,6 +22,8 @@ type Inputs struct {
 	Provided map[string]bool
 	// Fallback, if set, is the placement that this pod gets.
 	Fallback *v1alpha1.Fallback
+	// Jobs is for a pool with kubernetesJobs.
+	Jobs JobInputs
 }
 
 // builder holds one pod while each feature adds its defaults.
@@ -44,6 +46,7 @@ type builder struct {
 	daemon    *corev1.Container
 	daemonEnv *environment
 	setup     setup
+	hooks     hooks
 }
 
 // Build returns the pod of one runner. Its errors are of type *problem.Problem.
@@ -64,8 +67,10 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	b.wrapSudo()
 	b.protectJobs()
 	b.restrict()
+	meta := metadata(gar, podName, b.runner.Name)
+	b.addHookTemplate(&meta)
 	b.finish()
-	pod := &corev1.Pod{ObjectMeta: metadata(gar, podName, b.runner.Name), Spec: *b.spec}
+	pod := &corev1.Pod{ObjectMeta: meta, Spec: *b.spec}
 	labelFallback(&pod.ObjectMeta, in.Fallback)
 	return pod, nil
 }
@@ -74,6 +79,7 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 func Rename(pod *corev1.Pod, podName string) *corev1.Pod {
 	renamed := pod.DeepCopy()
 	renamed.Name = podName
+	renameHookTemplate(renamed, pod.Name)
 	for _, variable := range RunnerContainer(&renamed.Spec).Env {
 		if variable.Name != envJITConfig || variable.ValueFrom == nil {
 			continue
@@ -177,6 +183,8 @@ func metadata(gar *v1alpha1.GithubActionRunner, podName, runnerContainer string)
 	}
 	// The controller acts on these, so a template copied from a live pod must not bring them along.
 	delete(meta.Labels, v1alpha1.LabelBusy)
+	delete(meta.Labels, v1alpha1.LabelRunner)
+	delete(meta.Annotations, v1alpha1.AnnotationHookTemplate)
 	delete(meta.Annotations, v1alpha1.AnnotationRunnerID)
 	delete(meta.Annotations, v1alpha1.AnnotationGateLost)
 

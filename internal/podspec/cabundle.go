@@ -29,11 +29,7 @@ func (b *builder) addCABundle() {
 
 	bundle.ReadOnly = true
 	share(b.runner, bundleDir, bundle)
-	b.env.set(envCertFile, text(bundleFile))
-	b.env.set("NODE_EXTRA_CA_CERTS", text(bundleFile))
-	for _, name := range []string{"GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE"} {
-		b.env.set(name, text(bundleFile), envCertFile)
-	}
+	b.env.trust(bundleFile)
 	b.env.set("APT_CONFIG", text(bundleDir+"/apt.conf"), envCertFile)
 	if b.daemon == nil {
 		return
@@ -45,4 +41,13 @@ func (b *builder) addCABundle() {
 	b.setup.add(installWrapperScript, corev1.EnvVar{Name: "DOCKER_WRAPPER", Value: escape(wrapperScript)})
 	bundle.SubPath = "docker"
 	share(b.runner, wrapperPath, bundle)
+}
+
+// trust points the common tools at a bundle.
+func (e *environment) trust(file string) {
+	e.set(envCertFile, text(file))
+	e.set("NODE_EXTRA_CA_CERTS", text(file))
+	for _, name := range []string{"GIT_SSL_CAINFO", "CURL_CA_BUNDLE", "REQUESTS_CA_BUNDLE", "AWS_CA_BUNDLE"} {
+		e.set(name, text(file), envCertFile)
+	}
 }

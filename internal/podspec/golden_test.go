@@ -10,6 +10,8 @@ import (
 	"github.com/google/go-cmp/cmp"
 	corev1 "k8s.io/api/core/v1"
 	"sigs.k8s.io/yaml"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 )
 
 var update = flag.Bool("update", false, "rewrite the golden files")
@@ -67,6 +69,9 @@ func withScriptNames(pod *corev1.Pod) *corev1.Pod {
 		pairs = append(pairs, script(strings.TrimSuffix(file.Name(), ".sh")), "<"+file.Name()+">")
 	}
 	names := strings.NewReplacer(pairs...)
+	if pod.Annotations[v1alpha1.AnnotationHookScript] == hookScript {
+		pod.Annotations[v1alpha1.AnnotationHookScript] = "<index.js>"
+	}
 	shorten := func(command []string) {
 		for i := range command {
 			command[i] = names.Replace(command[i])

@@ -52,9 +52,7 @@ func Check(gar *v1alpha1.GithubActionRunner, pod *corev1.Pod) []Finding {
 	c.size()
 	c.rerun()
 	c.fallback()
-	if jobs := gar.Spec.KubernetesJobs; jobs != nil && jobs.WorkVolume != nil {
-		c.claim(field.NewPath("spec", "kubernetesJobs", "workVolume"), jobs.WorkVolume)
-	}
+	c.kubernetesJobs()
 	if template := gar.Spec.PodTemplateSpec; template != nil {
 		at := field.NewPath("spec", "podTemplateSpec")
 		c.metadata(at.Child("metadata"), template.Metadata)

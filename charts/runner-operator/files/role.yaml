@@ -45,6 +45,13 @@ rules:
   verbs:
   - create
 - apiGroups:
+  - batch
+  resources:
+  - jobs
+  verbs:
+  - delete
+  - list
+- apiGroups:
   - garo.tietoevry.com
   resources:
   - githubactionrunners

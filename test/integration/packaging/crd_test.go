@@ -1,6 +1,7 @@
 package packaging
 
 import (
+	"regexp"
 	"strings"
 	"testing"
 
@@ -58,11 +59,14 @@ func TestCRDIsUnder150KB(t *testing.T) {
 	}
 }
 
+// embeddedType matches the fields inside Kubernetes' own types.
+var embeddedType = regexp.MustCompile(`^spec\.(podTemplateSpec\.spec|kubernetesJobs\.\w+|fallback\.(affinity|tolerations))[.\[]`)
+
 func TestOurFieldsHaveDescriptions(t *testing.T) {
 	described := map[string]bool{}
 	visit("", poolSchema(t), func(path string, s schema) { described[path] = described[path] || s.Description != "" })
 	for path, has := range described {
-		embedded := strings.HasPrefix(path, "spec.podTemplateSpec.spec.") || strings.HasPrefix(path, "spec.kubernetesJobs.workVolume.")
+		embedded := embeddedType.MatchString(path)
 		if has == embedded && path != "metadata" {
 			t.Errorf("%s: has a description = %t, want %t", path, has, !embedded)
 		}
@@ -98,6 +102,11 @@ func TestAQuantityThatGoCannotReadIsRefused(t *testing.T) {
 	pool := newPool(t, "quantity", `organization: acme, maxRunners: 1,
 		kubernetesJobs: {workVolume: {resources: {requests: {storage: "1e1.5"}}}}`)
 	wantError(t, cluster(t).Client.Create(t.Context(), pool, client.DryRunAll), "workVolume.resources.requests.storage")
+	pool = newPool(t, "quantity", `organization: acme, maxRunners: 1,
+		kubernetesJobs: {resources: {limits: {cpu: "1e1.5"}}, securityContext: {runAsUser: 1e19}}`)
+	err := cluster(t).Client.Create(t.Context(), pool, client.DryRunAll)
+	wantError(t, err, "kubernetesJobs.resources.limits.cpu")
+	wantError(t, err, "kubernetesJobs.securityContext.runAsUser")
 }
 
 func TestAPoolThatOnlyGAROWouldAcceptCanBeReportedOnAndFixed(t *testing.T) {

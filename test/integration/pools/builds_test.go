@@ -75,16 +75,20 @@ func TestKubernetesJobs(t *testing.T) {
 	})
 }
 
-func TestTheBaselineLevelRefusesTheDockerSidecarAndAdmitsTheDefaultPod(t *testing.T) {
-	e := start(t)
-	e.Apply(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: baseline}}}", e.Namespace))
+// enforceLevel has the namespace enforce a Pod Security level other than privileged.
+func (e *env) enforceLevel(level string) {
+	e.Apply(fmt.Sprintf("{apiVersion: v1, kind: Namespace, metadata: {name: %s, labels: {pod-security.kubernetes.io/enforce: %s}}}", e.Namespace, level))
 	// Admission reads namespaces from a cache.
 	e.WaitFor("the level to be enforced", func() bool {
 		probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "probe"}}
 		probe.Spec = corev1.PodSpec{HostPID: true, Containers: []corev1.Container{{Name: "probe", Image: "probe"}}}
-		return apierrors.IsForbidden(e.Client.Create(t.Context(), probe, client.DryRunAll))
+		return apierrors.IsForbidden(e.Client.Create(e.T.Context(), probe, client.DryRunAll))
 	})
+}
 
+func TestTheBaselineLevelRefusesTheDockerSidecarAndAdmitsTheDefaultPod(t *testing.T) {
+	e := start(t)
+	e.enforceLevel("baseline")
 	e.addPool("ci", "{ephemeral: true, docker: {}}")
 	e.waitForFault("ci", v1alpha1.ReasonPodRefused, "PodSecurity", "spec.docker adds a privileged sidecar", "spec.kubernetesJobs")
 	same(e, "registrations", nil, e.runners("ci"))

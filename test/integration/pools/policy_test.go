@@ -16,6 +16,10 @@ import (
 // enforce has the API server refuse writes to a resource that break a rule, with a message that does not say why. It
 // waits until the probe is refused.
 func (e *env) enforce(resource, rule string, probe client.Object) {
+	e.enforceSaying(resource, rule, "against the house rules", probe)
+}
+
+func (e *env) enforceSaying(resource, rule, message string, probe client.Object) {
 	meta := metav1.ObjectMeta{Name: e.Namespace}
 	e.Create(&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{
@@ -25,14 +29,14 @@ func (e *env) enforce(resource, rule string, probe client.Object) {
 				Rule:       admissionv1.Rule{APIGroups: []string{"*"}, APIVersions: []string{"v1"}, Resources: []string{resource}},
 			}}},
 		},
-		Validations: []admissionv1.Validation{{Expression: rule, Message: "against the house rules"}},
+		Validations: []admissionv1.Validation{{Expression: rule, Message: message}},
 	}})
 	e.Create(&admissionv1.ValidatingAdmissionPolicyBinding{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicyBindingSpec{
 		PolicyName: meta.Name, ValidationActions: []admissionv1.ValidationAction{admissionv1.Deny},
 	}})
 	e.WaitFor("the policy to take effect", func() bool {
 		err := e.Client.Create(e.T.Context(), probe.DeepCopyObject().(client.Object), client.DryRunAll)
-		return err != nil && strings.Contains(err.Error(), "house rules")
+		return err != nil && strings.Contains(err.Error(), message)
 	})
 }
 

@@ -1,6 +1,8 @@
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
+    garo.tietoevry.com/hook-script: <index.js>
+    garo.tietoevry.com/hook-template: '{"metadata":{"labels":{"garo.tietoevry.com/busy":"true","garo.tietoevry.com/pool":"ci","garo.tietoevry.com/runner":"ci-7f3a9-x2k4q","velero.io/exclude-from-backup":"true"},"annotations":{"cluster-autoscaler.kubernetes.io/safe-to-evict":"false","karpenter.sh/do-not-disrupt":"true"}},"spec":{"containers":[{"name":"$job","env":[{"name":"SSL_CERT_FILE","value":"/__w/_runner_ca/ca-certificates.crt"},{"name":"NODE_EXTRA_CA_CERTS","value":"/__w/_runner_ca/ca-certificates.crt"},{"name":"GIT_SSL_CAINFO","value":"/__w/_runner_ca/ca-certificates.crt"},{"name":"CURL_CA_BUNDLE","value":"/__w/_runner_ca/ca-certificates.crt"},{"name":"REQUESTS_CA_BUNDLE","value":"/__w/_runner_ca/ca-certificates.crt"},{"name":"AWS_CA_BUNDLE","value":"/__w/_runner_ca/ca-certificates.crt"}],"resources":{}}]},"script":{"version":1,"hooks":["/home/runner/k8s/index.js"]}}'
     garo.tietoevry.com/registration: JIT
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-28a6ad87ff7b2f11
@@ -37,8 +39,6 @@ spec:
       valueFrom:
         fieldRef:
           fieldPath: metadata.name
-    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
-      value: /home/runner/k8s/index.js
     - name: ACTIONS_RUNNER_POD_NAME
       valueFrom:
         fieldRef:
@@ -59,6 +59,10 @@ spec:
       value: /etc/runner-ca/ca-certificates.crt
     - name: APT_CONFIG
       value: /etc/runner-ca/apt.conf
+    - name: ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE
+      value: /etc/runner-hooks/template.json
+    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
+      value: /etc/runner-hooks/index.js
     image: ghcr.io/actions/actions-runner:latest
     lifecycle:
       preStop:
@@ -80,11 +84,13 @@ spec:
       name: runner-sudo
       readOnly: true
       subPath: sudo
+    - mountPath: /etc/runner-hooks
+      name: runner-hooks
   initContainers:
   - command:
     - /bin/sh
     - -ec
-    - <join-ca.sh><trust-apt.sh><install-sudo.sh>
+    - <join-ca.sh><trust-apt.sh><install-sudo.sh><share-ca.sh>
     env:
     - name: SUDO_WRAPPER
       value: <sudo-wrapper.sh>
@@ -98,6 +104,8 @@ spec:
       name: runner-ca
     - mountPath: /setup/sudo
       name: runner-sudo
+    - mountPath: /setup/work
+      name: work
   restartPolicy: Never
   schedulingGates:
   - name: garo.tietoevry.com/registration
@@ -125,4 +133,13 @@ spec:
     name: runner-ca
   - emptyDir: {}
     name: runner-sudo
+  - downwardAPI:
+      items:
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-script']
+        path: index.js
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-template']
+        path: template.json
+    name: runner-hooks
 status: {}

@@ -1,6 +1,8 @@
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
+    garo.tietoevry.com/hook-script: <index.js>
+    garo.tietoevry.com/hook-template: '{"metadata":{"labels":{"garo.tietoevry.com/busy":"true","garo.tietoevry.com/pool":"ci","garo.tietoevry.com/runner":"ci-7f3a9-x2k4q","velero.io/exclude-from-backup":"true"},"annotations":{"cluster-autoscaler.kubernetes.io/safe-to-evict":"false","karpenter.sh/do-not-disrupt":"true"}},"spec":{"containers":[{"name":"$job","resources":{}}]},"script":{"version":1,"hooks":["/home/runner/k8s-novolume/index.js"],"copiesWork":true}}'
     garo.tietoevry.com/registration: JIT
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-9b446e0e44f4b304
@@ -39,14 +41,16 @@ spec:
           fieldPath: metadata.name
     - name: ACTIONS_RUNNER_IMAGE
       value: ghcr.io/actions/actions-runner:latest
-    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
-      value: /home/runner/k8s-novolume/index.js
     - name: ACTIONS_RUNNER_POD_NAME
       valueFrom:
         fieldRef:
           fieldPath: metadata.name
     - name: ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER
       value: "true"
+    - name: ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE
+      value: /etc/runner-hooks/template.json
+    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
+      value: /etc/runner-hooks/index.js
     image: ghcr.io/actions/actions-runner:latest
     lifecycle:
       preStop:
@@ -61,6 +65,8 @@ spec:
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
+    - mountPath: /etc/runner-hooks
+      name: runner-hooks
   restartPolicy: Never
   schedulingGates:
   - name: garo.tietoevry.com/registration
@@ -68,4 +74,13 @@ spec:
   volumes:
   - emptyDir: {}
     name: work
+  - downwardAPI:
+      items:
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-script']
+        path: index.js
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-template']
+        path: template.json
+    name: runner-hooks
 status: {}

@@ -1,6 +1,8 @@
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
+    garo.tietoevry.com/hook-script: <index.js>
+    garo.tietoevry.com/hook-template: '{"metadata":{"labels":{"garo.tietoevry.com/busy":"true","garo.tietoevry.com/pool":"ci","garo.tietoevry.com/runner":"ci-7f3a9-x2k4q","velero.io/exclude-from-backup":"true"},"annotations":{"cluster-autoscaler.kubernetes.io/safe-to-evict":"false","karpenter.sh/do-not-disrupt":"true"}},"spec":{"containers":[{"name":"$job","resources":{}}]},"script":{"version":1,"hooks":["/home/runner/k8s-novolume/index.js"],"copiesWork":true}}'
     garo.tietoevry.com/registration: Token
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-732b5ba766249d54
@@ -62,8 +64,6 @@ spec:
       value: /home/runner/_work
     - name: ACTIONS_RUNNER_INPUT_WORK
       value: /home/runner/_work
-    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
-      value: /home/runner/k8s-novolume/index.js
     - name: ACTIONS_RUNNER_POD_NAME
       valueFrom:
         fieldRef:
@@ -92,6 +92,10 @@ spec:
       value: localhost,127.0.0.1,::1,.svc,$(KUBERNETES_SERVICE_HOST)
     - name: NO_PROXY
       value: localhost,127.0.0.1,::1,.svc,$(KUBERNETES_SERVICE_HOST)
+    - name: ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE
+      value: /etc/runner-hooks/template.json
+    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
+      value: /etc/runner-hooks/index.js
     image: ghcr.io/actions/actions-runner:latest
     lifecycle:
       preStop:
@@ -110,6 +114,8 @@ spec:
       name: runner-sudo
       readOnly: true
       subPath: sudo
+    - mountPath: /etc/runner-hooks
+      name: runner-hooks
   initContainers:
   - command:
     - /bin/sh
@@ -131,4 +137,13 @@ spec:
     name: work
   - emptyDir: {}
     name: runner-sudo
+  - downwardAPI:
+      items:
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-script']
+        path: index.js
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-template']
+        path: template.json
+    name: runner-hooks
 status: {}

@@ -1,6 +1,8 @@
 metadata:
   annotations:
     cluster-autoscaler.kubernetes.io/safe-to-evict: "true"
+    garo.tietoevry.com/hook-script: <index.js>
+    garo.tietoevry.com/hook-template: '{"metadata":{"labels":{"garo.tietoevry.com/busy":"true","garo.tietoevry.com/pool":"ci","garo.tietoevry.com/runner":"ci-7f3a9-x2k4q","velero.io/exclude-from-backup":"true"},"annotations":{"cluster-autoscaler.kubernetes.io/safe-to-evict":"false","karpenter.sh/do-not-disrupt":"true"}},"spec":{"containers":[{"name":"$job","resources":{}}]},"script":{"version":1,"hooks":["/home/runner/k8s/index.js"]}}'
     garo.tietoevry.com/registration: Token
     garo.tietoevry.com/runner-container: runner
     garo.tietoevry.com/template-hash: v1-b7905cf4660ad944
@@ -60,14 +62,16 @@ spec:
       value: /home/runner/_work
     - name: ACTIONS_RUNNER_INPUT_WORK
       value: /home/runner/_work
-    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
-      value: /home/runner/k8s/index.js
     - name: ACTIONS_RUNNER_POD_NAME
       valueFrom:
         fieldRef:
           fieldPath: metadata.name
     - name: ACTIONS_RUNNER_REQUIRE_JOB_CONTAINER
       value: "true"
+    - name: ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE
+      value: /etc/runner-hooks/template.json
+    - name: ACTIONS_RUNNER_CONTAINER_HOOKS
+      value: /etc/runner-hooks/index.js
     image: ghcr.io/actions/actions-runner:latest
     lifecycle:
       preStop:
@@ -82,6 +86,8 @@ spec:
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
+    - mountPath: /etc/runner-hooks
+      name: runner-hooks
   restartPolicy: OnFailure
   securityContext:
     fsGroup: 123
@@ -97,4 +103,13 @@ spec:
             requests:
               storage: 1Gi
     name: work
+  - downwardAPI:
+      items:
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-script']
+        path: index.js
+      - fieldRef:
+          fieldPath: metadata.annotations['garo.tietoevry.com/hook-template']
+        path: template.json
+    name: runner-hooks
 status: {}
