@@ -15,6 +15,10 @@ type counts struct {
 	withJob int
 
 	upToDate, outdated int
+	// outdatedIdle counts the outdated pods that are idle.
+	outdatedIdle int
+	// canaries counts the candidate's pods, which are neither up to date nor outdated. This plan adds newCanaries.
+	canaries, newCanaries int
 	// upToDateUsable counts the up-to-date pods that are usable, and upToDateReady those of them that are online.
 	upToDateUsable, upToDateReady int
 
@@ -31,9 +35,9 @@ func (c *counts) ready() int { return c.states[runner.Idle] + c.states[runner.Bu
 func (d *decision) count() {
 	d.states = map[runner.State]int{}
 	for _, m := range d.runners {
-		switch m.InFlight {
-		case "":
-		case runner.Create, runner.Register:
+		switch {
+		case m.InFlight == "":
+		case (m.InFlight == runner.Create || m.InFlight == runner.Register) && !d.isCanary(m):
 			d.startsInFlight++
 		default:
 			d.inFlight++
@@ -56,7 +60,7 @@ func (d *decision) countPod(m *member) {
 	if m.HasJob() {
 		d.withJob++
 	}
-	if awaitsRegister(m) && m.InFlight != runner.Register {
+	if awaitsRegister(m) && m.InFlight != runner.Register && !d.isCanary(m) {
 		d.gated++
 	}
 	isUsable := d.isUsable(m)
@@ -65,8 +69,13 @@ func (d *decision) countPod(m *member) {
 	}
 	switch {
 	case state == runner.Leaving || state == runner.Finished:
+	case d.isCanary(m):
+		d.canaries++
 	case d.isOutdated(m):
 		d.outdated++
+		if state == runner.Idle {
+			d.outdatedIdle++
+		}
 	default:
 		d.upToDate++
 		if isUsable {
@@ -83,7 +92,7 @@ func (d *decision) isUsable(m *member) bool {
 	case runner.Idle, runner.Busy:
 		return true
 	case runner.Starting:
-		return !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At)
+		return !d.isCanary(m) && !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At)
 	case runner.Unknown:
 		return d.Listing.At.Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
 	default:
@@ -92,7 +101,9 @@ func (d *decision) isUsable(m *member) bool {
 }
 
 // isOutdated is false for a pod of GARO's until it is adopted, which gives it a hash.
-func (d *decision) isOutdated(m *member) bool { return m.Pod.Hash != "" && m.Pod.Hash != d.Hash }
+func (d *decision) isOutdated(m *member) bool {
+	return m.Pod.Hash != "" && m.Pod.Hash != d.Hash && !d.isCanary(m)
+}
 
 // countJobs corrects the source's counts by what the pods show. A source learns of a job's end later than we see its
 // pod end, and GitHub calls the job of a dead runner running for many minutes.
@@ -109,7 +120,7 @@ func (d *decision) countJobs() {
 		}
 	}
 	for _, m := range d.runners {
-		if ranUnreportedJob(m, &d.Observed, d.now) {
+		if ranUnreportedJob(m, &d.Observed, d.now) && !d.mayBeFailedCanary(m) {
 			unreported++
 			d.requeueAt(m.Run.EndedAt.Add(unreportedJobTimeout))
 		}

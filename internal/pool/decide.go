@@ -68,7 +68,10 @@ func Decide(seen Snapshot, now time.Time) Plan {
 		d.replaceStuck()
 		d.rollOut(startFault != nil || startLimit != nil)
 		d.scaleDown()
+		d.runCanary()
 		d.scaleUp()
+	default:
+		d.runCanary()
 	}
 	d.runRules()
 	d.scheduleLists()
@@ -83,6 +86,9 @@ func (d *decision) chooseSize() {
 	d.requeueAt(change)
 	if !d.draining() {
 		d.size = d.Settings.Size.Under(d.schedule)
+	}
+	if d.provesFirstSpec() {
+		d.size.Min = min(max(d.size.Min, 1), d.size.Max)
 	}
 }
 
@@ -132,7 +138,7 @@ func (d *decision) runRulesFor(m *member) {
 	var due bool
 	if d.planned[m] == "" {
 		d.inputs.Selection = d.selected[m]
-		step, due = m.Next(&d.inputs, func(waiting runner.Step) {
+		step, due = m.Next(d.inputsFor(m), func(waiting runner.Step) {
 			if waiting.NeedsList {
 				d.requestList(waiting.At)
 			} else {

@@ -98,6 +98,10 @@ func (s *State) onStartWorked(m *member) {
 }
 
 func (s *State) onStartFailed(m *member, why *problem.Problem, now time.Time) {
+	if s.isCanary(m) {
+		s.failCanary(m, why, now)
+		s.record(m, Event{Type: StartFailed, Problem: why})
+	}
 	if m.Pod.Hash == s.spec.hash {
 		s.spec.quote.onFailure(why, !s.starts.Failing())
 		s.starts.Fail(runner.StartBackoff, runner.Failure{Key: s.names.Prefix(), Problem: why, Began: m.FirstSeen, Ended: now})

@@ -29,6 +29,7 @@ func (d *decision) rollOut(startsFail bool) {
 		// A cordon makes a runner useless, so keeping it would spare the pool nothing.
 		cordonable := replaceable && (state == runner.Busy || m.Run.Registration.Cordoned)
 		switch {
+		case d.startsOnPreviousSpec(m):
 		case state == runner.Starting || state == runner.Stuck:
 			if m.Pod.NeverRan() || d.canTrustView() {
 				d.selectRunner(m, outdatedRunner)
@@ -68,6 +69,8 @@ func (d *decision) rolloutBudget() int {
 	switch {
 	case d.Unprepared:
 		return 0
+	case d.surges():
+		return d.ready() - d.desired
 	case d.spec.proven:
 		// Each runner that comes online lets one more go, so the speed doubles and a pool is never left empty.
 		onTheirWay := d.upToDateUsable - d.upToDateReady + max(0, d.desired-d.usable)

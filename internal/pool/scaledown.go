@@ -31,6 +31,7 @@ func (d *decision) scaleDown() {
 	if d.onTrial() && keep > 0 && keep < d.size.Max {
 		keep++
 	}
+	keep = min(keep+d.surge(), d.size.Max)
 	staying := d.usable
 	for m, selection := range d.selected {
 		if selection.Removes() && d.isUsable(m) {
@@ -121,13 +122,14 @@ func (d *decision) replaceStuck() {
 	if d.states[runner.Stuck] == 0 {
 		return
 	}
-	spare := d.states[runner.Stuck] - d.desired
+	stuck := slices.DeleteFunc(slices.Clone(d.runners), func(m *member) bool { return m.State() != runner.Stuck || d.isCanary(m) })
+	spare := len(stuck) - d.desired
 	d.requeueAt(d.starts.At)
 	if d.pods >= d.size.Max && d.usable < d.desired && d.states[runner.Leaving] == 0 && !d.now.Before(d.starts.At) {
 		spare = max(spare, 1)
 	}
-	for _, m := range d.runners {
-		if spare > 0 && m.State() == runner.Stuck {
+	for _, m := range stuck {
+		if spare > 0 {
 			d.requeueAt(m.FirstSeen.Add(stuckTimeout))
 			if d.now.Sub(m.FirstSeen) >= stuckTimeout && d.selectRunner(m, stuckRunner) {
 				spare--

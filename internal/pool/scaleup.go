@@ -23,7 +23,7 @@ func (d *decision) scaleUp() {
 	}
 	d.registerGated()
 
-	lacking := d.desired - d.usable
+	lacking := d.desired + d.surge() - d.usable
 	if lacking <= 0 && d.needsTrial() {
 		lacking = 1
 	}
@@ -34,12 +34,12 @@ func (d *decision) scaleUp() {
 	allowed := min(lacking, d.createsAllowed())
 	// A create that got no answer is tried again under the same name, so that it cannot take effect twice.
 	for _, m := range d.runners {
-		if allowed > 0 && m.PodState == runner.Ambiguous && m.InFlight == "" && d.pods <= d.size.Max {
+		if allowed > 0 && m.PodState == runner.Ambiguous && m.InFlight == "" && !d.isCanary(m) && d.pods <= d.size.Max {
 			d.start(m, runner.Create)
 			allowed--
 		}
 	}
-	for range min(allowed, d.size.Max-d.pods) {
+	for range min(allowed, d.size.Max-d.pods-d.newCanaries) {
 		d.create(ruleScaleUp, d.Hash)
 	}
 }
@@ -67,7 +67,7 @@ func awaitsRegister(m *member) bool {
 
 func (d *decision) registerGated() {
 	for _, m := range d.runners {
-		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Removes() {
+		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Removes() || d.isCanary(m) {
 			continue
 		}
 		d.requeueAt(d.registrations.At)

@@ -33,6 +33,8 @@ type Settings struct {
 	NewestFirst           bool
 	// Standby is set while the pool leaves its scale set to another owner. Suspend is then set too.
 	Standby bool
+	// Canary is set for a pool whose every spec must bring a runner online, even at zero.
+	Canary bool
 	// BlocksEviction is set for a pool with a PodDisruptionBudget.
 	BlocksEviction bool
 

@@ -19,8 +19,11 @@ import (
 // Observed is what the cluster and GitHub show of a pool.
 type Observed struct {
 	Settings Settings
-	// Hash is that of the current spec.
+	// Hash is that of the spec which the pool serves jobs from. That is the current one, unless there is a Candidate.
 	Hash string
+	// Proven is set if that spec is known to have brought a runner online.
+	Proven    bool
+	Candidate Candidate
 	// HintedVersion is the runner version that the status has kept for that spec, from before a restart.
 	HintedVersion string
 	// Epoch changes when the spec or the credentials do, which ends every backoff.
@@ -65,8 +68,9 @@ type State struct {
 	// observations counts the calls to Observe.
 	observations uint64
 
-	epoch string
-	spec  specState
+	epoch  string
+	spec   specState
+	canary canaryState
 	// creates, registrations and starts are the backoffs of the three steps that bring a runner online.
 	creates, registrations, starts runner.Retry
 
@@ -86,13 +90,19 @@ type member struct {
 	// cachedIn is the last observation in which the informer had the pod.
 	cachedIn uint64
 	listedAt time.Time
+	// failedCanary is set for a canary whose try has been counted as failed.
+	failedCanary bool
 }
 
-// specState is what is known of the current spec.
+// specState is what is known of the spec that the pool serves jobs from.
 type specState struct {
 	hash string
 	// proven is set once a runner of the spec has worked.
 	proven bool
+	// seenOnline is the same on the stricter evidence that a Canary pool asks for.
+	seenOnline bool
+	// previous is the hash of the spec that served until a canary proved this one.
+	previous string
 	// batchSize is how many starts may be in flight. Each success adds one, so it doubles with each batch.
 	batchSize int
 	// version is what a list gave, at versionAt, for a runner of the spec. A hinted version has no time.
@@ -133,6 +143,7 @@ func (s *State) add(r runner.Runner) *member {
 // Observe applies what was observed to each runner.
 func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	s.observations++
+	s.observeCandidate(&seen)
 	s.observeSpec(&seen, now)
 	for i := range seen.Pods {
 		m := s.memberFor(seen.Pods[i].Name, now)
@@ -149,6 +160,7 @@ func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	for _, m := range s.runners {
 		s.observeRunner(m, &seen, now)
 	}
+	s.observeCanaries(&seen, now)
 	s.observeLists(seen.Listing, newList, now)
 
 	if seen.Demand.Queued > s.queued {
@@ -177,6 +189,9 @@ func (s *State) memberFor(pod string, now time.Time) *member {
 func (s *State) observeSpec(seen *Observed, now time.Time) {
 	if seen.Hash != s.spec.hash {
 		s.spec = specState{hash: seen.Hash, batchSize: firstBatchSize, version: seen.HintedVersion}
+	}
+	if seen.Proven {
+		s.spec.proven, s.spec.seenOnline = true, true
 	}
 	if seen.Epoch != s.epoch {
 		s.epoch, s.changedAt, s.lists.deniedSince = seen.Epoch, now, time.Time{}
@@ -246,7 +261,7 @@ func (s *State) observeLists(list github.Listing, isNew bool, now time.Time) {
 func (s *State) expireStartBackoff(now time.Time) {
 	trying := func(m *member) bool {
 		state := m.State()
-		return state == runner.Starting || state == runner.Stuck || m.Counts(now) && m.Run.Outcome == runner.FailedStart
+		return !s.isCanary(m) && (state == runner.Starting || state == runner.Stuck || m.Counts(now) && m.Run.Outcome == runner.FailedStart)
 	}
 	if s.starts.Failing() && now.After(s.starts.At.Add(startBackoffTTL)) && !slices.ContainsFunc(s.runners, trying) {
 		s.starts = runner.Retry{}
@@ -267,11 +282,12 @@ func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
 		}
 		a.Began = now
 		s.apply(s.byName[a.Runner], runner.ActionBegan{Action: a}, now)
-		switch a.Type {
-		case runner.Create:
+		switch {
+		case a.Rule == ruleCanary:
+		case a.Type == runner.Create:
 			s.creates.Try(now)
 			s.starts.Try(now)
-		case runner.Register:
+		case a.Type == runner.Register:
 			s.registrations.Try(now)
 		}
 	}
@@ -288,6 +304,8 @@ func (s *State) Finish(a runner.Action, result runner.Result, now time.Time) {
 	}
 	switch {
 	case a.Type != runner.Create && a.Type != runner.Register:
+	case a.Rule == ruleCanary:
+		s.onCanaryCallEnded(s.byName[a.Runner], &a, result, now)
 	case result.Problem != nil:
 		retry.Fail(a.Type.Backoff(), runner.Failure{Key: s.names.Prefix(), Problem: result.Problem, Began: a.Began, Ended: now})
 		s.spec.batchSize = firstBatchSize

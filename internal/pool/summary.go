@@ -31,6 +31,9 @@ type Summary struct {
 	Version string
 	// SlowPod is set while a pod has had a node for a few seconds and has not started.
 	SlowPod bool
+	// ProvenHash is the hash of the spec that the pool serves jobs from, once a runner of it has been seen online.
+	ProvenHash string
+	Canary     CanarySummary
 }
 
 func (d *decision) summarize(startFault, startLimit *problem.Problem) {
@@ -38,6 +41,12 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	sum.Desired, sum.Current, sum.UpToDate = d.desired, d.pods, d.upToDate
 	sum.Ready, sum.Busy, sum.Queued, sum.Assigned = d.ready(), d.withJob, d.waiting, d.assigned
 	sum.States, sum.Size, sum.Progress = d.states, d.size, d.progress()
+	if d.spec.seenOnline {
+		sum.ProvenHash = d.Hash
+	}
+	if sum.Canary = d.summarizeCanary(); d.Candidate.Hash != "" {
+		sum.UpToDate, sum.Progress = d.canaries, cmp.Or(sum.Canary.Awaited, sum.Progress)
+	}
 	if d.schedule != nil {
 		sum.Schedule = d.schedule.Name
 	}
@@ -45,10 +54,7 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 		sum.Version = d.spec.version
 	}
 	for _, m := range d.runners {
-		if m.PodState == runner.Present && m.Pod.Phase == runner.Pending && !m.Pod.Scheduled.IsZero() {
-			d.requeueAt(m.FirstSeen.Add(volumeCheckDelay))
-			sum.SlowPod = sum.SlowPod || d.now.Sub(m.FirstSeen) >= volumeCheckDelay
-		}
+		sum.SlowPod = sum.SlowPod || !d.isCanary(m) && d.isSlow(m)
 	}
 
 	if d.deleting() {
@@ -59,7 +65,7 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	if d.Settings.Suspend {
 		sum.Limits = present(d.suspension())
 	} else {
-		sum.Limits = present(startLimit, cmp.Or(d.jobsNotTaken(), d.sizeLimit()))
+		sum.Limits = present(startLimit, cmp.Or(d.jobsNotTaken(), d.canaryLimit(), d.sizeLimit()))
 	}
 }
 

@@ -26,7 +26,7 @@ var (
 // startProblems says why runners that the pool wants do not come online: a fault that needs a person, and a limit
 // that may pass by itself. Old failures do not count while the pool wants no more runners.
 func (d *decision) startProblems() (fault, limit *problem.Problem) {
-	if d.ready() >= d.desired && !d.onTrial() {
+	if d.ready() >= d.desired+d.surge() && !d.onTrial() {
 		return nil, nil
 	}
 	d.plan.timers.lacking = since(d.timers.lacking, true, d.now)
@@ -37,7 +37,7 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	}
 	noRoomSince := since(d.timers.noRoom, true, d.now)
 	for _, m := range d.runners {
-		if m.PodState != runner.Present {
+		if m.PodState != runner.Present || d.isCanary(m) {
 			continue
 		}
 		fault = cmp.Or(fault, d.runnerFault(m))
@@ -70,7 +70,7 @@ func (d *decision) startError() *problem.Problem {
 		return d.registrations.Problem
 	}
 	mayCreate := d.pods < d.size.Max || slices.ContainsFunc(d.runners, func(m *member) bool { return m.PodState == runner.Ambiguous })
-	if d.startsInFlight > 0 || mayCreate && (d.usable < d.desired || d.needsTrial()) {
+	if d.startsInFlight > 0 || mayCreate && (d.usable < d.desired+d.surge() || d.needsTrial()) {
 		return d.creates.Problem
 	}
 	return nil

@@ -116,7 +116,7 @@ func (w *world) kubelet(p *pod, delay time.Duration, do func(*pod)) {
 }
 
 func (w *world) schedule(p *pod) {
-	if w.under(NoNodes) {
+	if w.suffers(p, NoNodes) {
 		w.holdUp(p, runner.Pending, scheduleProblem, w.schedule)
 		return
 	}
@@ -143,18 +143,18 @@ func (w *world) startContainer(p *pod) {
 	case w.under(MountFails):
 		w.holdUp(p, runner.Pending, nil, w.startContainer)
 		return
-	case w.under(PullFails):
+	case w.suffers(p, PullFails):
 		w.holdUp(p, runner.Blocked, pullProblem, w.startContainer)
 		return
 	}
 	p.Phase, p.Problem, p.RunningContainers = runner.Running, nil, "runner"
 	w.changed(p)
 	// GARO's pods have no hook, so one that hangs is left for a person.
-	if w.under(StartsHang) && p.Hook != runner.NoHook {
+	if w.suffers(p, StartsHang) && p.Hook != runner.NoHook {
 		return
 	}
 	w.kubelet(p, w.between(time.Second, 3*time.Second), func(p *pod) {
-		if w.under(StartsCrash) || !w.connect(p) {
+		if w.suffers(p, StartsCrash) || !w.connect(p) {
 			code := w.random.IntN(2)
 			if p.FailsUnlessRegistered {
 				code = 1

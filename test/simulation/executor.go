@@ -34,7 +34,7 @@ func (w *world) execute(action runner.Action, finish finisher) {
 	case runner.Uncordon:
 		w.setCordon(action, finish, func() { w.write(finish, func() runner.Result { return w.patch(action) }) })
 	case runner.Create:
-		maxRunners, hash := w.settings.Size.Max, w.hash()
+		maxRunners, hash := w.settings.Size.Max, w.specFor(action)
 		w.write(finish, func() runner.Result { return w.create(action.Runner, maxRunners, hash) })
 	case runner.Delete:
 		w.write(finish, func() runner.Result { return w.delete(action) })
@@ -76,11 +76,16 @@ func (w *world) ask(finish finisher, effect func() (next func())) {
 
 func (w *world) create(name string, maxRunners int, hash string) runner.Result {
 	p := w.podNamed(name)
+	if w.flawOf[hash] == podsRefused {
+		w.becameTrue(refusedProblem.Reason)
+		return runner.Result{Problem: refusedProblem}
+	}
 	if p == nil && w.under(QuotaFull) {
 		return runner.Result{Problem: quotaProblem}
 	}
 	if p == nil {
 		w.checkMaxRunners(maxRunners)
+		w.checkOneCanary(hash)
 		p = w.addPod(name, hash)
 	}
 	return runner.Result{Pod: new(p.Pod)}

@@ -104,8 +104,12 @@ type History struct {
 	HasSource      bool
 	Min, Max, Idle int
 	ScaleDownDelay time.Duration
-	Behavior       Behavior
-	Events         []Event
+	// Canary is the pool's rolloutStrategy.
+	Canary bool
+	// FixedDelays makes everything take its average time.
+	FixedDelays bool
+	Behavior    Behavior
+	Events      []Event
 }
 
 // Behavior holds what differs between installations, or what no source settles.
@@ -156,13 +160,16 @@ func NewHistory(seed uint64) History {
 		h.Events = append(h.Events, event)
 	}
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
-	return h
+	return withCanary(h)
 }
 
 func (h History) String() string {
 	var text strings.Builder
 	fmt.Fprintf(&text, "Seed %d: a pool of %d to %d %s, %d spare, scaleDownDelay %s, source of demand: %t.\n%+v\n",
 		h.Seed, h.Min, h.Max, h.Kind, h.Idle, h.ScaleDownDelay, h.HasSource, h.Behavior)
+	if h.Canary {
+		text.WriteString("Its rolloutStrategy is Canary.\n")
+	}
 	for _, event := range h.Events {
 		fmt.Fprintf(&text, "%9s  %s\n", event.At, event)
 	}
@@ -175,6 +182,8 @@ func (e Event) String() string {
 		return fmt.Sprintf("%d jobs of up to %s arrive", e.N, e.For)
 	case e.What == Resize:
 		return fmt.Sprintf("maxRunners becomes %d", e.N)
+	case e.What == BadSpec:
+		return fmt.Sprintf("%s for %s: %s", e.What, e.For, flaws[e.N%len(flaws)])
 	case slices.Contains(lasting, e.What):
 		return fmt.Sprintf("%s for %s", e.What, e.For)
 	default:

@@ -45,6 +45,9 @@ type operator struct {
 	requeueAt time.Time
 	reading   bool
 	summary   pool.Summary
+	// proven is the hash of a Canary pool's last proven spec. It was last stored as storedProof, at the edit storedAtEdit.
+	proven, storedProof string
+	storedAtEdit        int
 }
 
 func (w *world) startOperator() {
@@ -57,6 +60,7 @@ func (w *world) startOperator() {
 	random := rand.New(rand.NewPCG(w.random.Uint64(), 3))
 	w.operator = operator{state: pool.NewState(ourNames, random, initial, w.now), startedAt: w.now}
 	w.deleted, w.listing = nil, github.Listing{}
+	w.loadProvenSpec()
 	w.enqueue()
 }
 
@@ -99,6 +103,7 @@ func (w *world) reconcile() {
 	for _, action := range w.state.Begin(plan, w.now) {
 		w.begin(action)
 	}
+	w.syncRollout(plan.Summary)
 	if plan.ReadList {
 		w.readList()
 	}
@@ -121,6 +126,7 @@ func (w *world) observe() pool.Observed {
 	if w.under(InvalidSpec) {
 		seen.Frozen = invalidSpec
 	}
+	w.observeRollout(&seen)
 	switch w.bug {
 	case IgnoreSession:
 		seen.Demand.Standby = false

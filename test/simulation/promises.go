@@ -37,7 +37,9 @@ type judge struct {
 	// trueAt is when each reason was last true.
 	trueAt map[v1alpha1.Reason]time.Time
 	// records holds what really became of each runner.
-	records map[string]*record
+	records   map[string]*record
+	jobStarts map[string]time.Time
+	mostPods  int
 
 	// actedAt is when the operator last did anything to a pod or a runner.
 	actedAt time.Time
@@ -52,7 +54,7 @@ type judge struct {
 }
 
 func newJudge() judge {
-	return judge{explainedAt: startOfTime, trueAt: map[v1alpha1.Reason]time.Time{}, records: map[string]*record{}}
+	return judge{explainedAt: startOfTime, trueAt: map[v1alpha1.Reason]time.Time{}, records: map[string]*record{}, jobStarts: map[string]time.Time{}}
 }
 
 func (w *world) broke(promise Promise, format string, args ...any) {
@@ -92,6 +94,13 @@ func (w *world) onRegister() {
 const mostActions = 3000
 
 func (w *world) checkPlan(plan pool.Plan) {
+	pods := plan.Summary.Current
+	for _, action := range plan.Actions {
+		if action.Runner == "" {
+			pods++
+		}
+	}
+	w.mostPods = max(w.mostPods, pods)
 	if len(plan.Actions) > 0 {
 		w.actedAt = w.now
 	}

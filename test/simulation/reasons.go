@@ -53,7 +53,7 @@ func (w *world) noteTrueReasons() {
 	live := w.livePods()
 	for _, p := range live {
 		// A pool that is full of pods which cannot start must say that instead.
-		leaving := !p.Deadline.IsZero() || p.Hash != w.hash() || p.session == nil && w.recordOf(p.Name).wasOnline
+		leaving := !p.Deadline.IsZero() || p.Hash != w.servingHash() || p.session == nil && w.recordOf(p.Name).wasOnline
 		if len(live) >= w.settings.Size.Max && (p.working() || leaving) {
 			w.becameTrue(v1alpha1.ReasonAtMaxRunners)
 		}
@@ -122,7 +122,7 @@ func (w *world) undisturbed(duration time.Duration) bool {
 }
 
 func (w *world) onJobStarted(p *pod) {
-	w.explainedAt = w.now
+	w.explainedAt, w.jobStarts[p.session.job.id] = w.now, w.now
 	r := w.recordOf(p.Name)
 	r.tookJob = true
 	// A cordon takes a list and three calls.

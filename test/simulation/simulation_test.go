@@ -66,6 +66,7 @@ func TestEachCheckCatchesAnOperatorThatIsBrokenOnPurpose(t *testing.T) {
 		SkipCordon:           TakesOnlyItsOwn,
 		SayNothing:           SaysWhy,
 		StallOnDeadNode:      Settles,
+		ForgetProvenSpec:     ServesFromProvenSpec,
 	} {
 		t.Run(string(bug), func(t *testing.T) {
 			for seed := range uint64(5000) {

@@ -28,6 +28,7 @@ type world struct {
 	edits     int
 	deletedAt time.Time
 
+	rollout
 	cluster
 	fakeGitHub
 	operator
@@ -42,13 +43,16 @@ type Result struct {
 	Breach *Breach
 	// Jobs counts those that ran to their end.
 	Jobs int
+	// JobStarts holds when each job began, and MostPods is the most that counted toward maxRunners at once.
+	JobStarts map[string]time.Time
+	MostPods  int
 }
 
 // Run plays a history: its events, a calm in which the pool must settle, and the pool's deletion.
 func Run(h History, bug Bug) Result {
 	w := newWorld(h, bug)
 	w.play()
-	return Result{Breach: w.breach, Jobs: w.finished}
+	return Result{Breach: w.breach, Jobs: w.finished, JobStarts: w.jobStarts, MostPods: w.mostPods}
 }
 
 // Trace plays a history and returns its last steps, for a person to read.
@@ -68,6 +72,7 @@ func newWorld(h History, bug Bug) *world {
 		},
 		cluster: cluster{cachedAt: map[string]time.Time{}}, judge: newJudge(),
 	}
+	w.settings.Canary, w.flawOf = h.Canary, map[string]What{}
 	if h.Kind == OwnPreStop || h.Kind == FromGARO {
 		// Without the operator's hook, a job is safe only if GitHub shows its runner at least once within startTimeout.
 		w.settings.StartTimeout = eventsWithin + longestFault
@@ -129,8 +134,11 @@ func (w *world) happen(e Event) {
 		w.settings.Size.Max, w.settings.Size.Min = e.N, min(w.history.Min, e.N)
 		w.edited()
 	case NewImage:
-		w.image++
-		w.edited()
+		w.newImage()
+	case BadSpec:
+		w.applyBadSpec(e)
+	case RevisionLost:
+		w.stored = ""
 	case DeletePool:
 		if w.deletedAt.IsZero() {
 			w.deletedAt = w.now
@@ -189,6 +197,9 @@ func (w *world) lately(within time.Duration, faults ...What) bool {
 func (w *world) often(fault What) bool { return w.under(fault) && w.random.IntN(2) == 0 }
 
 func (w *world) between(least, most time.Duration) time.Duration {
+	if w.history.FixedDelays {
+		return (least + most) / 2
+	}
 	return least + time.Duration(w.random.Int64N(int64(most-least)+1))
 }
 
