@@ -5,6 +5,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 // ActionType is something that the operator does for a runner. A runner has at most one action in flight.
@@ -49,6 +50,8 @@ const (
 	PodTerminating Reason = "terminating"
 	NoPod          Reason = "no pod"
 	DrainTimedOut  Reason = "drainTimeout"
+	VolumeUnusable Reason = "cache volume unusable"
+	VolumeRetired  Reason = "cache volume retired"
 )
 
 // Action is one action for one runner, with all that is needed to carry it out.
@@ -66,6 +69,8 @@ type Action struct {
 
 	// Variant is the pod that Create builds.
 	Variant Variant
+	// Lease is the cache volume that Create gives the pod.
+	Lease volumes.Lease
 
 	// RunnerID is the registration, if it is known.
 	RunnerID int64
@@ -123,6 +128,8 @@ type Result struct {
 	// Changed is set beside Pod when Delete left it, because of IfUnchanged.
 	Changed bool
 
+	// Lease is what came of the write to a claim that preceded Create.
+	Lease volumes.Outcome
 	// RunnerID is the registration that Register made, even if a later step failed.
 	RunnerID int64
 	// Answer is GitHub's answer to Deregister.

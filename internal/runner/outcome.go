@@ -25,6 +25,9 @@ func (r *Runner) classifyExit(now time.Time) {
 		// GitHub removes such a runner by itself. If it does not, a later list shows it.
 		r.setRegistration(Deregistered, now)
 		r.decideOutcome(Completed)
+	case pod.Cache.Fault != "" && pod.Problem == nil:
+		// The setup has turned its cache volume down, which says nothing against the next pod.
+		r.decideOutcome(Stopped)
 	case pod.Problem != nil && !run.hadJob():
 		r.failStart(pod.Problem)
 	case pod.Cause != "" && pod.Cause != OOMKilled && pod.Cause != Crashed:

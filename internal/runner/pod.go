@@ -6,6 +6,7 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 // Pod is what the decisions know of a runner's pod. Package kube reads it from the real one.
@@ -48,6 +49,8 @@ type Pod struct {
 	RunningContainers string
 	// NodeSilent is set when the pod's kubelet has stopped reporting.
 	NodeSilent bool
+	// Cache is what the pod shows of its cache volume.
+	Cache volumes.Mount
 
 	// Details is nil unless package kube has read the pod.
 	Details *PodDetails
