@@ -23,6 +23,8 @@ type result struct {
 	excusedCreations, excusedOrphans int
 	// restartRaces counts the jobs lost to the third, on pods with restartPolicy Always.
 	restartRaces int
+	// rerun counts the lost jobs that ran again, and unstored those that a fault kept from being stored for that.
+	rerun, unstored int
 
 	recoveries []recovery
 	findings   []finding
@@ -34,6 +36,7 @@ func (w *world) check(ctx context.Context) (result, error) {
 	got := result{seed: w.seed, pools: len(w.pools)}
 	w.logf("The last jobs end")
 	w.GitHub.ReleaseAll()
+	w.awaitReruns(ctx)
 	w.awaitBacklog(ctx)
 	if w.expectNone(ctx, w.idleViolations); ctx.Err() != nil {
 		return got, ctx.Err()
@@ -52,6 +55,7 @@ func (w *world) check(ctx context.Context) (result, error) {
 	}
 
 	got.ran, got.lost, got.restartRaces = w.checkJobs()
+	got.rerun, got.unstored = w.checkReruns()
 	got.excusedCreations = w.checkCreations(ctx)
 	for _, o := range w.Operators() {
 		if report := crashIn(o.Log()); report != "" {
@@ -127,7 +131,7 @@ func (w *world) checkJobs() (ran, lost, restartRaces int) {
 	}
 	for _, job := range w.GitHub.Jobs() {
 		switch {
-		case job.Outcome == fakegithub.Succeeded:
+		case job.Outcome == fakegithub.Succeeded, job.Outcome == fakegithub.Failed && slices.Contains(past.failedJobs, job.ID):
 			ran++
 		case job.Outcome == "" || job.Outcome == fakegithub.Cancelled:
 			// The first was reported as stuck, and a recovery probe cancelled the second.

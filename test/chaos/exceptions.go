@@ -32,6 +32,8 @@ type disruption struct {
 	graceful bool
 	// transient is set if the runner comes back, and its later jobs are safe again.
 	transient bool
+	// rerun is set if the pool is to rerun the jobs that it kills.
+	rerun bool
 }
 
 func (d disruption) accountsFor(job fakegithub.Job) bool {

@@ -30,6 +30,7 @@ func operatorFaults() []fault {
 		{name: "kill -9 while a runner is deregistered", inject: killAt(deregistration)},
 		{name: "kill -9 before a pod is deleted", inject: killAt(before(podDeletes, always)), short: true},
 		{name: "kill -9 once a pod is deleted", inject: killAt(after(podDeletes, always))},
+		{name: "kill -9 while a job is rerun", inject: killAtRerun},
 		{name: "kill -9, with the lease left to run out", inject: killOutright},
 		{name: "SIGTERM to the leader", inject: terminate, short: true},
 		{name: "leader frozen past its lease", inject: freeze},

@@ -19,11 +19,11 @@ func podFaults() []fault {
 	// run.sh exits with 0 when its listener is killed.
 	crashWithExit0 := func(node *fakenode.Node, ctx context.Context, pod *corev1.Pod) error { return node.Crash(ctx, pod, 0) }
 	return []fault{
-		{name: "the kubelet evicts a busy pod", inject: disrupt((*fakenode.Node).Evict, fatal), fits: anyPool},
+		{name: "the kubelet evicts a busy pod", inject: disrupt((*fakenode.Node).Evict, withRerun(fatal)), fits: anyPool},
 		{name: "a busy runner runs out of memory", inject: disrupt((*fakenode.Node).OOMKill, transient), fits: anyPool},
 		{name: "a busy runner crashes with exit code 0", inject: disrupt(crashWithExit0, transient), fits: anyPool, short: true},
-		{name: "a busy pod is preempted", inject: disrupt((*fakenode.Node).Preempt, deletion), fits: anyPool, short: true},
-		{name: "a busy pod's node dies for good", inject: disrupt((*fakenode.Node).LoseNode, fatal), fits: anyPool},
+		{name: "a busy pod is preempted", inject: disrupt((*fakenode.Node).Preempt, withRerun(deletion)), fits: anyPool, short: true},
+		{name: "a busy pod's node dies for good", inject: disrupt((*fakenode.Node).LoseNode, withRerun(fatal)), fits: anyPool},
 		{name: "a node is drained", inject: drain, fits: anyPool, short: true},
 		{name: "an admin removes the runners", inject: removeRunners, fits: anyPool, short: true},
 	}
@@ -76,7 +76,7 @@ func drain(ctx context.Context, in *injection) error {
 	_, release := in.holdJob(ctx)
 	defer time.AfterFunc(in.faultDuration, release)
 	for _, pod := range in.livePods(ctx, in.pool.name) {
-		eviction := deletion(in.pool, pod.Name)
+		eviction := withRerun(deletion)(in.pool, pod.Name)
 		eviction.at = time.Now()
 		// A refusal comes with Retry-After, which the typed client would wait for.
 		err := in.Cluster.Clientset.CoreV1().RESTClient().Post().Namespace(in.Namespace).Resource("pods").Name(pod.Name).SubResource("eviction").

@@ -18,6 +18,7 @@ const (
 	orphan         violation = "orphan"
 	stuck          violation = "stuck"
 	slowRecovery   violation = "slow recovery"
+	wrongRerun     violation = "wrong or missing rerun"
 	crash          violation = "crash"
 )
 
@@ -51,8 +52,11 @@ type history struct {
 	delays       []deletionDelay
 	resumptions  []resumption
 	restored     []restoredPool
-	recoveries   []recovery
-	findings     []finding
+	// failedJobs were made to fail by themselves, and owed holds the runners whose rerun a status has owed.
+	failedJobs []int64
+	owed       []string
+	recoveries []recovery
+	findings   []finding
 }
 
 // recorder keeps the history, and prints the fault log.

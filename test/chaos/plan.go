@@ -47,7 +47,7 @@ func sharedFaults() [][]fault {
 }
 
 func poolFaults() []fault {
-	return slices.Concat(gitHubPoolFaults(), credentialFaults(), admissionFaults(), podFaults(), lifecycleFaults())
+	return slices.Concat(gitHubPoolFaults(), credentialFaults(), admissionFaults(), podFaults(), rerunFaults(), lifecycleFaults())
 }
 
 type planner struct {

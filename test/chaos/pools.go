@@ -38,6 +38,8 @@ const (
 	noJobWait
 	// restarting runners start again when they are deregistered, as those of GARO's templates do.
 	restarting
+	// reruns pools have spec.rerun, with its defaults.
+	reruns
 	// inShort marks the pools of the short run.
 	inShort
 )
@@ -75,24 +77,24 @@ var kinds = []kind{
 	{"plain-enterprise", 1, 3, inEnterprise | noJobWait},
 	{"plain-app", 1, 3, operatorApp | scheduled | noJobWait},
 	{"plain-fixed", 2, 2, sharedToken | docker},
-	{"long-queue", 0, 4, queue | inShort},
-	{"long-queue-repo", 1, 3, queue | inRepository | noJobWait},
-	{"long-queue-app", 0, 3, queue | ownApp | inGroup | noJobWait},
+	{"long-queue", 0, 4, queue | reruns | inShort},
+	{"long-queue-repo", 1, 3, queue | inRepository | noJobWait | reruns},
+	{"long-queue-app", 0, 3, queue | ownApp | inGroup | noJobWait | reruns},
 	{"long-queue-one", 0, 1, queue | evryfs | restarting},
 	// With no source, the exit of another image proves no job, so one that falls between two lists is a failed start.
 	{"once", 1, 4, oneJobToken},
-	{"once-queue", 0, 4, oneJobToken | queue | noJobWait | inShort},
+	{"once-queue", 0, 4, oneJobToken | queue | noJobWait | reruns | inShort},
 	{"jit", 1, 4, jit | noJobWait | inShort},
 	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup},
-	{"jit-queue", 0, 4, jit | queue | docker | inShort},
-	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait},
-	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | inShort},
+	{"jit-queue", 0, 4, jit | queue | docker | reruns | inShort},
+	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait | reruns},
+	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | reruns | inShort},
 	{"jit-queue-jobs", 0, 3, jit | queue | kubernetesJobs},
-	{"set", 0, 6, jit | scaleSet | inShort},
-	{"set-spare", 0, 4, jit | scaleSet | idleRunner | noJobWait | inShort},
-	{"set-repo", 1, 3, jit | scaleSet | inRepository | sharedToken | docker},
-	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait},
-	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled},
+	{"set", 0, 6, jit | scaleSet | reruns | inShort},
+	{"set-spare", 0, 4, jit | scaleSet | idleRunner | noJobWait | reruns | inShort},
+	{"set-repo", 1, 3, jit | scaleSet | inRepository | sharedToken | docker | reruns},
+	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait | reruns},
+	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled | reruns},
 	{"set-one", 0, 1, jit | scaleSet | operatorApp | noJobWait},
 }
 
@@ -157,6 +159,9 @@ func (k kind) manifest(namespace string) *v1alpha1.GithubActionRunner {
 	}
 	if k.has(inGroup) {
 		spec.RunnerGroup = runnerGroup
+	}
+	if k.has(reruns) {
+		spec.Rerun = &v1alpha1.Rerun{}
 	}
 	if k.has(docker) {
 		spec.Docker = &v1alpha1.Docker{}

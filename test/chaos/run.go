@@ -52,6 +52,7 @@ func (w *world) runFaults(ctx context.Context, cycles []cycle) error {
 		background.Go(func() { w.generateJobs(ctx, k, rand.New(rand.NewPCG(w.seed, uint64(i+1)))) })
 	}
 	background.Go(func() { w.timeRecoveries(ctx) })
+	background.Go(func() { w.watchOwed(ctx) })
 
 	var slow errgroup.Group
 	for i, r := range cycles {
