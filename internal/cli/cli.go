@@ -1,4 +1,4 @@
-// Package cli holds the commands that people run: render, convert, doctor, prune and verify.
+// Package cli holds the commands that people run: render, convert, doctor, jobs, prune and verify.
 package cli
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/convert"
 	"github.com/runneroperator/runner-operator/internal/cli/doctor"
 	"github.com/runneroperator/runner-operator/internal/cli/flags"
+	"github.com/runneroperator/runner-operator/internal/cli/jobs"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/cli/prune"
 	"github.com/runneroperator/runner-operator/internal/cli/render"
@@ -91,7 +92,8 @@ Results go to stdout and diagnostics to stderr. The exit code is 0 for success,
 	kubeFlags.CacheDir = nil
 	kubeFlags.AddFlags(root.PersistentFlags())
 	flags.CompleteKubeFlags(root, kubeFlags)
-	root.AddCommand(render.NewCommand(kubeFlags), convert.NewCommand(kubeFlags), doctor.NewCommand(kubeFlags), prune.NewCommand(kubeFlags), verify.NewCommand(kubeFlags))
+	root.AddCommand(render.NewCommand(kubeFlags), convert.NewCommand(kubeFlags), doctor.NewCommand(kubeFlags), jobs.NewCommand(kubeFlags),
+		prune.NewCommand(kubeFlags), verify.NewCommand(kubeFlags))
 	for _, command := range root.Commands() {
 		command.Example = strings.ReplaceAll(command.Example, "kubectl gar", root.DisplayName())
 		command.RunE = markFailure(command.RunE)

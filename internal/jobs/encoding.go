@@ -92,7 +92,9 @@ func Decode(data []byte) (History, error) {
 	h.trim(MaxRecords)
 	for _, day := range read.Usage.Days {
 		for repository, totals := range day.Repositories {
-			h.Usage.addTo(day.Day.Truncate(Day), PlainText(repository), totals)
+			if totals.plausible() {
+				h.Usage.addTo(day.Day.Truncate(Day), PlainText(repository), totals)
+			}
 		}
 	}
 	h.Usage.trim(MaxUsageRows)

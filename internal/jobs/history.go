@@ -141,3 +141,8 @@ func (h *History) dropped(end time.Time) {
 		h.DroppedUntil = end
 	}
 }
+
+// HasEnded reports whether the history holds the end of a job that its pod still shows as running.
+func (h *History) HasEnded(running *Record) bool {
+	return slices.ContainsFunc(h.Records, func(r Record) bool { return r.Pod == running.Pod && running.isAnnotationOf(r) })
+}

@@ -100,10 +100,28 @@ func (r *Record) describePod(pod *runner.PodDetails) {
 	r.Node, r.Image, r.MilliCPU, r.MemoryBytes = pod.Node, pod.Image, pod.MilliCPU, pod.MemoryBytes
 }
 
-// mayBe reports whether r, which the source had not named, ran when the named job did.
-func (r *Record) mayBe(named *Record) bool {
-	return (r.EndedAt.IsZero() || !named.StartedAt.After(r.EndedAt)) &&
-		(named.EndedAt.IsZero() || named.EndedAt.Add(listLag).After(r.StartedAt))
+// mayBe reports whether r, which the source had not named, may be the named job of the same runner.
+func (r *Record) mayBe(named *Record, restarts int) bool {
+	switch {
+	case r.Key == r.Pod && restarts == 0:
+		// It is the one job of a one-job runner.
+		return true
+	case r.RunID != 0:
+		return r.isAnnotationOf(*named)
+	default:
+		return (r.EndedAt.IsZero() || !named.StartedAt.After(r.EndedAt)) &&
+			(named.EndedAt.IsZero() || named.EndedAt.Add(listLag).After(r.StartedAt))
+	}
+}
+
+// isAnnotationOf reports whether r, which was read from a pod, is the same job as another of that pod.
+func (r *Record) isAnnotationOf(other Record) bool {
+	if r.RunID == 0 {
+		// The pod was marked while the job ran.
+		return r.StartedAt.Before(other.EndedAt) || r.Result == Lost && other.Result == Lost && r.StartedAt.IsZero()
+	}
+	return r.RunID == other.RunID && r.Name == PlainText(other.Name) &&
+		(r.StartedAt.IsZero() || other.StartedAt.IsZero() || r.StartedAt.Sub(other.StartedAt).Abs() <= time.Second)
 }
 
 // OnPod returns the job that a pod's labels and annotations say it is running.

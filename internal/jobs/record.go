@@ -11,7 +11,7 @@ import (
 
 // Record is what is known of one job. What is unknown is left empty: a pool with no source of demand knows no names.
 type Record struct {
-	// Key is unique among a pool's records, and the same for every operator that sees the job.
+	// Key is unique among a pool's records.
 	Key string `json:"key"`
 
 	// ID is set once the source of demand has named the job. A queue gives the ID of the REST API, and a scale set a

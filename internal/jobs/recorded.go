@@ -32,7 +32,7 @@ type amendable struct {
 	inherited bool
 }
 
-func hashOf(pod, id string) uint64 { return maphash.Comparable(seed, [2]string{pod, id}) }
+func hashOf(pod, id string) uint64 { return maphash.Comparable(seed, [2]string{pod, PlainText(id)}) }
 
 // add remembers a record. One that the source has not settled is kept whole, if there is a source.
 func (s *recordedJobs) add(r Record, hasSource bool, now time.Time) {
@@ -82,11 +82,11 @@ func (s *recordedJobs) isFinal(pod, id string) bool {
 func (s *recordedJobs) ranAnywhere(id string) bool { return s.isFinal("", id) }
 
 // amend looks for the record of a job that the source has named, and returns it if the report changes it.
-func (s *recordedJobs) amend(report *Record) (amended *Record, found bool) {
+func (s *recordedJobs) amend(report *Record, restarts int) (amended *Record, found bool) {
 	records := s.amendable[report.Pod]
 	i := slices.IndexFunc(records, func(a amendable) bool { return a.ID == PlainText(report.ID) })
 	if i < 0 {
-		i = slices.IndexFunc(records, func(a amendable) bool { return a.ID == "" && a.mayBe(report) })
+		i = slices.IndexFunc(records, func(a amendable) bool { return a.ID == "" && a.mayBe(report, restarts) })
 	}
 	if i < 0 {
 		return nil, false

@@ -58,7 +58,7 @@ func (t *Tracker) dueAt(w *watchedRunner, j *openJob, seen *Observed) time.Time 
 func (w *watchedRunner) knowsLostJob(j *openJob, sourceAt time.Time) bool {
 	if j.ID == "" {
 		// A scale set has told an earlier operator of the start, and will say no more until GitHub fails the job.
-		return w.oneJob && j.annotated.Repository != ""
+		return j.annotated.RunID != 0 && (w.oneJob || sourceAt.After(j.loss.seenAt.Add(runner.SourceLag)))
 	}
 	// A long-lived runner may have gone on to another job since the source last looked.
 	return w.oneJob || !j.FinishedAt.IsZero() || sourceAt.After(j.loss.seenAt.Add(runner.SourceLag))

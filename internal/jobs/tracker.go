@@ -80,7 +80,7 @@ func (t *Tracker) Resume(earlier History, now time.Time) {
 	for _, r := range earlier.Records {
 		t.recorded.inherit(r, now)
 		if w := t.runners[r.Pod]; w != nil {
-			w.earlier = &ending{r.Result, r.Cause}
+			w.earlier = append(w.earlier, r)
 		}
 	}
 }
@@ -115,9 +115,8 @@ func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
 // operator records those that still run.
 func (t *Tracker) Close(last demand.Demand, now time.Time) Changes {
 	t.observeDemand(&last, now)
-	return t.conclude(now, func(_ *watchedRunner, j *openJob) time.Time {
-		// The next operator hears from the source how a job ended, but not that it was lost.
-		if j.Result() != Unknown || j.loss != nil || j.ID == "" && !j.stoppedAt.IsZero() {
+	return t.conclude(now, func(w *watchedRunner, j *openJob) time.Time {
+		if j.loss != nil || !j.FinishedAt.IsZero() || !j.stoppedAt.IsZero() && (j.seenWorking || j.ID == "" || !w.goneAt.IsZero()) {
 			return now
 		}
 		return time.Time{}
@@ -166,7 +165,11 @@ func isCopy(job *demand.Job) bool {
 
 // amend reports whether a job has a record already, and adds to that what is new.
 func (t *Tracker) amend(report *Record) bool {
-	amended, found := t.recorded.amend(report)
+	restarts := 0
+	if w := t.runners[report.Pod]; w != nil {
+		restarts = w.restarts
+	}
+	amended, found := t.recorded.amend(report, restarts)
 	if amended != nil {
 		t.changes.Amended = append(t.changes.Amended, *amended)
 	}
@@ -205,15 +208,21 @@ func (t *Tracker) conclude(now time.Time, dueAt func(*watchedRunner, *openJob) t
 func (t *Tracker) finish(w *watchedRunner, j *openJob, now time.Time) {
 	r := w.record(j)
 	switch {
-	case j.ID == "" && w.isEcho(j), j.ID != "" && (t.recorded.isFinal(w.name, j.ID) || t.amend(&r)):
+	case j.ID == "" && w.isEcho(j, &r), j.ID != "" && (t.recorded.isFinal(w.name, j.ID) || t.amend(&r)):
 	case j.ID != "" && r.Result == Unknown && t.movedOn(w, j):
-	case !w.oneJob && !j.seenWorking && j.ID != "" && !r.EndedAt.After(runner.Later(t.horizon, now.Add(-rememberFor))):
-		// It may have been recorded, and forgotten since.
+	case j.ID != "" && t.mayBeForgotten(w, j):
 		t.recorded.markFinal(w.name, j.ID)
 	default:
 		t.recorded.add(r, !w.reportedAt.IsZero() || j.awaitedSource, now)
 		t.changes.Finished = append(t.changes.Finished, r)
 	}
+}
+
+// mayBeForgotten is true for a job that an earlier operator may have recorded, although the history does not hold it.
+// A queue reports such jobs when it first reads their runs.
+func (t *Tracker) mayBeForgotten(w *watchedRunner, j *openJob) bool {
+	return !w.oneJob && !j.seenWorking && w.createdAt.Before(t.since) && j.seenAt.Sub(t.since) < slowSourceTimeout &&
+		!j.FinishedAt.IsZero() && !j.FinishedAt.Truncate(time.Millisecond).After(t.horizon)
 }
 
 // movedOn is true if GitHub has given the job to another runner, as it does when the first never begins it.

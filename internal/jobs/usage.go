@@ -69,6 +69,16 @@ func (r *Record) Totals() Totals {
 	return totals
 }
 
+// Total returns the sum over all days and repositories.
+func (u *Usage) Total() (sum Totals) {
+	for _, day := range u.Days {
+		for _, totals := range day.Repositories {
+			sum = sum.Plus(totals)
+		}
+	}
+	return sum
+}
+
 func (u *Usage) add(r *Record) {
 	u.begin(cmp.Or(r.StartedAt, r.EndedAt))
 	u.addTo(r.EndedAt.UTC().Truncate(Day), r.Repository, r.Totals())
@@ -101,10 +111,27 @@ func (u *Usage) addTo(day time.Time, repository string, totals Totals) {
 		u.Days = slices.Insert(u.Days, i, DayUsage{Day: day, Repositories: map[string]Totals{}})
 	}
 	repositories := u.Days[i].Repositories
-	if _, named := repositories[repository]; !named && repository != "" && len(repositories) >= MaxRepositoriesPerDay {
+	if _, known := repositories[repository]; !known && repository != "" && named(repositories) >= MaxRepositoriesPerDay {
 		repository = Other
 	}
 	repositories[repository] = repositories[repository].Plus(totals)
+}
+
+func named(repositories map[string]Totals) int {
+	count := len(repositories)
+	for _, noName := range []string{"", Other} {
+		if _, found := repositories[noName]; found {
+			count--
+		}
+	}
+	return count
+}
+
+// plausible is false for totals that no jobs can have caused, and whose sums JSON might not hold.
+func (t Totals) plausible() bool {
+	const most = 1e30
+	return min(t.Jobs, t.Failed, t.Lost) >= 0 && min(t.RunnerSeconds, t.CPUCoreSeconds, t.MemoryGiBSeconds) >= 0 &&
+		max(t.RunnerSeconds, t.CPUCoreSeconds, t.MemoryGiBSeconds) < most
 }
 
 func (u *Usage) rows() (rows int) {

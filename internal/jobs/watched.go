@@ -37,8 +37,8 @@ type watchedRunner struct {
 	jobs []*openJob
 	// reportedAt is when the source last showed a job of the runner.
 	reportedAt time.Time
-	// earlier is how the last job ended that an earlier operator recorded for the runner.
-	earlier *ending
+	// earlier are the records that earlier operators made of its jobs, oldest first.
+	earlier []Record
 }
 
 type exit struct {
@@ -46,14 +46,13 @@ type exit struct {
 	at, seenAt time.Time
 }
 
-type ending struct {
-	result Result
-	cause  runner.Cause
-}
-
 func (w *watchedRunner) observePod(pod *runner.Pod, now time.Time) {
 	if pod.Details == nil {
 		return
+	}
+	if w.createdAt.IsZero() && pod.MarkedBusy && len(w.jobs) == 0 {
+		w.restarts, w.hadJob = pod.Restarts, true
+		w.jobs = []*openJob{{seenAt: now, seenWorking: true, inherited: true, annotated: *plausible(&pod.Details.Job, now)}}
 	}
 	w.details, w.oneJob, w.createdAt, w.scheduledAt = *pod.Details, w.oneJob || pod.OneJob, pod.Created, pod.Scheduled
 	if pod.Restarts == 0 {
@@ -77,11 +76,19 @@ func (w *watchedRunner) observeWork(known bool, now time.Time) {
 	} else {
 		w.goneAt, w.working = cmp.Or(w.goneAt, now), false
 	}
-	if w.working && (len(w.jobs) == 0 || w.jobs[len(w.jobs)-1].isOver()) {
-		w.openUnnamed(now)
+	var current *openJob
+	if w.working {
+		for _, j := range w.jobs {
+			if !j.isOver() {
+				current = j
+			}
+		}
+		if current == nil {
+			current = w.openUnnamed(now)
+		}
 	}
-	for i, j := range w.jobs {
-		if w.working && i == len(w.jobs)-1 && !j.isOver() {
+	for _, j := range w.jobs {
+		if j == current {
 			j.seenWorking, j.stoppedAt = true, time.Time{}
 		} else {
 			j.stop(now)
@@ -95,9 +102,6 @@ func (w *watchedRunner) openUnnamed(now time.Time) *openJob {
 		return nil
 	}
 	j := &openJob{seenAt: now}
-	if now.Equal(w.since) || w.onlineAt.IsZero() && w.details.Job.Repository != "" && w.reportedAt.IsZero() {
-		j.inherited, j.annotated = true, *plausible(&w.details.Job, now)
-	}
 	w.jobs, w.hadJob = append(w.jobs, j), true
 	return j
 }
@@ -148,16 +152,16 @@ func (w *watchedRunner) jobWithID(id string) *openJob {
 func (w *watchedRunner) add(job *demand.Job, now time.Time) *openJob {
 	report := recordOf(w.name, job)
 	for _, j := range w.jobs {
-		if unnamed := w.record(j); j.ID == "" && (w.oneJob && w.restarts == 0 || unnamed.mayBe(&report)) {
+		if unnamed := w.record(j); j.ID == "" && unnamed.mayBe(&report, w.restarts) {
 			return j
 		}
 	}
 	added := &openJob{seenAt: now}
 	at := len(w.jobs)
 	for i, j := range slices.Backward(w.jobs) {
-		if j.StartedAt.After(job.StartedAt) {
+		if cmp.Or(j.StartedAt, j.annotated.StartedAt).After(job.StartedAt) {
 			at = i
-		} else if j.loss != nil && j.ID != "" && job.StartedAt.Before(j.loss.at) {
+		} else if j.loss != nil && (j.ID != "" || j.inherited) && job.StartedAt.Before(j.loss.at) {
 			// The runner had gone on to this job when it was lost.
 			added.loss, j.loss = j.loss, nil
 			break
@@ -168,13 +172,15 @@ func (w *watchedRunner) add(job *demand.Job, now time.Time) *openJob {
 }
 
 // isEcho is true for an unnamed job that is most likely one which has a record of its own.
-func (w *watchedRunner) isEcho(j *openJob) bool {
+func (w *watchedRunner) isEcho(j *openJob, r *Record) bool {
 	switch {
-	case w.earlier != nil && w.oneJob && w.restarts == 0:
+	case len(w.earlier) > 0 && r.Key == w.name:
 		return true
-	case j.loss != nil:
-		// The pod of a lost node stays, and each new operator finds its job lost.
-		return j.inherited && w.earlier != nil && *w.earlier == ending{Lost, j.loss.cause} && j.loss.seenAt.Sub(w.since) < abortTimeout
+	case j.inherited && slices.ContainsFunc(w.earlier, r.isAnnotationOf):
+		// The pod was still marked, or stays because its node is lost.
+		return true
+	case j.loss != nil, r.RunID != 0:
+		return false
 	default:
 		// The runner list lags behind the source.
 		return w.reportedAt.After(j.seenAt.Add(-listLag))
@@ -195,7 +201,9 @@ func (w *watchedRunner) record(j *openJob) Record {
 	r := recordOf(w.name, &j.Job)
 	if j.ID == "" {
 		r = recordOf(w.name, &j.annotated)
-		r.Key = w.name + "/" + strconv.FormatInt(j.seenAt.UnixMilli(), 10)
+		if r.Key = w.name; !w.oneJob || w.restarts > 0 {
+			r.Key += "/" + strconv.FormatInt(j.seenAt.UnixMilli(), 10)
+		}
 		if j.seenWorking && !j.inherited {
 			r.StartedAt = j.seenAt
 		}

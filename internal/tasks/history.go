@@ -11,6 +11,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/wait"
+	clientretry "k8s.io/client-go/util/retry"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/jobs"
@@ -30,6 +32,9 @@ const (
 	// readTries is how often the history is read in vain before jobs are recorded without it.
 	readTries = 5
 )
+
+// flushRetry fits in the few seconds that shutdown waits.
+var flushRetry = wait.Backoff{Steps: 4, Duration: 500 * time.Millisecond}
 
 // JobHistory keeps a pool's history of jobs in a ConfigMap. It holds only the changes that are not written yet, so a
 // pool at rest costs no memory.
@@ -129,9 +134,15 @@ func (h *JobHistory) Flush(ctx context.Context, c kube.Client, gar *v1alpha1.Git
 		if batch == nil {
 			continue
 		}
-		if refused, err := writeHistory(ctx, c, gar, batch); err != nil {
+		var refused *problem.Problem
+		err := clientretry.OnError(flushRetry, func(error) bool { return ctx.Err() == nil }, func() (err error) {
+			refused, err = writeHistory(ctx, c, gar, batch)
 			return err
-		} else if refused != nil {
+		})
+		if err != nil {
+			return err
+		}
+		if refused != nil {
 			return refused
 		}
 	}

@@ -38,6 +38,7 @@ var scenarios = []scenario{
 	{"wide-burst", "2,000 jobs over 200 pools, against 200 over 20", true, (*bench).wideBursts},
 	{"big-idle", "200 idle pools", true, (*bench).manyIdlePools},
 	{"fleet", "5,000 busy runners", true, (*bench).fleets},
+	{"history", "10,000 jobs from 1,000 repositories", true, (*bench).manyRepositories},
 }
 
 type options struct {

@@ -83,14 +83,14 @@ type layout struct {
 }
 
 // runTrial gives measure a trial, and fails too if the operator broke a promise meanwhile.
-func (b *bench) runTrial(ctx context.Context, name string, pools layout, measure func(*trial) error) error {
+func (b *bench) runTrial(ctx context.Context, name string, pools layout, measure func(*trial) error, flags ...string) error {
 	env, err := b.newEnv(ctx)
 	if err != nil {
 		return err
 	}
 	defer env.Close()
 	t := &trial{Env: env, name: name + " " + pools.name, profiles: b.profiles}
-	if err := t.startOperator(ctx, pools.kind); err != nil {
+	if err := t.startOperator(ctx, pools.kind, flags...); err != nil {
 		return err
 	}
 	if err := t.addPools(ctx, pools); err != nil {
@@ -106,8 +106,8 @@ func (b *bench) runTrial(ctx context.Context, name string, pools layout, measure
 }
 
 // startOperator holds the lease, as every way of installing has it do.
-func (t *trial) startOperator(ctx context.Context, k kind) (err error) {
-	options := rig.OperatorOptions{LeaderElection: true}
+func (t *trial) startOperator(ctx context.Context, k kind, flags ...string) (err error) {
+	options := rig.OperatorOptions{LeaderElection: true, Flags: flags}
 	if t.profiles == "" {
 		options.Env = map[string]string{"PPROF_ADDR": ""}
 	}

@@ -4,6 +4,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -30,6 +31,11 @@ func TestTheSamplesRunToTheEnd(t *testing.T) {
 		t.Fatalf("%v\n%s", err, &out)
 	}
 	rigtest.AssertMentions(t, out.String(), "Fake:", "scaleSet: {}", "The image changes", "Nothing is left", "jobs succeeded")
+	_, tables, _ := strings.Cut(out.String(), "== The jobs")
+	if !regexp.MustCompile(`deploy +Lost \(Evicted\) +Started .*\n.* deploy +Succeeded`).MatchString(tables) ||
+		strings.Count(tables, " Succeeded ") != 9 || strings.Count(tables, " Unknown ") != 6 {
+		t.Errorf("the demo does not end with its 16 jobs, of which one was lost and rerun:\n%s", tables)
+	}
 }
 
 func TestAUsersPoolGetsAllThatItRefersTo(t *testing.T) {

@@ -60,6 +60,9 @@ func main() {
 type demo struct {
 	*rig.Env
 	out io.Writer
+	// tables holds what "kubectl gar jobs" printed for each pool, and lost counts the jobs that the demo killed.
+	tables []string
+	lost   int
 }
 
 func run(ctx context.Context, chosen options, out io.Writer) error {
@@ -127,11 +130,16 @@ func (d *demo) summarize(ctx context.Context, began time.Time) error {
 		return err
 	}
 	jobs := d.GitHub.JobCounts()
-	if jobs.Succeeded != jobs.Total {
+	if jobs.Succeeded != jobs.Total-d.lost {
 		return errors.Join(fmt.Errorf("only %d of %d jobs succeeded", jobs.Succeeded, jobs.Total), errors.New(d.Describe(ctx)))
 	}
-	d.printf("\nDone in %.0f s: all %d jobs succeeded, on %d pods. No pool passed its maxRunners.",
-		time.Since(began).Seconds(), jobs.Total, len(d.Node.Records()))
+	reruns := ""
+	if d.lost > 0 {
+		reruns = fmt.Sprintf(", %d of them in a rerun", d.lost)
+	}
+	d.printf("\nDone in %.0f s: all %d jobs succeeded%s, on %d pods. No pool passed its maxRunners.",
+		time.Since(began).Seconds(), jobs.Succeeded, reruns, len(d.Node.Records()))
+	d.printf("\n== The jobs, as they were listed before each pool was deleted\n\n%s", strings.TrimSpace(strings.Join(d.tables, "\n")))
 	return nil
 }
 

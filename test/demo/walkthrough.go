@@ -36,8 +36,11 @@ type walkthrough struct {
 type step func(*walkthrough, context.Context) error
 
 var (
-	burstSteps = []step{(*walkthrough).start, (*walkthrough).burst, (*walkthrough).shrink, (*walkthrough).end}
-	allSteps   = []step{(*walkthrough).start, (*walkthrough).grow, (*walkthrough).rollOut, (*walkthrough).runOnNewImage, (*walkthrough).shrink, (*walkthrough).end}
+	burstSteps = []step{(*walkthrough).start, (*walkthrough).burst, (*walkthrough).shrink, (*walkthrough).loseJob, (*walkthrough).listJobs, (*walkthrough).end}
+	allSteps   = []step{
+		(*walkthrough).start, (*walkthrough).grow, (*walkthrough).rollOut, (*walkthrough).runOnNewImage, (*walkthrough).shrink,
+		(*walkthrough).listJobs, (*walkthrough).end,
+	}
 )
 
 // walkThrough applies a pool and takes it through the steps.
@@ -122,7 +125,9 @@ func (w *walkthrough) startJobs(ctx context.Context, n int, caption string) erro
 		effect = fmt.Sprintf("The pool grows to %d.", size)
 	}
 	w.caption(caption+" %s", count(n, "job"), effect)
-	w.GitHub.QueueJobs(n, w.job())
+	for i := range n {
+		w.GitHub.QueueJob(w.job(fmt.Sprintf("test (%d)", i+1)))
+	}
 	return w.watch(ctx, "every job to run", func(v view) bool { return v.running == n && v.settledAt(size) && v.pool.Status.Busy == n })
 }
 
@@ -174,8 +179,10 @@ func (w *walkthrough) end(ctx context.Context) error {
 }
 
 // job returns a job that this pool should serve.
-func (w *walkthrough) job() fakegithub.JobSpec {
-	job := fakegithub.JobSpec{Repository: repositoriesOf(&w.pool.Spec)[0], Group: w.pool.Spec.RunnerGroup, Labels: podspec.Labels(w.pool), Hold: true}
+func (w *walkthrough) job(name string) fakegithub.JobSpec {
+	job := fakegithub.JobSpec{
+		Repository: repositoriesOf(&w.pool.Spec)[0], Workflow: "build", Name: name, Group: w.pool.Spec.RunnerGroup, Labels: podspec.Labels(w.pool), Hold: true,
+	}
 	// A runner that registers itself has the labels that its image gives it.
 	if runners := w.GitHub.Runners(); len(runners) > 0 && !hasDemandSource(&w.pool.Spec) {
 		job.Labels, job.Group = runners[0].Labels, ""

@@ -9,7 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 )
 
-// Pools holds the flags and the argument that doctor and prune share: which pools, and which operator.
+// Pools holds the flags and the argument that several commands share: which pools, and which operator.
 type Pools struct {
 	AllNamespaces bool
 
@@ -19,10 +19,16 @@ type Pools struct {
 
 // AddPools adds those flags, and the optional argument POOL.
 func AddPools(command *cobra.Command, kubeFlags *genericclioptions.ConfigFlags) *Pools {
-	f := &Pools{kubeFlags: kubeFlags}
+	f := AddPoolSelection(command, kubeFlags)
 	command.Flags().StringVar(&f.operator, "operator", "", "The operator's Deployment, as NAMESPACE/NAME (default: look for it)")
-	command.Flags().BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "Take the pools of every namespace")
 	AddSettings(command, cluster.APIURL, cluster.Hosts, cluster.AppAccess)
+	return f
+}
+
+// AddPoolSelection adds only --all-namespaces and POOL, for a command that does not look for the operator.
+func AddPoolSelection(command *cobra.Command, kubeFlags *genericclioptions.ConfigFlags) *Pools {
+	f := &Pools{kubeFlags: kubeFlags}
+	command.Flags().BoolVarP(&f.AllNamespaces, "all-namespaces", "A", false, "Take the pools of every namespace")
 	command.ValidArgsFunction = completePool(kubeFlags)
 	command.Args = func(command *cobra.Command, args []string) error {
 		switch {

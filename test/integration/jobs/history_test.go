@@ -34,8 +34,8 @@ func TestABurstCostsFewWritesAndRestCostsNone(t *testing.T) {
 	// The last batch is written when the operator stops.
 	e.restart()
 	history, writes := e.stored("ci", burst), e.historyWrites()
-	if len(history.Records) != burst || counted(history) != burst || writes > burst/10 {
-		t.Errorf("%d records and %d counted jobs in %d writes, want %d in at most %d", len(history.Records), counted(history), writes, burst, burst/10)
+	if len(history.Records) != burst || history.Usage.Total().Jobs != burst || writes > burst/10 {
+		t.Errorf("%d records and %d counted jobs in %d writes, want %d in at most %d", len(history.Records), history.Usage.Total().Jobs, writes, burst, burst/10)
 	}
 	e.HoldsUntil("nothing is written at rest", func() bool { return e.historyWrites() == writes },
 		e.Reconciled("ci"), e.APIRequests(rig.Match{Verb: "get", Resource: "secrets", Name: rig.TokenSecret}, 1))
@@ -48,8 +48,8 @@ func TestAWriteWhoseAnswerIsLostCountsItsJobsOnce(t *testing.T) {
 	e.run("ci", "build")
 	e.WaitFor("the write", func() bool { return lost.Hits() == 1 })
 	e.Must(e.Operator.Stop())
-	if history := e.stored("ci", 1); counted(history) != 1 {
-		t.Errorf("the totals count %d jobs, want 1", counted(history))
+	if history := e.stored("ci", 1); history.Usage.Total().Jobs != 1 {
+		t.Errorf("the totals count %d jobs, want 1", history.Usage.Total().Jobs)
 	}
 }
 

@@ -85,18 +85,9 @@ func (e env) stored(pool string, n int) (history jobs.History) {
 	e.WaitFor(fmt.Sprintf("%d jobs of %s to be stored", n, pool), func() bool {
 		var err error
 		history, err = kube.ReadHistory(e.T.Context(), e.Client, e.Pool(pool))
-		return err == nil && counted(history) >= n
+		return err == nil && history.Usage.Total().Jobs >= n
 	})
 	return history
-}
-
-func counted(history jobs.History) (n int) {
-	for _, day := range history.Usage.Days {
-		for _, totals := range day.Repositories {
-			n += totals.Jobs
-		}
-	}
-	return n
 }
 
 func (e env) restart() {

@@ -129,8 +129,8 @@ func TestEachJobOfALongLivedRunnerIsRecordedOnceAcrossARestart(t *testing.T) {
 	history := e.stored("ci", 4)
 	e.Must(e.Operator.Stop())
 	e.assertJobs("the log", e.logged("ci", 4), want...)
-	if e.assertJobs("the history", history.Records, want...); counted(history) != 4 {
-		t.Errorf("the totals count %d jobs, want 4", counted(history))
+	if e.assertJobs("the history", history.Records, want...); history.Usage.Total().Jobs != 4 {
+		t.Errorf("the totals count %d jobs, want 4", history.Usage.Total().Jobs)
 	}
 }
 

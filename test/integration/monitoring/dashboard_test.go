@@ -32,12 +32,12 @@ var (
 
 func TestEveryQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	path := program(t, "prometheus")
-	e := rigtest.Start(t, rigtest.Options{Operator: rig.OperatorOptions{LeaderElection: true}})
+	e := rigtest.Start(t, rigtest.Options{Operator: rig.OperatorOptions{LeaderElection: true, Flags: []string{"--metrics-job-labels=repository"}}})
 	s := startPrometheus(e, path)
 	runAWorkingDay(e, s)
 
 	board := decodeFile[dashboard](t, dashboardFile)
-	variables := []string{"$__rate_interval", "5m"}
+	variables := []string{"$__rate_interval", "5m", "$__range", "1h"}
 	for _, variable := range board.Templating.List {
 		if variable.Type != "query" {
 			continue
@@ -95,7 +95,7 @@ func runAWorkingDay(e *rigtest.Env, s server) {
 	e.Must(e.Node.OOMKill(e.T.Context(), podOf(e, jobs[0])))
 	podOf(e, jobs[1])
 	e.GitHub.ReleaseJob(jobs[1])
-	for _, counter := range []string{"job_duration_seconds_count", "lost_jobs_total", "failed_starts_total"} {
+	for _, counter := range []string{"job_duration_seconds_count", "lost_jobs_total", "failed_starts_total", `jobs_finished_total{repository!=""}`} {
 		s.waitFor(prefix + counter + " > 0")
 	}
 }
