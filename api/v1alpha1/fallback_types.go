@@ -56,3 +56,9 @@ const (
 	// PlacementFallback is that of spec.fallback.
 	PlacementFallback Placement = "Fallback"
 )
+
+// Reasons of Degraded.
+const (
+	ReasonYielding      Reason = "Yielding"
+	ReasonUsingFallback Reason = "UsingFallback"
+)

@@ -46,6 +46,8 @@ type canaryState struct {
 	callsFailSince time.Time
 	// turnAt is when a canary may next take a place that the pool has a use for.
 	turnAt time.Time
+	// needsFallback is set once a canary has found no node for fallback.after.
+	needsFallback bool
 }
 
 func (s *State) isCanary(m *member) bool {

@@ -13,6 +13,8 @@ type counts struct {
 	states       map[runner.State]int
 	// withJob counts the pods with a job, terminating ones too.
 	withJob int
+	// fallbackPods have a fallback placement. slowStarts have had a node for yieldAfter, and are not online.
+	fallbackPods, slowStarts int
 
 	upToDate, outdated int
 	// outdatedIdle counts the outdated pods that are idle.
@@ -50,7 +52,7 @@ func (d *decision) count() {
 		}
 	}
 	d.countJobs()
-	d.desired = Target(d.size, d.states[runner.Busy], d.assigned)
+	d.desired = max(Target(d.size, d.states[runner.Busy], d.assigned), d.probeTarget())
 }
 
 func (d *decision) countPod(m *member) {
@@ -63,12 +65,18 @@ func (d *decision) countPod(m *member) {
 	if awaitsRegister(m) && m.InFlight != runner.Register && !d.isCanary(m) {
 		d.gated++
 	}
+	if m.hasFallback() {
+		d.fallbackPods++
+	}
+	if d.isSlowStart(m) {
+		d.slowStarts++
+	}
 	isUsable := d.isUsable(m)
 	if isUsable {
 		d.usable++
 	}
 	switch {
-	case state == runner.Leaving || state == runner.Finished:
+	case state == runner.Leaving || state == runner.Finished || m == d.placement.probe:
 	case d.isCanary(m):
 		d.canaries++
 	case d.isOutdated(m):
@@ -92,7 +100,7 @@ func (d *decision) isUsable(m *member) bool {
 	case runner.Idle, runner.Busy:
 		return true
 	case runner.Starting:
-		return !d.isCanary(m) && !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At)
+		return !d.isCanary(m) && !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At) && !d.isMisplaced(m)
 	case runner.Unknown:
 		return d.Listing.At.Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
 	default:

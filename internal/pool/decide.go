@@ -30,6 +30,7 @@ type Plan struct {
 	Runners []Explanation
 
 	timers timers
+	yield  yieldState
 }
 
 // maxInFlight bounds a pool's actions in flight, other than starts.
@@ -49,6 +50,9 @@ type decision struct {
 	selected map[*member]runner.Selection
 	// planned holds the action that this plan has for each runner, if any.
 	planned map[*member]runner.ActionType
+	// extraPod is what fallBack asks of scaleUp. moving is set while an idle runner is to leave its fallback placement.
+	extraPod extraPod
+	moving   bool
 }
 
 // Decide returns the plan for a snapshot. It changes nothing.
@@ -67,6 +71,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 	case d.Frozen == nil:
 		d.replaceStuck()
 		d.rollOut(startFault != nil || startLimit != nil)
+		d.fallBack()
 		d.scaleDown()
 		d.runCanary()
 		d.scaleUp()
@@ -77,6 +82,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 	d.scheduleLists()
 	d.summarize(startFault, startLimit)
 	d.offerCapacity(startLimit != nil)
+	d.yieldCapacity()
 	return d.plan
 }
 

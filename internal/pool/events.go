@@ -83,6 +83,9 @@ func (s *State) apply(m *member, event runner.Event, now time.Time) {
 func (s *State) onCameOnline(m *member, now time.Time) {
 	s.onStartWorked(m)
 	s.timers.lacking = time.Time{}
+	if !m.scheduling.foundRunning {
+		s.yield.starts.onSuccess(now)
+	}
 	// Only a start that this operator saw whole is worth timing.
 	if m.Run.Number == 0 && m.FirstSeen.Before(m.Pod.Created.Add(seenAtCreation)) {
 		s.record(m, Event{Type: CameOnline, Took: now.Sub(m.FirstSeen), Timed: true})
@@ -104,7 +107,7 @@ func (s *State) onStartFailed(m *member, why *problem.Problem, now time.Time) {
 	}
 	if m.Pod.Hash == s.spec.hash {
 		s.spec.quote.onFailure(why, !s.starts.Failing())
-		s.starts.Fail(runner.StartBackoff, runner.Failure{Key: s.names.Prefix(), Problem: why, Began: m.FirstSeen, Ended: now})
+		s.starts.Fail(s.startBackoff(), runner.Failure{Key: s.names.Prefix(), Problem: why, Began: m.FirstSeen, Ended: now})
 		s.spec.batchSize = firstBatchSize
 		s.record(m, Event{Type: StartFailed, Problem: why})
 	}

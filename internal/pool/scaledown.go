@@ -28,7 +28,8 @@ func (d *decision) selectRunner(m *member, why runner.Selection) bool {
 func (d *decision) scaleDown() {
 	// The source's own count is used here: a correction that errs must not cost a runner.
 	keep := Target(d.size, d.states[runner.Busy], max(d.assigned, d.Demand.Queued+d.Demand.Running))
-	if d.onTrial() && keep > 0 && keep < d.size.Max {
+	keep = max(keep, d.probeTarget())
+	if (d.onTrial() || d.moving && d.usable > d.ready()) && keep > 0 && keep < d.size.Max {
 		keep++
 	}
 	keep = min(keep+d.surge(), d.size.Max)
@@ -71,7 +72,7 @@ func (d *decision) scaleDown() {
 }
 
 // removalOrder lists the runners that scaling down may take: outdated ones, then those not yet started, then the idle
-// by deletionOrder, and last the busy.
+// by deletionOrder, and last the busy. Of each kind, those on the fallback go first.
 func (d *decision) removalOrder() []*member {
 	var order []*member
 	for _, m := range d.runners {
@@ -98,7 +99,7 @@ func (d *decision) removalOrder() []*member {
 		if d.Settings.NewestFirst {
 			age = -age
 		}
-		return cmp.Or(rank(a)-rank(b), age)
+		return cmp.Or(rank(a)-rank(b), cmp.Compare(b.Pod.Fallback, a.Pod.Fallback), age)
 	})
 	return order
 }

@@ -18,13 +18,13 @@ const ruleScaleUp = "scale-up"
 
 // scaleUp creates the pods that the pool lacks, and gives gated ones their JIT config.
 func (d *decision) scaleUp() {
-	if d.Unprepared || d.Demand.Standby || !d.inputs.CanCall || d.Listing.At.IsZero() {
+	if !d.canStart() {
 		return
 	}
 	d.registerGated()
 
-	lacking := d.desired + d.surge() - d.usable
-	if lacking <= 0 && d.needsTrial() {
+	lacking := d.lacking()
+	if lacking <= 0 && d.extraPod != noExtraPod {
 		lacking = 1
 	}
 	if lacking <= 0 {
@@ -42,6 +42,19 @@ func (d *decision) scaleUp() {
 	for range min(allowed, d.size.Max-d.pods-d.newCanaries) {
 		d.create(ruleScaleUp, d.Hash)
 	}
+}
+
+func (d *decision) canStart() bool {
+	return !d.Unprepared && !d.Demand.Standby && d.inputs.CanCall && !d.Listing.At.IsZero()
+}
+
+// lacking is how many more runners the pool needs. It is negative for a surplus.
+func (d *decision) lacking() int {
+	lacking := d.desired + d.surge() - d.usable
+	if d.needsTrial() {
+		return max(lacking, 1)
+	}
+	return lacking
 }
 
 // createsAllowed is how many pods may be created now. While starts fail, that is one at a time, with backoff.

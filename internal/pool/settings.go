@@ -43,6 +43,8 @@ type Settings struct {
 	ScaleDownDelay time.Duration
 	DrainTimeout   time.Duration
 	StartTimeout   time.Duration
+	// FallbackAfter is zero for a pool with no fallback, and YieldAfter for one that does not yield.
+	FallbackAfter, YieldAfter time.Duration
 }
 
 // ParseSettings reads a stored pool. An older CRD checks little, so the error names every error that would make

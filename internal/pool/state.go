@@ -26,6 +26,10 @@ type Observed struct {
 	Candidate Candidate
 	// HintedVersion is the runner version that the status has kept for that spec, from before a restart.
 	HintedVersion string
+	// FallbackHash is that of the current fallback placement, if there is one.
+	FallbackHash string
+	// WasYielding is set if the status says that the pool yields. It counts only after a restart.
+	WasYielding bool
 	// Epoch changes when the spec or the credentials do, which ends every backoff.
 	Epoch string
 	// DeletedAt is set once the pool is being deleted.
@@ -76,6 +80,9 @@ type State struct {
 
 	lists  listState
 	timers timers
+
+	placement placementState
+	yield     yieldState
 	// queued is the source's latest count of waiting jobs.
 	queued int
 	// changedAt is when the pool last changed in a way that makes more change likely.
@@ -90,6 +97,9 @@ type member struct {
 	// cachedIn is the last observation in which the informer had the pod.
 	cachedIn uint64
 	listedAt time.Time
+
+	scheduling    scheduling
+	jobPodHadNode bool
 	// failedCanary is set for a canary whose try has been counted as failed.
 	failedCanary bool
 }
@@ -153,6 +163,8 @@ func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	for i := range seen.DeletedPods {
 		s.apply(s.memberFor(seen.DeletedPods[i].Name, now), runner.PodDeleted{Pod: &seen.DeletedPods[i]}, now)
 	}
+	s.observeScheduling(&seen, now)
+	s.observeYield(&seen, now)
 	newList := seen.Listing.At.After(s.lists.at)
 	if newList {
 		s.addOrphans(seen.Listing, now)
@@ -271,7 +283,7 @@ func (s *State) expireStartBackoff(now time.Time) {
 // Begin records that a plan is being carried out, and returns its actions with every new runner named. Each must be
 // followed by Finish.
 func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
-	s.timers = plan.timers
+	s.timers, s.yield = plan.timers, plan.yield
 	for i := range plan.Actions {
 		a := &plan.Actions[i]
 		for a.Runner == "" {

@@ -31,6 +31,9 @@ type Summary struct {
 	Version string
 	// SlowPod is set while a pod has had a node for a few seconds and has not started.
 	SlowPod bool
+
+	Fallback FallbackSummary
+	Yield    YieldSummary
 	// ProvenHash is the hash of the spec that the pool serves jobs from, once a runner of it has been seen online.
 	ProvenHash string
 	Canary     CanarySummary
@@ -38,7 +41,8 @@ type Summary struct {
 
 func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	sum := &d.plan.Summary
-	sum.Desired, sum.Current, sum.UpToDate = d.desired, d.pods, d.upToDate
+	sum.Desired, sum.Current, sum.UpToDate = d.desired, d.pods, d.upToDate+d.placement.probes()
+	sum.Fallback = d.summarizeFallback()
 	sum.Ready, sum.Busy, sum.Queued, sum.Assigned = d.ready(), d.withJob, d.waiting, d.assigned
 	sum.States, sum.Size, sum.Progress = d.states, d.size, d.progress()
 	if d.spec.seenOnline {
@@ -80,7 +84,7 @@ func (d *decision) progress() *problem.Problem {
 			"Runners of an earlier spec are being replaced. Busy ones finish first.%s", d.lingeringRunners())
 	case d.ready() < d.desired:
 		return problem.New(v1alpha1.ReasonStarting, "Runners are starting.")
-	case d.pods > d.desired:
+	case d.pods-d.placement.probes() > d.desired:
 		return problem.New(v1alpha1.ReasonScalingDown,
 			"The pool has more pods than it needs. They go once idle, after scaleDownDelay and minTtl.%s", d.lingeringRunners())
 	default:

@@ -37,7 +37,8 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	}
 	noRoomSince := since(d.timers.noRoom, true, d.now)
 	for _, m := range d.runners {
-		if m.PodState != runner.Present || d.isCanary(m) {
+		// No job waits for a probe, unless it cannot be removed.
+		if m.PodState != runner.Present || d.isCanary(m) || m == d.placement.probe && !m.Pod.Nominated {
 			continue
 		}
 		fault = cmp.Or(fault, d.runnerFault(m))
@@ -53,6 +54,7 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 			noRoom = cmp.Or(noRoom, why)
 		}
 	}
+	noRoom = cmp.Or(noRoom, d.placement.fallbackRefusal)
 	fault, limit = cmp.Or(refused, d.spec.quote.steady(cmp.Or(fault, d.starts.Problem))), cmp.Or(noRoom, limit)
 
 	if noRoom != nil && d.ready() == 0 {

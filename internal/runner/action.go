@@ -50,6 +50,8 @@ const (
 	PodTerminating Reason = "terminating"
 	NoPod          Reason = "no pod"
 	DrainTimedOut  Reason = "drainTimeout"
+	NoNode         Reason = "no node"
+	Moved          Reason = "placement"
 	VolumeUnusable Reason = "cache volume unusable"
 	VolumeRetired  Reason = "cache volume retired"
 )
@@ -104,7 +106,7 @@ func (r *Runner) Action(step Step, now time.Time) Action {
 		a.Variant = r.Variant
 	case Delete:
 		// Since we saw it, a gated pod may have got its config, and a Token pod may have started and registered.
-		a.IfUnchanged = r.Pod.Phase == Gated || r.Pod.Kind != JIT && r.CanRun() && a.Reason != DrainTimedOut
+		a.IfUnchanged = a.Reason == NoNode || r.Pod.Phase == Gated || r.Pod.Kind != JIT && r.CanRun() && a.Reason != DrainTimedOut
 	case Uncordon:
 		a.Labels = r.Run.Registration.Labels.Custom()
 	case Mark:

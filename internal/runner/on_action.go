@@ -10,6 +10,8 @@ func (r *Runner) onActionBegan(a *Action, now time.Time) {
 		r.Expectation.Creates++
 	case a.Type == Register:
 		r.setRegistration(Unconfirmed, now)
+	case a.Reason == NoNode:
+		// This removal has one step, and must not be carried on if the pod gets a node first.
 	case (a.Type == Deregister || a.Type == Delete) && r.PodState == Present && r.CanRun():
 		r.Removal = a.Reason
 	}

@@ -17,6 +17,8 @@ type Pod struct {
 	Revision uint64
 	// Hash is that of the spec which the pod was made from. It is empty on GARO's pods.
 	Hash string
+	// Fallback is the hash of the fallback placement, if the pod has that.
+	Fallback string
 
 	Kind Kind
 	Hook Hook
@@ -49,6 +51,8 @@ type Pod struct {
 	RunningContainers string
 	// NodeSilent is set when the pod's kubelet has stopped reporting.
 	NodeSilent bool
+	// Nominated is set while the scheduler is making room for the pod on some node.
+	Nominated bool
 	// Cache is what the pod shows of its cache volume.
 	Cache volumes.Mount
 

@@ -72,6 +72,10 @@ func offlineTimeout(r *Runner, in *Inputs) (Step, bool) {
 func (r *Runner) remove(why Reason, in *Inputs) (Step, bool) {
 	step := Step{Action: Deregister, Reason: why}
 	switch {
+	case why == NoNode:
+		// A pod with no node has no job, and the API server deletes it only if it still has none. Deregistering first
+		// would void the config of a pod whose node arrives in between.
+		step.Action, step.Grace = Delete, ShortGrace
 	case !r.Pod.heldByGate():
 	case r.Expectation.FromAPIServer:
 		step.Action, step.Grace = Delete, ShortGrace

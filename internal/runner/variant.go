@@ -4,4 +4,6 @@ package runner
 type Variant struct {
 	// Hash is that of the spec which the pod is made from.
 	Hash string
+	// Fallback gives the pod the placement of spec.fallback.
+	Fallback bool
 }
