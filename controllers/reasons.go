@@ -53,6 +53,8 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonPodRefused, effect: fault},
 	{reason: v1alpha1.ReasonQuotaExceeded, effect: fault},
 	{reason: v1alpha1.ReasonImagePullFailed, effect: fault},
+	{reason: v1alpha1.ReasonLibraryMissing, effect: fault},
+	{reason: v1alpha1.ReasonFolderNotWritable, effect: fault},
 	{reason: v1alpha1.ReasonRunnerVersionRefused, effect: fault},
 	{reason: v1alpha1.ReasonWriteFailed, effect: fault},
 	{reason: v1alpha1.ReasonRunnerNameMismatch, effect: fault},

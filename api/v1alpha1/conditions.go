@@ -47,6 +47,8 @@ const (
 	ReasonUnschedulable        Reason = "Unschedulable"
 	ReasonImagePullFailed      Reason = "ImagePullFailed"
 	ReasonConfigMissing        Reason = "ConfigMissing"
+	ReasonLibraryMissing       Reason = "LibraryMissing"
+	ReasonFolderNotWritable    Reason = "FolderNotWritable"
 	ReasonStartsFailing        Reason = "StartsFailing"
 	ReasonRunnerNameMismatch   Reason = "RunnerNameMismatch"
 	ReasonRunnerVersionRefused Reason = "RunnerVersionRefused"

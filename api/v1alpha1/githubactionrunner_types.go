@@ -113,6 +113,12 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	Launch Launch `json:"launch,omitempty"`
 
+	// RunnerFrom is an image of GitHub's runner, such as ghcr.io/actions/actions-runner:latest. Each pod copies the runner from it to /opt/actions-runner, so the template's image needs only bash, glibc, OpenSSL and the tools of its jobs.
+	// +kubebuilder:validation:MaxLength=512
+	// +kubebuilder:validation:XValidation:rule="!self.matches('[[:space:]]|://')",message="runnerFrom is an image's name, such as ghcr.io/actions/actions-runner:latest, with no space and no https://"
+	// +optional
+	RunnerFrom string `json:"runnerFrom,omitempty"`
+
 	// Labels are what a workflow's runs-on asks for. The default is the pool's name. Outside a scale set, runners also get self-hosted, the OS, and the architecture where the template pins it.
 	// +kubebuilder:validation:MaxItems=97
 	// +kubebuilder:validation:items:MaxLength=255

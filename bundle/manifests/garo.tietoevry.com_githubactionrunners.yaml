@@ -4758,6 +4758,17 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              runnerFrom:
+                description: RunnerFrom is an image of GitHub's runner, such as ghcr.io/actions/actions-runner:latest.
+                  Each pod copies the runner from it to /opt/actions-runner, so the
+                  template's image needs only bash, glibc, OpenSSL and the tools of
+                  its jobs.
+                maxLength: 512
+                type: string
+                x-kubernetes-validations:
+                - message: runnerFrom is an image's name, such as ghcr.io/actions/actions-runner:latest,
+                    with no space and no https://
+                  rule: '!self.matches(''[[:space:]]|://'')'
               runnerGroup:
                 description: RunnerGroup is the name of the runner group to join.
                   The default is GitHub's default group.

@@ -161,6 +161,12 @@ spec:
         path: kubernetesJobs
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:advanced
+      - description: An image of GitHub's runner. Each pod copies the runner from
+          it, so the template's image needs only the tools.
+        displayName: Runner from
+        path: runnerFrom
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: How the runner container starts when the template gives no command.
         displayName: Launch
         path: launch

@@ -4,6 +4,7 @@ resources:
   - autoscaled.yaml
   - long-lived.yaml
   - derived-image.yaml
+  - any-image.yaml
   - docker.yaml
   - docker-mirror.yaml
   - container-jobs.yaml

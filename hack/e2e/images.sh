@@ -46,7 +46,7 @@ build_fakes() {
 	local name
 	go -C "$root" build -ldflags '-s -w' -o "$work/context/" ./test/support/fakegithub/cmd/fakegithub ./test/support/fakerunner/cmd/fakerunner
 	ln "$debian_archive" "$work/context/debian.tar" 2>/dev/null || cp "$debian_archive" "$work/context/debian.tar"
-	for name in dind runner github garo garo-runner shell-less-runner; do
+	for name in dind runner github garo garo-runner shell-less-runner plain runner-source; do
 		build_test_images $name
 		ship $name:test
 	done

@@ -122,7 +122,7 @@ func readPhase(read *runner.Pod, pod *corev1.Pod, status *corev1.ContainerStatus
 	exit := lastExit(status)
 	read.Restarts, read.Cause = int(status.RestartCount), causeOfExit(pod, exit)
 	if exit != nil {
-		read.ExitCode = int(exit.ExitCode)
+		read.ExitCode, read.Output, read.Unfit = int(exit.ExitCode), outputOf(pod, exit), whyImageUnfit(pod, exit)
 	}
 	willRestart := pod.DeletionTimestamp == nil && (pod.Spec.RestartPolicy == corev1.RestartPolicyAlways ||
 		pod.Spec.RestartPolicy == corev1.RestartPolicyOnFailure && read.ExitCode != 0)

@@ -70,7 +70,7 @@ func whyBlocked(pod *corev1.Pod) *problem.Problem {
 		switch c.State.Waiting.Reason {
 		case "ErrImagePull", "ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull":
 			return problem.New(v1alpha1.ReasonImagePullFailed, "Image %q of container %q cannot be pulled (%s).", c.Image, c.Name, message).
-				WithFix("Correct the image or imagePullSecrets in spec.podTemplateSpec.")
+				WithFix("Correct %s or imagePullSecrets in spec.podTemplateSpec.", imageField(c.Name))
 		case "CreateContainerConfigError":
 			if strings.Contains(message, "failed to sync") {
 				// A busy kubelet has not read the Secret or ConfigMap yet.
@@ -89,11 +89,22 @@ func whyBlocked(pod *corev1.Pod) *problem.Problem {
 	return failedInit(pod)
 }
 
+func imageField(container string) string {
+	if container == podspec.CopyContainer {
+		return "spec.runnerFrom,"
+	}
+	return "the image"
+}
+
 func failedInit(pod *corev1.Pod) *problem.Problem {
 	for _, c := range pod.Status.InitContainerStatuses {
 		if exit := lastExit(&c); exit != nil && exit.ExitCode != 0 && c.State.Running == nil {
+			fix := "Read its log, and correct it in spec.podTemplateSpec."
+			if c.Name == podspec.CopyContainer {
+				fix = "Check that spec.runnerFrom is an image of GitHub's runner, and that the pod has room for the copy."
+			}
 			return problem.New(v1alpha1.ReasonStartsFailing, "Container %q exits with code %d before the runner starts.", c.Name, exit.ExitCode).
-				WithFix("Read its log, and correct it in spec.podTemplateSpec.")
+				WithQuote(outputOf(pod, exit)).WithFix("%s", fix)
 		}
 	}
 	return nil
@@ -114,7 +125,7 @@ func deadSidecar(pod *corev1.Pod) *problem.Problem {
 		if exit := c.State.Terminated; exit != nil && exit.ExitCode != 0 {
 			return problem.New(v1alpha1.ReasonStartsFailing,
 				"Container %q exits with code %d beside an idle runner, so the pod is replaced.", c.Name, exit.ExitCode).
-				WithFix("Read its log. To have it restarted, make it an init container with restartPolicy: Always.")
+				WithQuote(outputOf(pod, exit)).WithFix("Read its log. To have it restarted, make it an init container with restartPolicy: Always.")
 		}
 	}
 	return nil

@@ -123,6 +123,7 @@ func (m *Metrics) Set(key types.NamespacedName, state PoolState) {
 var startFailures = []v1alpha1.Reason{
 	v1alpha1.ReasonImagePullFailed, v1alpha1.ReasonConfigMissing, v1alpha1.ReasonStartsFailing,
 	v1alpha1.ReasonRunnerNameMismatch, v1alpha1.ReasonRunnerVersionRefused,
+	v1alpha1.ReasonLibraryMissing, v1alpha1.ReasonFolderNotWritable,
 }
 
 func (m *Metrics) beginRunnerSeries(key types.NamespacedName) {

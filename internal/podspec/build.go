@@ -155,7 +155,7 @@ func (b *builder) restrict() {
 	}
 }
 
-// finish orders the init containers: the setup first, and Docker last unless the template gives it a place.
+// finish orders the init containers: the copy and the setup first, and Docker last unless the template gives it a place.
 func (b *builder) finish() {
 	b.env.apply()
 	if b.daemon != nil {
@@ -166,10 +166,8 @@ func (b *builder) finish() {
 			b.spec.InitContainers = append(b.spec.InitContainers, *b.daemon)
 		}
 	}
-	if len(b.setup.steps) > 0 {
-		first := b.setupContainer()
-		b.spec.InitContainers = slices.Insert(slices.DeleteFunc(b.spec.InitContainers, named(setupName)), 0, first)
-	}
+	b.addSetupContainer()
+	b.addCopyContainer()
 }
 
 func metadata(gar *v1alpha1.GithubActionRunner, podName, runnerContainer string) metav1.ObjectMeta {

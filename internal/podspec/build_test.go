@@ -65,7 +65,7 @@ func TestWhoGetsACommand(t *testing.T) {
 	}
 	t.Run("the operator's own default image", func(t *testing.T) {
 		pod := must(Build(poolOf(t, ""), Inputs{RunnerImage: customImage}, podName))
-		if runner := pod.Spec.Containers[0]; runner.Image != customImage || !slices.Contains(runner.Command, registerScript+runScript) {
+		if runner := pod.Spec.Containers[0]; runner.Image != customImage || !slices.Contains(runner.Command, keepErrorsScript+registerScript+runScript) {
 			t.Errorf("image = %s, command = %q", runner.Image, runner.Command)
 		}
 	})

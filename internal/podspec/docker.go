@@ -37,9 +37,11 @@ func (b *builder) addDocker() {
 	if home := mountAt(b.runner, summerwindHome); home != nil {
 		share(b.daemon, summerwindHome, *home)
 	}
-	externals := path.Join(b.home, "externals")
-	share(&b.setup.defaults, "/setup/externals", b.mount(b.daemon, externals, emptyDir("docker-externals")))
-	b.setup.add(externalsScript, corev1.EnvVar{Name: "EXTERNALS", Value: externals})
+	if !b.copiesRunner() {
+		externals := path.Join(b.home, "externals")
+		share(&b.setup.defaults, "/setup/externals", b.mount(b.daemon, externals, emptyDir("docker-externals")))
+		b.setup.add(externalsScript, corev1.EnvVar{Name: "EXTERNALS", Value: externals})
+	}
 
 	b.env.set("DOCKER_HOST", text(dockerHost))
 	// Images differ in their group "docker", so every user joins the socket's.

@@ -26,6 +26,7 @@ type shape struct {
 	Ephemeral      bool                      `json:"ephemeral"`
 	JIT            bool                      `json:"jit"`
 	Launch         v1alpha1.Launch           `json:"launch"`
+	RunnerFrom     string                    `json:"runnerFrom"`
 	ScaleSet       string                    `json:"scaleSet"`
 	Labels         []string                  `json:"labels"`
 	RunnerGroup    string                    `json:"runnerGroup"`
@@ -63,6 +64,7 @@ func Hash(gar *v1alpha1.GithubActionRunner) string {
 		Ephemeral: spec.Ephemeral, JIT: spec.UsesJIT(), ScaleSet: gar.ScaleSetName(), RunnerGroup: spec.RunnerGroup,
 		Docker: spec.Docker, KubernetesJobs: spec.KubernetesJobs, Proxy: spec.Proxy, CABundleRef: spec.CABundleRef,
 		PodLabels: template.Metadata.Labels, PodAnnotations: template.Metadata.Annotations, Pod: template.Spec,
+		RunnerFrom: spec.RunnerFrom,
 	}
 	if choosesLaunch(gar) {
 		input.Launch = spec.Launch

@@ -23,9 +23,32 @@ const (
 // with or without a job. Only a container that has our command reports it: others exit 0, as run.sh does.
 const ExitListenerCrashed = 70
 
+var keepErrorsScript = script("keep-errors")
+
 // launch gives the runner its image and, where the image cannot start itself, a command.
 func (b *builder) launch() {
 	b.runner.Image = cmp.Or(b.runner.Image, b.in.RunnerImage)
+	if b.copiesRunner() {
+		b.launchCopy()
+	} else {
+		b.launchInstalled()
+	}
+	if b.daemon != nil {
+		keepOutput(b.daemon)
+	}
+	if !b.garo {
+		keepOutput(b.runner)
+		b.env.set("ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE", text("1"))
+	}
+}
+
+// keepOutput has the kubelet put the end of a failed container's log in the pod's status, where the operator reads it.
+func keepOutput(c *corev1.Container) {
+	c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
+}
+
+// launchInstalled starts the runner that the image has.
+func (b *builder) launchInstalled() {
 	mode := b.gar.Spec.Launch
 	bare := mode == v1alpha1.LaunchOfficial || isOfficial(b.runner.Image) || b.runner.Image == b.in.RunnerImage && !choosesLaunch(b.gar)
 	// The scope variables tell the image only where it could register with them, or where we must guess its command.
@@ -49,14 +72,13 @@ func (b *builder) launch() {
 		// People build on summerwind's image under their own names, so every unknown image gets its mount.
 		b.mount(b.runner, summerwindHome, emptyDir("runner-home"))
 	}
-	b.env.set("ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE", text("1"))
 	if b.launched && b.home == myoungHome {
 		b.env.set("RUNNER_ALLOW_RUNASROOT", text("1"))
 	}
 }
 
 func (b *builder) runScript(script string) {
-	b.runner.Command = []string{"/bin/bash", "-c", script, path.Join(b.home, "run.sh")}
+	b.runner.Command = []string{"/bin/bash", "-c", keepErrorsScript + script, path.Join(b.home, "run.sh")}
 	b.launched = true
 	b.env.set("RUNNER_MANUALLY_TRAP_SIG", text("1"))
 }
@@ -68,6 +90,11 @@ func choosesLaunch(gar *v1alpha1.GithubActionRunner) bool {
 
 // validateLaunch refuses a runner that would exit as soon as it starts.
 func validateLaunch(gar *v1alpha1.GithubActionRunner, in Inputs) error {
+	if gar.Spec.RunnerFrom != "" && gar.Spec.Launch == v1alpha1.LaunchEntrypoint {
+		return problem.New(v1alpha1.ReasonInvalidSpec,
+			"spec.launch is Entrypoint, which would not start the runner of spec.runnerFrom, so no pod is made.").
+			WithFix("Remove spec.launch. To prepare something first, give a command that ends by starting %s/run.sh.", CopiedHome)
+	}
 	runner := templateRunner(gar)
 	image := cmp.Or(runner.Image, in.RunnerImage)
 	if gar.Spec.Launch != v1alpha1.LaunchEntrypoint || !isOfficial(image) || hasOwnCommand(runner) {
@@ -84,7 +111,9 @@ func IsGitHubsImage(image string) bool { return isOfficial(image) }
 // when they could not.
 func FailsUnlessRegistered(pod *corev1.Pod) bool {
 	runner := RunnerOf(pod)
-	return runner != nil && slices.Contains(runner.Command, registerScript+runScript)
+	return runner != nil && slices.ContainsFunc(runner.Command, func(script string) bool {
+		return strings.Contains(script, registerScript) || strings.Contains(script, registerCopyScript)
+	})
 }
 
 // isOfficial reports whether an image is GitHub's own, by any tag or digest, also through a pull-through cache.

@@ -148,7 +148,7 @@ func TestTheScriptsWorkWithTheFakeRunnerProgram(t *testing.T) {
 			logs := must(filepath.Glob(s.root + "/home/runner/_diag/Runner_*.log"))
 			return len(logs) > 0 && strings.Contains(readFile(t, logs[0]), "Acknowledging")
 		})
-		listener = childOf(t, childOf(t, cmd.Process.Pid))
+		listener = childNamed(t, childNamed(t, cmd.Process.Pid, "run.sh"), "Runner.Listener")
 		s.link("/proc/"+strconv.Itoa(listener), "proc/"+strconv.Itoa(listener))
 		return s, gh, job, container, listener
 	}
@@ -178,14 +178,15 @@ func TestTheScriptsWorkWithTheFakeRunnerProgram(t *testing.T) {
 	})
 }
 
-// childOf returns a child of a process.
-func childOf(t *testing.T, parent int) int {
+// childNamed returns a child of a process.
+func childNamed(t *testing.T, parent int, name string) int {
 	t.Helper()
 	for _, file := range must(filepath.Glob("/proc/[0-9]*/status")) {
-		if status, _ := os.ReadFile(file); strings.Contains(string(status), "\nPPid:\t"+strconv.Itoa(parent)+"\n") {
+		status, _ := os.ReadFile(file)
+		if strings.HasPrefix(string(status), "Name:\t"+name+"\n") && strings.Contains(string(status), "\nPPid:\t"+strconv.Itoa(parent)+"\n") {
 			return must(strconv.Atoi(filepath.Base(filepath.Dir(file))))
 		}
 	}
-	t.Fatalf("process %d has no child", parent)
+	t.Fatalf("process %d has no child %s", parent, name)
 	return 0
 }

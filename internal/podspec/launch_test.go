@@ -10,8 +10,8 @@ import (
 
 func TestLaunchChoosesWhatStartsTheRunner(t *testing.T) {
 	const jit, garoToken = "ephemeral: true, ", "envFrom: [{secretRef: {name: ci-regtoken}}]"
-	starts := []string{"/bin/bash", "-c", runScript, "/home/runner/run.sh"}
-	registers := []string{"/bin/bash", "-c", registerScript + runScript, "/home/runner/run.sh"}
+	starts := []string{"/bin/bash", "-c", keepErrorsScript + runScript, "/home/runner/run.sh"}
+	registers := []string{"/bin/bash", "-c", keepErrorsScript + registerScript + runScript, "/home/runner/run.sh"}
 	for spec, want := range map[string][]string{
 		jit + "launch: Auto, " + withCustomRunner(""):                                      starts,
 		jit + "launch: Entrypoint, " + withCustomRunner("args: [--cores=8]"):               nil,

@@ -72,7 +72,7 @@ func EnvSources(gar *v1alpha1.GithubActionRunner) []corev1.EnvFromSource {
 
 // isGARO reports whether the template registers its runner as it had to under GARO, which added nothing to a pod.
 func isGARO(gar *v1alpha1.GithubActionRunner, provided map[string]bool) bool {
-	if gar.Spec.UsesJIT() || gar.Spec.Enterprise != "" || gar.Spec.GitHubURL != "" || choosesLaunch(gar) {
+	if gar.Spec.UsesJIT() || gar.Spec.Enterprise != "" || gar.Spec.GitHubURL != "" || choosesLaunch(gar) || gar.Spec.RunnerFrom != "" {
 		return false
 	}
 	runner := templateRunner(gar)

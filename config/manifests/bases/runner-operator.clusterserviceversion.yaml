@@ -166,6 +166,11 @@ spec:
             description: Runs container jobs as pods, with no privilege.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:advanced
+          - path: runnerFrom
+            displayName: Runner from
+            description: An image of GitHub's runner. Each pod copies the runner from it, so the template's image needs only the tools.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
           - path: launch
             displayName: Launch
             description: How the runner container starts when the template gives no command.

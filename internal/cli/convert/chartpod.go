@@ -40,6 +40,7 @@ func (c *converter) keepLaunch(d *draft, source *manifest.Node) {
 	case len(runner.Command)+len(runner.Args) == 0 && source != nil:
 		c.note(source, "the runner has no command, and GitHub's image has no entrypoint, so the pool starts it with the operator's script.")
 	}
+	c.suggestRunnerFrom(d, source)
 }
 
 // keepDefaultAccount keeps the token that ARC's pods had. A pool mounts none unless the template names an account.

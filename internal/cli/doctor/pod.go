@@ -40,6 +40,7 @@ func (e *examination) checkPod(ctx context.Context) {
 	for _, finding := range poolcheck.Check(e.gar, pod) {
 		e.add(findingOf("spec", Warning, finding.Problem()))
 	}
+	e.checkVersion(pod)
 	e.checkReferences(ctx, pod)
 	e.dryRun(ctx, pod)
 }

@@ -125,7 +125,7 @@ func (e *examination) reportProblems(ctx context.Context, runners []Runner) {
 		reported[oldest.Detail] = true
 		alike := filter(runners, func(r Runner) bool { return r.problem != nil && r.Detail == oldest.Detail })
 		e.add(findingOf("runners", Warning, problem.New(oldest.problem.Reason, "%s This affects %s, such as %s.%s",
-			oldest.problem.Message, output.Count(len(alike), "runner"), oldest.Name, e.quoteEvents(ctx, oldest.pod)).
+			oldest.problem.Cause(), output.Count(len(alike), "runner"), oldest.Name, e.quoteEvents(ctx, oldest.pod)).
 			WithFix("%s To see more: kubectl describe pod %s -n %s", oldest.problem.Fix, oldest.Name, e.gar.Namespace)))
 	}
 }

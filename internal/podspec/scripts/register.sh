@@ -2,7 +2,7 @@
 set -e
 # As process 1, the shell would ignore a deletion that came during config.sh, and go on to take jobs.
 trap 'exit 143' TERM INT
-cd /home/runner
+cd "${0%/*}"
 # Where this directory is a volume, a restarted container finds the last registration, and config.sh would refuse.
 rm -f .runner .runner_migrated .credentials .credentials_migrated .credentials_rsaparams
 ./config.sh --unattended

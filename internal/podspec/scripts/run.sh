@@ -1,5 +1,7 @@
 # Runs the runner's run.sh, which is $0, and tells a crashed listener from a clean finish. run.sh exits 0 for both.
 trap 'exit 143' TERM INT
+# The runner prefers these to a JIT config, and they can only be left from another runner, in a volume or in the image.
+rm -f "${0%/*}"/.runner_migrated "${0%/*}"/.credentials_migrated 2>/dev/null
 # Without job control, a background command and every job's steps would ignore SIGINT, which is what stops them.
 set -m
 "$0" "$@" &
@@ -20,7 +22,6 @@ if [ -e "${0%/*}/.runner" ]; then
   if [ "$last" = 'Listener] Version:' ]; then
     message='The process Runner.Listener crashed or was killed.'
     echo "$message" >&2
-    { echo "$message" >/dev/termination-log; } 2>/dev/null
     exit 70
   fi
 elif [ ! -e /dev/shm/runner-draining ]; then

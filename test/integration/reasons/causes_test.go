@@ -58,6 +58,14 @@ var causesInTheCluster = []cause{{
 }, {
 	name: "failing starts", provoke: node(fakenode.Fault{ExitCode: new(42)}), fix: node(fakenode.Fault{}),
 	reason: v1alpha1.ReasonStartsFailing, phrases: []string{"code 42"}, advice: "Read the failed pod's log",
+}, {
+	name: "a missing library", fix: node(fakenode.Fault{}),
+	provoke: node(fakenode.Fault{ExitCode: new(1), Output: "No usable version of libssl was found\n"}),
+	reason:  v1alpha1.ReasonLibraryMissing, phrases: []string{"lacks libssl"}, advice: "Install that in the image",
+}, {
+	name: "an unwritable folder", fix: node(fakenode.Fault{}),
+	provoke: node(fakenode.Fault{ExitCode: new(127), Output: "cp: cannot create regular file '/home/runner/run-helper.sh': Permission denied\n"}),
+	reason:  v1alpha1.ReasonFolderNotWritable, phrases: []string{"write to /home/runner."}, advice: "check runAsUser",
 }}
 
 var causesAtGitHub = []cause{{

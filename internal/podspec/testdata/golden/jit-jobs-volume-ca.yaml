@@ -23,7 +23,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <run.sh>
+    - <keep-errors.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -74,6 +74,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
@@ -97,6 +98,7 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/ca-source
       name: runner-ca-source

@@ -23,7 +23,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <run.sh>
+    - <keep-errors.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -62,6 +62,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work

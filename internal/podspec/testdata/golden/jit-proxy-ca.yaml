@@ -22,7 +22,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <run.sh>
+    - <keep-errors.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -85,6 +85,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /etc/runner-ca
       name: runner-ca
@@ -104,6 +105,7 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/ca-source
       name: runner-ca-source

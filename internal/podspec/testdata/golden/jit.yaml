@@ -22,7 +22,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <run.sh>
+    - <keep-errors.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -49,6 +49,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
   restartPolicy: Never
   schedulingGates:
   - name: garo.tietoevry.com/registration

@@ -22,7 +22,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <register.sh><run.sh>
+    - <keep-errors.sh><register.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -88,6 +88,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
@@ -121,6 +122,7 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/docker-tools
       name: docker-tools
@@ -165,6 +167,7 @@ spec:
       failureThreshold: 120
       periodSeconds: 1
       timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /opt/docker-tools
       name: docker-tools

@@ -23,7 +23,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <register.sh><run.sh>
+    - <keep-errors.sh><register.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -105,6 +105,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
@@ -125,6 +126,7 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/sudo
       name: runner-sudo

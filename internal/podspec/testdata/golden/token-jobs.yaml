@@ -23,7 +23,7 @@ spec:
   - command:
     - /bin/bash
     - -c
-    - <register.sh><run.sh>
+    - <keep-errors.sh><register.sh><run.sh>
     - /home/runner/run.sh
     env:
     - name: RUNNER_MANUALLY_TRAP_SIG
@@ -85,6 +85,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work

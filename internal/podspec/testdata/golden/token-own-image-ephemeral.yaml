@@ -91,6 +91,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /runner
       name: runner-home
@@ -111,6 +112,7 @@ spec:
     image: registry.acme.example/ci/runner:1
     name: runner-setup
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/docker-tools
       name: docker-tools
@@ -142,6 +144,7 @@ spec:
       failureThreshold: 120
       periodSeconds: 1
       timeoutSeconds: 10
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /opt/docker-tools
       name: docker-tools

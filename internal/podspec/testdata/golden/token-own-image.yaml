@@ -77,6 +77,7 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
+    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /runner
       name: runner-home
