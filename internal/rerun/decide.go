@@ -46,6 +46,7 @@ type candidate struct {
 // Decide says what to do about the losses of one run.
 func Decide(policy Policy, losses []Loss, seen Observed, now time.Time) Plan {
 	d := decider{policy: policy, Observed: seen, now: now}
+	d.ByOperator = d.ByOperator || slices.ContainsFunc(losses, d.rerunByEarlierLeader)
 	var ready []candidate
 	for _, loss := range losses {
 		loss.run = seen.Run
@@ -114,9 +115,7 @@ func (d *decider) listsAgree() bool {
 // started it for another loss and it left this job out.
 func (d *decider) followAttempts(l *Loss, lost *github.WorkflowJob) (*github.WorkflowJob, *Decision) {
 	l.Attempt = max(l.Attempt, lost.Attempt)
-	current := find(d.Latest, func(j *github.WorkflowJob) bool { return sameJob(j, lost) })
-	ranAgain := current == nil && d.Run.Attempt > lost.Attempt &&
-		(d.Run.Ended() || find(d.Latest, func(j *github.WorkflowJob) bool { return j.Name == lost.Name }) != nil)
+	current, ranAgain := d.inLatestAttempt(lost)
 	switch {
 	case ranAgain && l.asked:
 		return nil, new(l.decide(jobs.RerunStarted, "Attempt %d runs it again.", d.Run.Attempt))
@@ -131,6 +130,24 @@ func (d *decider) followAttempts(l *Loss, lost *github.WorkflowJob) (*github.Wor
 		l.Attempt, l.refusedSince = d.Run.Attempt, time.Time{}
 	}
 	return current, nil
+}
+
+// inLatestAttempt returns the latest attempt's entry for a job, or else whether the job has run again. An attempt that
+// has just begun may show neither.
+func (d *decider) inLatestAttempt(lost *github.WorkflowJob) (current *github.WorkflowJob, ranAgain bool) {
+	current = find(d.Latest, func(j *github.WorkflowJob) bool { return sameJob(j, lost) })
+	return current, current == nil && d.Run.Attempt > lost.Attempt &&
+		(d.Run.Ended() || find(d.Latest, func(j *github.WorkflowJob) bool { return j.Name == lost.Name }) != nil)
+}
+
+// rerunByEarlierLeader is true if the latest attempt reruns a stored loss: a leader was killed before it could say so.
+func (d *decider) rerunByEarlierLeader(l Loss) bool {
+	lost := l.findIn(d.All, d.policy.OneJob, d.ClockAhead)
+	if lost == nil || !l.restored {
+		return false
+	}
+	_, ranAgain := d.inLatestAttempt(lost)
+	return ranAgain && d.Run.Attempt == max(l.Attempt, lost.Attempt)+1
 }
 
 // earlierFailures counts the attempts in which a job of this name ran before, and failed. GitHub keeps that count for

@@ -231,3 +231,20 @@ func TestAMissingPermissionIsFoundBeforehand(t *testing.T) {
 		w.wantReruns()
 	})
 }
+
+func TestANewLeaderGoesOnWithTheLossesThatARerunLeftOut(t *testing.T) {
+	underEachBehavior(t, func(w *world) {
+		ids := w.start(w.ci.job("a"), w.ci.job("b"), w.ci.job("broken"))
+		w.FailJob(ids[2])
+		w.ci.lose(ids[:2]...)
+		stored := w.ci.owed.Hints()
+		w.pass(10 * time.Second)
+		w.wantReruns(ids[:1])
+
+		w.ci.restart(stored)
+		w.pass(time.Minute)
+		w.ReleaseJob(w.rerunOf(ids[0]))
+		w.pass(time.Minute)
+		w.wantReruns(ids[:1], ids[1:2])
+	})
+}

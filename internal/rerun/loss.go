@@ -51,6 +51,8 @@ func PolicyOf(gar *v1alpha1.GithubActionRunner, names runner.Names, period time.
 type Loss struct {
 	v1alpha1.OwedRerun
 
+	// restored is set if an earlier leader stored the loss.
+	restored bool
 	// searched is set once GitHub has been searched for the job.
 	searched bool
 	// wrongRunID and wrongJobID are a job that the source of demand named, and that GitHub did not confirm.

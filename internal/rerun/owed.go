@@ -28,7 +28,7 @@ type Owed struct {
 // Restore takes in what an earlier leader stored.
 func (o *Owed) Restore(hints []v1alpha1.OwedRerun, now time.Time) {
 	for _, hint := range hints[:min(len(hints), v1alpha1.MaxOwedReruns)] {
-		loss := Loss{OwedRerun: hint, settledAt: now.Add(apiLag)}
+		loss := Loss{OwedRerun: hint, restored: true, settledAt: now.Add(apiLag)}
 		loss.Repository, loss.RunID, loss.JobID = "", 0, 0
 		if hint.LostAt.After(now) {
 			loss.LostAt = wholeSeconds(now)

@@ -32,7 +32,12 @@ func (q *inquiry) explainQueued(ctx context.Context, job *github.WorkflowJob, re
 		findings.ok(check, "It waits for one of GitHub's own runners (%s), not for a pool.", strings.Join(job.Labels, ", "))
 		return
 	}
-	report.RunsOn, *findings = matches, matched
+	for _, finding := range matched {
+		// A link is looked for in every namespace by default.
+		finding.Fix = strings.TrimSuffix(finding.Fix, everyNamespaceHint)
+		findings.add(finding)
+	}
+	report.RunsOn = matches
 
 	admitted := slices.DeleteFunc(slices.Clone(serving), func(gar v1alpha1.GithubActionRunner) bool {
 		obstacle := q.groupObstacle(ctx, &gar)

@@ -11,6 +11,8 @@ import (
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
 
+const everyNamespaceHint = " To look in every namespace, add -A."
+
 // Match says whether one pool would serve a runs-on.
 type Match struct {
 	Namespace string `json:"namespace"`
@@ -49,7 +51,7 @@ func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *
 		findings.ok(check, "%s would serve %s.", output.Count(len(serving), "pool"), runsOn)
 	case !byChance:
 		findings.found(check, Fault, "No pool would serve "+runsOn+".",
-			"Add what a pool lacks to its spec.labels, or change the workflow. To look in every namespace, add -A.")
+			"Add what a pool lacks to its spec.labels, or change the workflow."+everyNamespaceHint)
 	}
 	return matches, serving
 }
