@@ -1,4 +1,5 @@
-# Jobs that can be run again, on spot nodes. The jobs of a reclaimed node are lost, and the pool gets JobLost events.
+# Jobs that are safe to repeat, on spot nodes. The jobs of a reclaimed node are lost, and the operator reruns them.
+# For that, the token needs the permission Actions: write.
 # The label is Karpenter's. GKE has cloud.google.com/gke-spot, and AKS kubernetes.azure.com/scalesetpriority.
 apiVersion: garo.tietoevry.com/v1alpha1
 kind: GithubActionRunner
@@ -12,6 +13,7 @@ spec:
   ephemeral: true
   scaling:
     scaleSet: {}
+  rerun: {attempts: 2}
   podTemplateSpec:
     spec:
       nodeSelector: {karpenter.sh/capacity-type: spot}
