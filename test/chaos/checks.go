@@ -25,6 +25,8 @@ type result struct {
 	restartRaces int
 	// rerun counts the lost jobs that ran again, and unstored those that a fault kept from being stored for that.
 	rerun, unstored int
+	// recorded counts the reported jobs with one record, and inRecordWindow those that a lost leader left with none or two.
+	recorded, inRecordWindow int
 
 	recoveries []recovery
 	findings   []finding
@@ -56,6 +58,7 @@ func (w *world) check(ctx context.Context) (result, error) {
 
 	got.ran, got.lost, got.restartRaces = w.checkJobs()
 	got.rerun, got.unstored = w.checkReruns()
+	got.recorded, got.inRecordWindow = w.checkRecords()
 	got.excusedCreations = w.checkCreations(ctx)
 	for _, o := range w.Operators() {
 		if report := crashIn(o.Log()); report != "" {

@@ -77,6 +77,7 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 			in.found(finding{violation: stuck, subject: old.Name, text: "pool " + old.Name + " is never deleted\n" + in.describePool(ctx, old.Name)})
 			return nil
 		}
+		in.recordPoolEnd(runner.NewNames(old.Name, old.UID).Prefix())
 		awaitCollector()
 		return install(ctx, in.Env, in.pool.manifest(in.Namespace), nil)
 	}
@@ -118,6 +119,7 @@ func restore(ctx context.Context, in *injection) error {
 	prefix := runner.NewNames(old.Name, old.UID).Prefix()
 	in.recordDisruption(fatal(in.pool, prefix))
 	in.record(func(h *history) { h.restored = append(h.restored, restoredPool{old.Name, prefix}) })
+	in.recordPoolEnd(prefix)
 	in.hits = len(backup)
 	for _, object := range backup {
 		if err := retry(ctx, func() error { return in.wipe(ctx, object) }); err != nil {

@@ -18,6 +18,7 @@ const (
 	orphan         violation = "orphan"
 	stuck          violation = "stuck"
 	slowRecovery   violation = "slow recovery"
+	wrongRecord    violation = "missing or repeated record"
 	wrongRerun     violation = "wrong or missing rerun"
 	crash          violation = "crash"
 )
@@ -52,6 +53,8 @@ type history struct {
 	delays       []deletionDelay
 	resumptions  []resumption
 	restored     []restoredPool
+	leaderLosses []leaderLoss
+	poolEnds     []poolEnd
 	// failedJobs were made to fail by themselves, and owed holds the runners whose rerun a status has owed.
 	failedJobs []int64
 	owed       []string

@@ -3,12 +3,15 @@ package main
 import (
 	"context"
 	"fmt"
+	"net/http/httptest"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	coordinationv1 "k8s.io/api/coordination/v1"
 
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
@@ -21,6 +24,9 @@ type replicas struct {
 	recorder *recorder
 	end      context.CancelFunc
 	running  sync.WaitGroup
+	// service takes the deliveries, and passes them on to the replica that was started last.
+	service *httptest.Server
+	newest  atomic.Pointer[rig.Operator]
 
 	mu   sync.Mutex
 	hook fakegithub.Webhook
@@ -31,7 +37,7 @@ func operatorOptions(env *rig.Env) rig.OperatorOptions {
 	return rig.OperatorOptions{LeaderElection: true, WebhookSecret: rigtest.WebhookSecret, Env: rigtest.AppVariables(env.GitHub.AddApp(rig.Organization))}
 }
 
-func startReplicas(ctx context.Context, env *rig.Env, log *recorder) (*replicas, error) {
+func startReplicas(ctx context.Context, env *rig.Env, log *recorder, reported *reports) (*replicas, error) {
 	options := operatorOptions(env)
 	for range 2 {
 		if _, err := env.NewOperator(ctx, options); err != nil {
@@ -39,6 +45,7 @@ func startReplicas(ctx context.Context, env *rig.Env, log *recorder) (*replicas,
 		}
 	}
 	r := &replicas{env: env, recorder: log, hook: fakegithub.Webhook{Secret: rigtest.WebhookSecret}}
+	r.service = reported.relay(func() string { return r.newest.Load().WebhookAddr })
 	ctx, r.end = context.WithCancel(ctx)
 	for _, o := range env.Operators() {
 		r.running.Go(func() { r.supervise(ctx, o) })
@@ -49,6 +56,7 @@ func startReplicas(ctx context.Context, env *rig.Env, log *recorder) (*replicas,
 func (r *replicas) stop() {
 	r.end()
 	r.running.Wait()
+	r.service.Close()
 }
 
 func (r *replicas) supervise(ctx context.Context, o *rig.Operator) {
@@ -61,7 +69,8 @@ func (r *replicas) supervise(ctx context.Context, o *rig.Operator) {
 		}
 		o.AllowExit()
 		// The newest replica is seldom the leader, so most deliveries are passed on.
-		r.editWebhook(func(hook *fakegithub.Webhook) { hook.URL = rigtest.WebhookURL(o) })
+		r.newest.Store(o)
+		r.editWebhook(func(hook *fakegithub.Webhook) { hook.URL = r.service.URL + webhook.Path })
 		select {
 		case <-ctx.Done():
 		case <-o.Process().Done():
@@ -73,8 +82,11 @@ func (r *replicas) supervise(ctx context.Context, o *rig.Operator) {
 func (r *replicas) checkExit(o *rig.Operator) {
 	const signalled = -1
 	switch code, last := o.Process().ExitCode(), child.Tail(o.Log(), 30); {
-	case code == signalled || code == 0:
+	case code == 0:
+	case code == signalled:
+		r.recorder.recordLeaderLoss(time.Now())
 	case code == 1 && strings.Contains(last, "leader election lost"):
+		r.recorder.recordLeaderLoss(time.Now())
 		r.recorder.logf("%s lost its lease and left", o.Name)
 	default:
 		r.recorder.found(finding{violation: crash, text: fmt.Sprintf("%s exited with %d\n%s", o.Name, code, last)})

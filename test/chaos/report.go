@@ -25,16 +25,18 @@ func writeTable(out io.Writer, results []result) {
 		return
 	}
 	table := newTable(out)
-	fmt.Fprintln(table, "SEED\tPOOLS\tFAULTS\tJOBS RUN\tLOST TO FAULTS\tKILLED BY THE OPERATOR\tOVER MAXRUNNERS\tORPHANS\tSTUCK\tCRASHES\tEXCUSED\tRESTART RACE\tRERUN\tWRONG RERUNS\tTOOK\tLONGEST RECOVERY")
+	fmt.Fprintln(table, "SEED\tPOOLS\tFAULTS\tJOBS RUN\tLOST TO FAULTS\tKILLED BY THE OPERATOR\tOVER MAXRUNNERS\tORPHANS\tSTUCK\tCRASHES\tEXCUSED\tRESTART RACE\tRERUN\tWRONG RERUNS\tRECORDED\tWRONG RECORDS\tTOOK\tLONGEST RECOVERY")
 	for _, r := range results {
-		fmt.Fprintf(table, "%d\t%d\t%d/%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%s\t%s\n", r.seed, r.pools, r.hit, r.faults, r.ran, r.lost,
+		fmt.Fprintf(table, "%d\t%d\t%d/%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%s\t%s\n", r.seed, r.pools, r.hit, r.faults, r.ran, r.lost,
 			r.count(killedJob), r.count(overMaxRunners), r.count(orphan), r.count(stuck), r.count(crash),
-			r.excusedCreations, r.excusedOrphans, r.restartRaces, r.rerun, r.unstored, r.count(wrongRerun), r.took.Round(time.Second), r.longestRecovery())
+			r.excusedCreations, r.excusedOrphans, r.restartRaces, r.rerun, r.unstored, r.count(wrongRerun),
+			r.recorded, r.inRecordWindow, r.count(wrongRecord), r.took.Round(time.Second), r.longestRecovery())
 	}
 	_ = table.Flush()
 	fmt.Fprintln(out, "\nFAULTS: those that hit something, of those injected.")
 	fmt.Fprintln(out, "EXCUSED: pods over maxRunners from a frozen leader + registrations of a restored pool, which prune removed.")
 	fmt.Fprintln(out, "RESTART RACE: jobs lost as they began, on a runner that restartPolicy Always brought back while a fault delayed its pod's deletion.")
+	fmt.Fprintln(out, "RECORDED: jobs that a source reported and that have one record + those with none or two, within 30 s of a leader's loss.")
 	fmt.Fprintln(out, "RERUN: lost jobs that ran again + those that did not, because the leader or the API server was down before they were stored.")
 }
 

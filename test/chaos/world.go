@@ -61,6 +61,7 @@ type world struct {
 	seed     uint64
 	pools    []kind
 	replicas *replicas
+	reports  reports
 	// onGitHubRequest, if set, sees each request before GitHub does.
 	onGitHubRequest atomic.Pointer[func(*http.Request)]
 
@@ -80,7 +81,7 @@ func newWorld(ctx context.Context, cluster *rig.Cluster, size size, pools []kind
 	}
 	w.GitHub.Set(shortenTimeouts)
 	w.GitHub.Set(func(s *fakegithub.Settings) { s.Behavior = behavior })
-	if w.replicas, err = startReplicas(ctx, w.Env, w.recorder); err != nil {
+	if w.replicas, err = startReplicas(ctx, w.Env, w.recorder, &w.reports); err != nil {
 		w.Close()
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (w *world) intercept(next http.Handler) http.Handler {
 		if see := w.onGitHubRequest.Load(); see != nil {
 			(*see)(r)
 		}
-		next.ServeHTTP(out, r)
+		w.reports.serve(next, out, r)
 	})
 }
 

@@ -1,0 +1,122 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
+	"strings"
+	"sync"
+	"time"
+)
+
+// reports notes when GitHub told the operator which runner has a job. It reads what passes between the two, so that the
+// judge of records does not take the operator's word for it.
+type reports struct {
+	mu    sync.Mutex
+	times map[jobOnRunner]reportTimes
+}
+
+type jobOnRunner struct {
+	id     int64
+	runner string
+}
+
+// reportTimes holds the first report of any kind, and the first of the job's end.
+type reportTimes struct{ first, ended time.Time }
+
+func (r *reports) read() map[jobOnRunner]reportTimes {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return maps.Clone(r.times)
+}
+
+func (r *reports) add(job jobOnRunner, ended bool) {
+	if job.runner == "" {
+		return
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.times == nil {
+		r.times = map[jobOnRunner]reportTimes{}
+	}
+	times := r.times[job]
+	if times.first = cmp.Or(times.first, time.Now()); ended {
+		times.ended = cmp.Or(times.ended, time.Now())
+	}
+	r.times[job] = times
+}
+
+// addBody reads a run's jobs, a webhook's delivery or a scale set's message. One that was cut off reports nothing.
+func (r *reports) addBody(body []byte) {
+	type restJob struct {
+		ID         int64
+		Status     string
+		RunnerName string `json:"runner_name"`
+	}
+	var read struct {
+		Jobs      []restJob
+		Delivered restJob `json:"workflow_job"`
+		Body      string
+	}
+	var events []struct{ MessageType, JobID, RunnerName string }
+	if json.Unmarshal(body, &read) != nil || read.Body != "" && json.Unmarshal([]byte(read.Body), &events) != nil {
+		return
+	}
+	for _, job := range append(read.Jobs, read.Delivered) {
+		r.add(jobOnRunner{job.ID, job.RunnerName}, job.Status == "completed")
+	}
+	for _, event := range events {
+		r.add(jobOnRunner{jobNumber(event.JobID), event.RunnerName}, event.MessageType == "JobCompleted")
+	}
+}
+
+// copiedReply keeps a copy of what is written to it.
+type copiedReply struct {
+	http.ResponseWriter
+	body bytes.Buffer
+}
+
+func (c *copiedReply) Write(data []byte) (int, error) {
+	c.body.Write(data)
+	return c.ResponseWriter.Write(data)
+}
+
+func (c *copiedReply) Unwrap() http.ResponseWriter { return c.ResponseWriter }
+
+// serve has GitHub answer a request, and notes the jobs in an answer that the operator still waited for.
+func (r *reports) serve(gitHub http.Handler, out http.ResponseWriter, request *http.Request) {
+	if path := request.URL.Path; request.Method != http.MethodGet || !strings.HasSuffix(path, "/jobs") && !strings.Contains(path, "/queues/") {
+		gitHub.ServeHTTP(out, request)
+		return
+	}
+	reply := &copiedReply{ResponseWriter: out}
+	if gitHub.ServeHTTP(reply, request); request.Context().Err() == nil {
+		r.addBody(reply.body.Bytes())
+	}
+}
+
+// relay passes deliveries on to the address that target gives, and notes those that are accepted.
+func (r *reports) relay(target func() string) *httptest.Server {
+	return httptest.NewServer(http.HandlerFunc(func(out http.ResponseWriter, request *http.Request) {
+		body, _ := io.ReadAll(request.Body)
+		request.Body = io.NopCloser(bytes.NewReader(body))
+		(&httputil.ReverseProxy{
+			Rewrite: func(p *httputil.ProxyRequest) {
+				p.Out.URL = &url.URL{Scheme: "http", Host: target(), Path: p.In.URL.Path}
+			},
+			ModifyResponse: func(reply *http.Response) error {
+				if reply.StatusCode < http.StatusMultipleChoices {
+					r.addBody(body)
+				}
+				return nil
+			},
+			ErrorHandler: func(out http.ResponseWriter, _ *http.Request, _ error) { out.WriteHeader(http.StatusBadGateway) },
+		}).ServeHTTP(out, request)
+	}))
+}
