@@ -10,7 +10,11 @@ import (
 // podFor builds the pod that a Create asks for.
 func (e *executor) podFor(action runner.Action) *corev1.Pod {
 	spec := e.specOf(action.Variant.Hash)
-	pod := podspec.Rename(spec.template, action.Runner)
+	template := spec.template
+	if action.Variant.Fallback && spec.fallbackTemplate != nil {
+		template = spec.fallbackTemplate
+	}
+	pod := podspec.Rename(template, action.Runner)
 	return pod
 }
 

@@ -69,7 +69,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 	t := &p.tasks
 	found := findings{
 		problems: append(slices.Clip(sum.Faults),
-			seen.Settings.BadSchedule, seen.spec.warning,
+			seen.Settings.BadSchedule, seen.spec.warning, sum.Yield.Notice, sum.Fallback.Notice,
 			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
 			p.jobs.history.Problem(), p.reruns.Problem(seen.gar, seen.client),
 		),
@@ -108,6 +108,7 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 		CurrentSize: sum.Current, Desired: sum.Desired, Ready: sum.Ready, Busy: sum.Busy, UpToDate: sum.UpToDate,
 		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: seen.gar.Generation,
 		RunnerVersion: sum.Version, Hints: p.hintsOf(seen, sum),
+		Placement: sum.Fallback.Placement, FallbackRunners: sum.Fallback.Pods, Capacity: sum.Yield.Capacity,
 	}
 	set := func(conditionType string, isTrue bool, reason v1alpha1.Reason, message string) {
 		condition := metav1.Condition{

@@ -34,6 +34,9 @@ type parsedSpec struct {
 	provided              map[string]bool
 	jobs                  podspec.JobInputs
 	failsUnlessRegistered bool
+	// fallbackTemplate is template with the fallback placement, if the pool has one.
+	fallbackTemplate *corev1.Pod
+	fallbackHash     string
 	// warning is what looks wrong with the spec or the template. It is only reported.
 	warning *problem.Problem
 }
@@ -54,6 +57,7 @@ func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
 		needsToken: podspec.NeedsRegistrationToken(gar),
 		envFrom:    kube.EnvFromReferences(podspec.EnvSources(gar)),
 	}
+	s.fallbackHash = podspec.FallbackHash(gar.Spec.Fallback)
 }
 
 // setPodTraits sets OneJob and FailsUnlessRegistered, which follow from the spec that a pod was made from.
@@ -90,6 +94,9 @@ func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReade
 	inputs.WebURL, inputs.Provided, inputs.Jobs = host.Web, provided, jobs
 	spec.provided, spec.jobs = provided, jobs
 	spec.template, err = podspec.Build(gar, inputs, p.names.New())
+	if inputs.Fallback = gar.Spec.Fallback; err == nil && inputs.Fallback != nil {
+		spec.fallbackTemplate, err = podspec.Build(gar, inputs, spec.template.Name)
+	}
 	spec.failsUnlessRegistered = err == nil && podspec.FailsUnlessRegistered(spec.template)
 	if err == nil {
 		spec.warning = cmp.Or(podspec.CheckOwnHookTemplate(gar, jobs), poolcheck.Summary(poolcheck.Check(gar, spec.template)))
