@@ -56,9 +56,9 @@ func (w *world) podNamed(name string) *pod {
 	return nil
 }
 
-func (w *world) addPod(name, hash string) *pod {
+func (w *world) addPod(name, hash, fallback string) *pod {
 	p := &pod{Pod: runner.Pod{
-		Name: name, UID: types.UID(strconv.FormatUint(w.revision, 10)), Hash: hash, Created: w.now,
+		Name: name, UID: types.UID(strconv.FormatUint(w.revision, 10)), Hash: hash, Fallback: fallback, Created: w.now,
 		Phase: runner.Pending, Kind: runner.TokenAlways, Hook: runner.DrainHook, Grace: w.settings.DrainTimeout,
 	}}
 	switch w.history.Kind {
@@ -83,7 +83,7 @@ func (w *world) addPod(name, hash string) *pod {
 }
 
 func (w *world) addGAROPod(name string) {
-	p := w.addPod(name, "")
+	p := w.addPod(name, "", "")
 	p.Hook, p.Grace, p.LegacyFinalizer = runner.NoHook, 30*time.Second, true
 	w.changed(p)
 }
@@ -116,7 +116,7 @@ func (w *world) kubelet(p *pod, delay time.Duration, do func(*pod)) {
 }
 
 func (w *world) schedule(p *pod) {
-	if w.suffers(p, NoNodes) {
+	if w.noNodeFor(p) {
 		w.holdUp(p, runner.Pending, scheduleProblem, w.schedule)
 		return
 	}

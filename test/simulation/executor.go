@@ -34,8 +34,8 @@ func (w *world) execute(action runner.Action, finish finisher) {
 	case runner.Uncordon:
 		w.setCordon(action, finish, func() { w.write(finish, func() runner.Result { return w.patch(action) }) })
 	case runner.Create:
-		maxRunners, hash := w.settings.Size.Max, w.specFor(action)
-		w.write(finish, func() runner.Result { return w.create(action.Runner, maxRunners, hash) })
+		maxRunners, hash, fallback := w.settings.Size.Max, w.specFor(action), w.fallbackFor(action)
+		w.write(finish, func() runner.Result { return w.create(action.Runner, maxRunners, hash, fallback) })
 	case runner.Delete:
 		w.write(finish, func() runner.Result { return w.delete(action) })
 	default:
@@ -74,7 +74,7 @@ func (w *world) ask(finish finisher, effect func() (next func())) {
 	})
 }
 
-func (w *world) create(name string, maxRunners int, hash string) runner.Result {
+func (w *world) create(name string, maxRunners int, hash, fallback string) runner.Result {
 	p := w.podNamed(name)
 	if w.flawOf[hash] == podsRefused {
 		w.becameTrue(refusedProblem.Reason)
@@ -86,7 +86,7 @@ func (w *world) create(name string, maxRunners int, hash string) runner.Result {
 	if p == nil {
 		w.checkMaxRunners(maxRunners)
 		w.checkOneCanary(hash)
-		p = w.addPod(name, hash)
+		p = w.addPod(name, hash, fallback)
 	}
 	return runner.Result{Pod: new(p.Pod)}
 }
@@ -101,6 +101,7 @@ func (w *world) delete(action runner.Action) runner.Result {
 			// This kubelet would ignore it, but another may not.
 			w.checkKill(p)
 		}
+		w.checkNodeHasNotArrived(action, p)
 		w.deletePod(p, action.Grace, true)
 	}
 	return runner.Result{}

@@ -138,6 +138,7 @@ func (w *world) connect(p *pod) bool {
 	if r == nil || p.Kind == runner.JIT && r.id != p.configID {
 		return false
 	}
+	w.unableSince = time.Time{}
 	w.log("%s is online as runner %d", p.Name, r.id)
 	r.pod, p.session, w.recordOf(p.Name).wasOnline = p, r, true
 	w.assign()
@@ -167,6 +168,9 @@ func (w *world) abortJob(p *pod) {
 
 func (w *world) queueJobs(n int, longest time.Duration) {
 	for range n {
+		if w.twinTakesJob() {
+			break
+		}
 		w.jobCount++
 		w.queue = append(w.queue, &job{id: strconv.Itoa(w.jobCount), length: w.between(longest/4, longest)})
 	}

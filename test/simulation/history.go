@@ -106,6 +106,8 @@ type History struct {
 	ScaleDownDelay time.Duration
 	// Canary is the pool's rolloutStrategy.
 	Canary bool
+	// Fallback and Yields give the pool a fallback and a yieldAfter.
+	Fallback, Yields bool
 	// FixedDelays makes everything take its average time.
 	FixedDelays bool
 	Behavior    Behavior
@@ -159,6 +161,7 @@ func NewHistory(seed uint64) History {
 		}
 		h.Events = append(h.Events, event)
 	}
+	h.drawPlacement()
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
 	return withCanary(h)
 }
@@ -170,6 +173,7 @@ func (h History) String() string {
 	if h.Canary {
 		text.WriteString("Its rolloutStrategy is Canary.\n")
 	}
+	fmt.Fprintf(&text, "Fallback: %t. Yields: %t.\n", h.Fallback, h.Yields)
 	for _, event := range h.Events {
 		fmt.Fprintf(&text, "%9s  %s\n", event.At, event)
 	}
@@ -184,7 +188,7 @@ func (e Event) String() string {
 		return fmt.Sprintf("maxRunners becomes %d", e.N)
 	case e.What == BadSpec:
 		return fmt.Sprintf("%s for %s: %s", e.What, e.For, flaws[e.N%len(flaws)])
-	case slices.Contains(lasting, e.What):
+	case e.What == NoFirstChoice, slices.Contains(lasting, e.What):
 		return fmt.Sprintf("%s for %s", e.What, e.For)
 	default:
 		return string(e.What)

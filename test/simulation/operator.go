@@ -92,6 +92,7 @@ func (w *world) reconcile() {
 	w.enqueued = false
 	plan := pool.Decide(w.state.Observe(w.observe(), w.now), w.now)
 	w.report(plan.Summary)
+	w.advertise(plan)
 	w.checkPlan(plan)
 	if plan.Release {
 		w.log("the pool is released")
@@ -123,6 +124,7 @@ func (w *world) observe() pool.Observed {
 		Pods: w.cached, DeletedPods: w.deleted, Listing: w.listing, Demand: w.demand, Connected: true,
 	}
 	w.deleted = nil
+	w.observePlacement(&seen)
 	if w.under(InvalidSpec) {
 		seen.Frozen = invalidSpec
 	}
@@ -201,6 +203,7 @@ func (w *world) begin(action runner.Action) {
 		w.inThisProcess(time.Second, func() { finish(runner.Result{Answer: runner.AnswerRemoved}) })
 		return
 	}
+	action.IfUnchanged = action.IfUnchanged && (w.bug != DeleteBoundPods || action.Reason != runner.NoNode)
 	w.execute(action, finish)
 }
 

@@ -137,7 +137,7 @@ func (w *world) unsettled() string {
 	if w.state == nil || len(w.summary.Faults) > 0 || w.summary.Ready != target || w.summary.Current != target {
 		return "the status is not that of a pool at rest"
 	}
-	return ""
+	return w.unsettledPlacement()
 }
 
 // orphan names a registration of the pool's that has no runner. GARO's names do not say whose they are.

@@ -66,6 +66,10 @@ func TestEachCheckCatchesAnOperatorThatIsBrokenOnPurpose(t *testing.T) {
 		SkipCordon:           TakesOnlyItsOwn,
 		SayNothing:           SaysWhy,
 		StallOnDeadNode:      Settles,
+		NeverFallBack:        FallsBack,
+		DeleteBoundPods:      FallsBack,
+		NeverYield:           Yields,
+		NeverReopen:          Yields,
 		ForgetProvenSpec:     ServesFromProvenSpec,
 	} {
 		t.Run(string(bug), func(t *testing.T) {

@@ -33,6 +33,7 @@ type world struct {
 	fakeGitHub
 	operator
 	judge
+	placement
 
 	// trace is nil unless the steps are wanted.
 	trace []string
@@ -73,6 +74,7 @@ func newWorld(h History, bug Bug) *world {
 		cluster: cluster{cachedAt: map[string]time.Time{}}, judge: newJudge(),
 	}
 	w.settings.Canary, w.flawOf = h.Canary, map[string]What{}
+	w.refusedAt = map[*pod]time.Time{}
 	if h.Kind == OwnPreStop || h.Kind == FromGARO {
 		// Without the operator's hook, a job is safe only if GitHub shows its runner at least once within startTimeout.
 		w.settings.StartTimeout = eventsWithin + longestFault
@@ -92,6 +94,7 @@ func (w *world) play() {
 	}
 	w.after(time.Second, w.startOperator)
 	w.watchReasons()
+	w.watchPlacement()
 	for _, event := range w.history.Events {
 		w.after(event.At, func() { w.happen(event) })
 	}
@@ -139,6 +142,9 @@ func (w *world) happen(e Event) {
 		w.applyBadSpec(e)
 	case RevisionLost:
 		w.stored = ""
+	case NewFallback:
+		w.fallbackEdits++
+		w.edited()
 	case DeletePool:
 		if w.deletedAt.IsZero() {
 			w.deletedAt = w.now
