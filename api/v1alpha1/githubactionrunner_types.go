@@ -183,6 +183,10 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	KubernetesJobs *KubernetesJobs `json:"kubernetesJobs,omitempty"`
 
+	// Cache keeps folders, the tool cache and Docker's data on volumes that pass from pod to pod. Every job of the pool can read and change what the others wrote.
+	// +optional
+	Cache *Cache `json:"cache,omitempty"`
+
 	// Proxy is used by the runner and by Docker. The operator's own calls follow its environment.
 	// +optional
 	Proxy *Proxy `json:"proxy,omitempty"`

@@ -23,6 +23,12 @@ type StatusHints struct {
 	// +optional
 	Repositories []string `json:"repositories,omitempty"`
 
+	// CacheReleases vouch for the free cache volumes. After a restart, a volume with no pod and no entry here is discarded.
+	// +kubebuilder:validation:MaxItems=250
+	// +listType=atomic
+	// +optional
+	CacheReleases []CacheRelease `json:"cacheReleases,omitempty"`
+
 	// Runner is the version of the pool's runners, which GitHub gives only while one is online.
 	// +optional
 	Runner *RunnerHint `json:"runner,omitempty"`

@@ -55,6 +55,10 @@ type GithubActionRunnerStatus struct {
 	// +optional
 	DemandAsOf *metav1.Time `json:"demandAsOf,omitempty"`
 
+	// Cache reports on the pool's cache volumes, while it has any or spec.cache is set.
+	// +optional
+	Cache *CacheStatus `json:"cache,omitempty"`
+
 	// Hints are what the operator reads back after a restart. A pool works without them.
 	// +optional
 	Hints *StatusHints `json:"hints,omitempty"`

@@ -9,6 +9,7 @@ import (
 var embedded = map[string]string{
 	"spec.podTemplateSpec.spec":              "PodSpec",
 	"spec.kubernetesJobs.workVolume":         "PersistentVolumeClaimSpec",
+	"spec.cache.volume":                      "PersistentVolumeClaimSpec",
 	"spec.kubernetesJobs.resources":          "ResourceRequirements",
 	"spec.kubernetesJobs.securityContext":    "SecurityContext",
 	"spec.kubernetesJobs.podSecurityContext": "PodSecurityContext",

@@ -156,6 +156,9 @@ spec:
           - path: docker
             displayName: Docker
             description: Adds a privileged Docker daemon to each pod.
+          - path: cache
+            displayName: Cache
+            description: Volumes that pass from pod to pod. Every job can read what the others wrote.
           - path: suspend
             displayName: Suspend
             description: Lets running jobs finish, then holds the pool at zero runners.
@@ -279,6 +282,9 @@ spec:
             description: The number of jobs that wait for this pool.
             x-descriptors:
               - urn:alm:descriptor:text
+          - path: cache
+            displayName: Cache
+            description: The cache volumes by state, and the warm and cold starts.
           - path: activeSchedule
             displayName: Active schedule
             description: The schedule in force.
