@@ -57,6 +57,9 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	if err := validateLaunch(gar, in); err != nil {
 		return nil, err
 	}
+	if err := validateCache(gar); err != nil {
+		return nil, err
+	}
 	b := newBuilder(gar, in, podName)
 	b.launch()
 	b.register()
@@ -65,6 +68,7 @@ func Build(gar *v1alpha1.GithubActionRunner, in Inputs, podName string) (*corev1
 	b.addProxy()
 	b.addCABundle()
 	b.wrapSudo()
+	b.addCache()
 	b.protectJobs()
 	b.restrict()
 	meta := metadata(gar, podName, b.runner.Name)

@@ -33,6 +33,7 @@ type shape struct {
 	DrainSeconds   int64                     `json:"drainSeconds"`
 	Docker         *v1alpha1.Docker          `json:"docker"`
 	KubernetesJobs *v1alpha1.KubernetesJobs  `json:"kubernetesJobs"`
+	Cache          *cacheShape               `json:"cache"`
 	Proxy          *v1alpha1.Proxy           `json:"proxy"`
 	CABundleRef    *v1alpha1.ConfigMapKeyRef `json:"caBundleRef"`
 	PodLabels      map[string]string         `json:"podLabels"`
@@ -64,6 +65,7 @@ func Hash(gar *v1alpha1.GithubActionRunner) string {
 		Ephemeral: spec.Ephemeral, JIT: spec.UsesJIT(), ScaleSet: gar.ScaleSetName(), RunnerGroup: spec.RunnerGroup,
 		Docker: spec.Docker, KubernetesJobs: spec.KubernetesJobs, Proxy: spec.Proxy, CABundleRef: spec.CABundleRef,
 		PodLabels: template.Metadata.Labels, PodAnnotations: template.Metadata.Annotations, Pod: template.Spec,
+		Cache:      cacheShapeOf(gar),
 		RunnerFrom: spec.RunnerFrom,
 	}
 	if choosesLaunch(gar) {
