@@ -34,6 +34,9 @@ func StripPod(object any) (any, error) {
 	if container := podspec.RunnerOf(pod); container != nil {
 		spec.Containers = []corev1.Container{{Name: container.Name, Image: container.Image, Lifecycle: container.Lifecycle}}
 	}
+	if volume := podspec.CacheVolumeOf(pod); volume != nil {
+		spec.Volumes = []corev1.Volume{*volume}
+	}
 	pod.Spec = spec
 	return pod, nil
 }
@@ -85,6 +88,7 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 		}
 	}
 	readPhase(&read, pod, &status)
+	readCache(&read, pod, &status)
 	read.Details = readDetails(pod, image, &status)
 	read.RunningContainers = runningContainers(pod)
 	return read

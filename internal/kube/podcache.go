@@ -1,0 +1,95 @@
+package kube
+
+import (
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+
+	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
+)
+
+// readCache adds to a pod that has been read what it shows of its cache volume.
+func readCache(read *runner.Pod, pod *corev1.Pod, runnerStatus *corev1.ContainerStatus) {
+	volume := podspec.CacheVolumeOf(pod)
+	if volume == nil {
+		return
+	}
+	scheduled := condition(pod, corev1.PodScheduled)
+	read.Cache = volumes.Mount{
+		Claim: volume.PersistentVolumeClaim.ClaimName,
+		// The scheduler's wording changes between releases, but each of its volume plugins uses this word.
+		Blamed:  scheduled.Status == corev1.ConditionFalse && strings.Contains(strings.ToLower(scheduled.Message), "volume"),
+		Mounted: volumesMounted(pod),
+		Used:    runnerStatus.State.Running != nil || ranAtAll(lastExit(runnerStatus), runnerStatus),
+		Stopped: stoppedInOrder(read, pod, runnerStatus),
+	}
+	if !read.Cache.Used {
+		read.Cache.Fault = cacheFault(pod)
+	}
+	if fault := read.Cache.Fault; fault == volumes.Full || fault == volumes.Unwritable {
+		// The pod is replaced at once, and nothing is wrong with the pool's spec.
+		if read.Problem = nil; read.Phase == runner.Blocked {
+			read.Phase = runner.Pending
+		}
+	}
+}
+
+// volumesMounted is true once the kubelet has tried a container. It mounts the volumes first, and reports a failure
+// to do so only in events.
+func volumesMounted(pod *corev1.Pod) bool {
+	tried := func(c corev1.ContainerStatus) bool {
+		waiting := c.State.Waiting
+		return waiting == nil || waiting.Reason != "ContainerCreating" && waiting.Reason != "PodInitializing"
+	}
+	return condition(pod, corev1.PodReadyToStartContainers).Status == corev1.ConditionTrue ||
+		slices.ContainsFunc(pod.Status.InitContainerStatuses, tried) || slices.ContainsFunc(pod.Status.ContainerStatuses, tried)
+}
+
+// ranAtAll is false for the exit that the kubelet makes up for a container that it never created.
+func ranAtAll(exit *corev1.ContainerStateTerminated, c *corev1.ContainerStatus) bool {
+	return exit != nil && (exit.Reason != "ContainerStatusUnknown" || c.ContainerID != "")
+}
+
+// stoppedInOrder takes the kubelet's word: it sets a final phase only after the last container has stopped. A pod that
+// is deleted by force never gets one.
+func stoppedInOrder(read *runner.Pod, pod *corev1.Pod, runnerStatus *corev1.ContainerStatus) bool {
+	if pod.Spec.NodeName == "" {
+		// The API server binds no pod that is being deleted.
+		return pod.DeletionTimestamp != nil
+	}
+	if docker := initStatus(pod, podspec.DockerContainer); docker != nil && ranAtAll(lastExit(docker), docker) && lastExit(docker).ExitCode == exitKilled {
+		return false
+	}
+	// The drain hook stops an idle runner before any signal does, so a signal most likely cut a job short.
+	const firstSignalCode = 128
+	killed := ranAtAll(lastExit(runnerStatus), runnerStatus) && (read.Cause != "" || read.ExitCode > firstSignalCode)
+	return isOver(pod) && !killed && !read.NodeSilent && read.Cause != runner.NodeLost
+}
+
+// cacheFault returns what the init containers of a pod whose runner has not started found wrong with its volume.
+func cacheFault(pod *corev1.Pod) volumes.Cause {
+	if setup := initStatus(pod, podspec.SetupContainer); setup != nil && lastExit(setup) != nil {
+		switch lastExit(setup).ExitCode {
+		case podspec.ExitCacheFull:
+			return volumes.Full
+		case podspec.ExitCacheUnwritable:
+			return volumes.Unwritable
+		}
+	}
+	// A daemon whose postStart hook fails is stopped, and may exit 0.
+	docker := initStatus(pod, podspec.DockerContainer)
+	if docker != nil && lastExit(docker) != nil && docker.State.Running == nil && pod.DeletionTimestamp == nil && !isOver(pod) {
+		return volumes.DockerFailed
+	}
+	return ""
+}
+
+func initStatus(pod *corev1.Pod, name string) *corev1.ContainerStatus {
+	if i := slices.IndexFunc(pod.Status.InitContainerStatuses, func(c corev1.ContainerStatus) bool { return c.Name == name }); i >= 0 {
+		return &pod.Status.InitContainerStatuses[i]
+	}
+	return nil
+}
