@@ -5,6 +5,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 // Plan is what a pool should do now.
@@ -13,6 +14,8 @@ type Plan struct {
 	Actions []runner.Action
 	// ReadList asks for a newer runner list.
 	ReadList bool
+	// Volumes is what to do about the cache volumes, apart from the leases in Actions.
+	Volumes volumes.Plan
 	// Capacity is how many jobs the source of demand may give the pool at once.
 	Capacity int
 	// RequeueAt is when to decide again if nothing happens before.
@@ -50,6 +53,8 @@ type decision struct {
 	selected map[*member]runner.Selection
 	// planned holds the action that this plan has for each runner, if any.
 	planned map[*member]runner.ActionType
+	// leases is nil unless the pool has a cache, or volumes left from one.
+	leases *volumes.Planner
 	// extraPod is what fallBack asks of scaleUp. moving is set while an idle runner is to leave its fallback placement.
 	extraPod extraPod
 	moving   bool
@@ -63,6 +68,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 	d.chooseSize()
 	d.count()
 	d.inputs = d.ruleInputs()
+	d.beginVolumes()
 	startFault, startLimit := d.startProblems()
 
 	switch {
@@ -70,6 +76,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 		d.drain()
 	case d.Frozen == nil:
 		d.replaceStuck()
+		d.replaceVolumes()
 		d.rollOut(startFault != nil || startLimit != nil)
 		d.fallBack()
 		d.scaleDown()
@@ -79,6 +86,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 		d.runCanary()
 	}
 	d.runRules()
+	d.endVolumes()
 	d.scheduleLists()
 	d.summarize(startFault, startLimit)
 	d.offerCapacity(startLimit != nil)

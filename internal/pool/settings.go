@@ -43,6 +43,7 @@ type Settings struct {
 	ScaleDownDelay time.Duration
 	DrainTimeout   time.Duration
 	StartTimeout   time.Duration
+	CacheMaxAge    time.Duration
 	// FallbackAfter is zero for a pool with no fallback, and YieldAfter for one that does not yield.
 	FallbackAfter, YieldAfter time.Duration
 }
@@ -73,6 +74,7 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 		ScaleDownDelay: duration("scaling.scaleDownDelay", scaling.ScaleDownDelay, v1alpha1.DefaultScaleDownDelay),
 		DrainTimeout:   duration("drainTimeout", spec.DrainTimeout, v1alpha1.DefaultDrainTimeout),
 		StartTimeout:   duration("startTimeout", spec.StartTimeout, v1alpha1.DefaultStartTimeout),
+		CacheMaxAge:    duration("cache.maxAge", ptr.Deref(spec.Cache, v1alpha1.Cache{}).MaxAge, v1alpha1.DefaultCacheMaxAge),
 		Period: max(ShortestPeriod,
 			duration("reconciliationPeriod", spec.ReconciliationPeriod, v1alpha1.DefaultReconciliationPeriod)),
 	}

@@ -14,6 +14,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 // Observed is what the cluster and GitHub show of a pool.
@@ -39,6 +40,7 @@ type Observed struct {
 	Pods, DeletedPods []runner.Pod
 	Listing           github.Listing
 	Demand            demand.Demand
+	Cache             volumes.Observed
 	JobPods           JobPods
 
 	// Connected is set while there are credentials to call GitHub with.
@@ -78,8 +80,9 @@ type State struct {
 	// creates, registrations and starts are the backoffs of the three steps that bring a runner online.
 	creates, registrations, starts runner.Retry
 
-	lists  listState
-	timers timers
+	lists   listState
+	timers  timers
+	volumes volumes.Store
 
 	placement placementState
 	yield     yieldState
@@ -180,6 +183,7 @@ func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	}
 	s.queued = seen.Demand.Queued
 	s.expireStartBackoff(now)
+	s.observeVolumes(&seen, now)
 	s.runners = slices.DeleteFunc(s.runners, func(m *member) bool {
 		// An informer that still has the pod would bring the runner back, and the source may yet count its job.
 		forget := m.NothingLeft() && m.cachedIn != s.observations && !ranUnreportedJob(m, &seen, now)
@@ -283,6 +287,7 @@ func (s *State) expireStartBackoff(now time.Time) {
 // Begin records that a plan is being carried out, and returns its actions with every new runner named. Each must be
 // followed by Finish.
 func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
+	s.volumes.Begin(plan.Volumes)
 	s.timers, s.yield = plan.timers, plan.yield
 	for i := range plan.Actions {
 		a := &plan.Actions[i]
@@ -293,6 +298,7 @@ func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
 			}
 		}
 		a.Began = now
+		s.volumes.BeginLease(&a.Lease, a.Runner, now)
 		s.apply(s.byName[a.Runner], runner.ActionBegan{Action: a}, now)
 		switch {
 		case a.Rule == ruleCanary:
@@ -309,6 +315,7 @@ func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
 // Finish takes in the result of an action.
 func (s *State) Finish(a runner.Action, result runner.Result, now time.Time) {
 	s.apply(s.byName[a.Runner], runner.ActionEnded{Action: &a, Result: result}, now)
+	s.finishLease(&a, &result, now)
 
 	retry := &s.creates
 	if a.Type == runner.Register {

@@ -9,6 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 // Summary is how a pool stands.
@@ -31,6 +32,8 @@ type Summary struct {
 	Version string
 	// SlowPod is set while a pod has had a node for a few seconds and has not started.
 	SlowPod bool
+	// Cache is nil unless the pool has a cache, or volumes left from one.
+	Cache *volumes.Summary
 
 	Fallback FallbackSummary
 	Yield    YieldSummary

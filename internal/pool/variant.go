@@ -6,6 +6,10 @@ import "github.com/runneroperator/runner-operator/internal/runner"
 func (d *decision) create(rule, hash string) {
 	variant := runner.Variant{Hash: hash}
 	rule = d.place(&variant, rule)
+	lease, ready := d.lease(rule)
+	if !ready {
+		return
+	}
 	d.startsInFlight++
-	d.plan.Actions = append(d.plan.Actions, runner.Action{Type: runner.Create, Rule: rule, Variant: variant})
+	d.plan.Actions = append(d.plan.Actions, runner.Action{Type: runner.Create, Rule: rule, Variant: variant, Lease: lease})
 }

@@ -11,8 +11,6 @@ import (
 	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
-const spec = "spec"
-
 var failure = problem.New(v1alpha1.ReasonCacheUnavailable, "It failed.")
 
 // fixture plays a pool's volumes reconcile by reconcile, against claims that the test holds.
@@ -34,7 +32,7 @@ func newCache(t *testing.T, maxVolumes int) *fixture {
 	return &fixture{
 		t: t, now: time.Date(2030, time.January, 1, 0, 0, 0, 0, time.UTC), store: &volumes.Store{}, discarded: map[string]volumes.Cause{},
 		Observed: volumes.Observed{
-			Shape: "shape", Specs: []string{spec}, MaxVolumes: maxVolumes, MaxAge: 168 * time.Hour, StartTimeout: 10 * time.Minute,
+			Shape: "shape", MaxVolumes: maxVolumes, MaxAge: 168 * time.Hour, StartTimeout: 10 * time.Minute,
 		},
 	}
 }
@@ -80,7 +78,7 @@ func (f *fixture) after(wait time.Duration) {
 // ask plays a reconcile that wants a pod, and returns its lease. It returns false if the pod has to wait.
 func (f *fixture) ask(runner string) (volumes.Lease, bool) {
 	f.observe(0)
-	lease, ready := f.planner.Lease(spec)
+	lease, ready := f.planner.Lease()
 	if f.act(); ready {
 		f.store.BeginLease(&lease, "ci-"+runner, f.now)
 		f.holders = append(f.holders, volumes.Holder{Name: "ci-" + runner, FirstSeen: f.now})

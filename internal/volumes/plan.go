@@ -134,13 +134,13 @@ func (p *Planner) await(e *entry, cause Cause) {
 	}
 }
 
-// Lease returns the volume for a new pod of a spec. It returns false if the pod should wait, which is never for long.
-func (p *Planner) Lease(spec string) (Lease, bool) {
+// Lease returns the volume for a new pod. It returns false if the pod should wait, which is never for long.
+func (p *Planner) Lease() (Lease, bool) {
 	s := p.store
 	switch {
 	case s.seen.Shape == "":
 		return Lease{}, true
-	case !slices.Contains(s.seen.Specs, spec), s.seen.Listing.Denied:
+	case s.seen.Listing.Denied:
 		return Lease{Kind: Empty}, true
 	case s.listedAt.IsZero():
 		return Lease{Kind: Empty}, s.seen.Listing.Problem != nil || !p.wait()
@@ -205,17 +205,23 @@ const (
 	Withdrawn
 	// Aged is for one whose volume has reached maxAge. It should be replaced when that is convenient.
 	Aged
+	// Cold is for one that has no volume, although a new pod would get one.
+	Cold
 )
 
 // VerdictOn says whether a runner should be replaced for the sake of its volume.
 func (p *Planner) VerdictOn(runner string) Verdict {
 	s := p.store
 	h := s.holders[runner]
-	if h == nil || h.Mount.Claim == "" {
+	if h == nil {
 		return Keep
 	}
 	e := s.find(h.Mount.Claim)
 	switch {
+	case h.Mount.Claim == "" && p.volumesWork() && len(p.free)+max(0, p.room) > 0:
+		return Cold
+	case h.Mount.Claim == "":
+		return Keep
 	case h.Stage < Running && h.Mount.Fault != "":
 		return CannotStart
 	case e == nil && h.Stage < Running && s.listedAt.After(h.FirstSeen):
@@ -231,6 +237,11 @@ func (p *Planner) VerdictOn(runner string) Verdict {
 	default:
 		return Keep
 	}
+}
+
+func (p *Planner) volumesWork() bool {
+	s := p.store
+	return s.seen.Shape != "" && !s.listedAt.IsZero() && s.seen.Listing.Problem == nil && s.fresh.problem == nil && s.warm.problem == nil
 }
 
 // Plan ends the decision.

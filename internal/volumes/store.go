@@ -12,9 +12,7 @@ import (
 // Observed is what the spec, the status and the cluster show of a pool's cache.
 type Observed struct {
 	// Shape is the hash of the settings that new volumes are made for. It is empty if the pool has no cache.
-	Shape string
-	// Specs holds the hashes of the specs whose pods fit volumes of that shape.
-	Specs   []string
+	Shape   string
 	Listing Listing
 	// Hinted holds the releases that the status has kept, and HadCache is set if it reports on a cache.
 	Hinted   []Release
