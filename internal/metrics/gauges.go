@@ -37,7 +37,7 @@ var (
 	rateLimit     = gauge("github_rate_limit", "Hourly request limit of the pool's credential.")
 	rateRemaining = gauge("github_rate_remaining", "Requests that the pool's credential has left this hour.")
 
-	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, demandAge, rateLimit, rateRemaining}
+	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, demandAge, rateLimit, rateRemaining, cacheVolumes, cacheStarts, cacheDiscards}
 )
 
 func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metric) {
@@ -49,6 +49,7 @@ func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metri
 	}
 	emit(desired, float64(s.Summary.Desired))
 	emit(maxRunners, float64(s.Summary.Size.Max))
+	collectCache(key, s.Summary.Cache, out)
 	if s.Limited != "" {
 		emit(limited, 1, string(s.Limited))
 	}
