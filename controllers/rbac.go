@@ -19,6 +19,9 @@ package controllers
 // A pool keeps its history of jobs in a ConfigMap. Delete is for one that a restore has left without an owner.
 // +kubebuilder:rbac:groups="",resources=configmaps,verbs=create;update;delete
 
+// Only a pool with spec.cache uses these.
+// +kubebuilder:rbac:groups="",resources=persistentvolumeclaims,verbs=list;create;patch;delete
+
 // With these, a pool with kubernetesJobs can say that its account or binding is missing.
 // +kubebuilder:rbac:groups="",resources=serviceaccounts,verbs=get
 // +kubebuilder:rbac:groups=authorization.k8s.io,resources=localsubjectaccessreviews,verbs=create
