@@ -27,6 +27,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 		Owns: p.names.Owns, Deleted: podWasDeleted(seen, events), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
 	})
 	p.tasks.actionSecrets.Sync(p.scheduler, r.kube, endedContainerActions(seen))
+	p.tasks.claims.Sync(p.scheduler, r.kube, seen.gar, plan.Volumes)
 	if seen.deleting() {
 		r.syncDeletion(p, seen, plan)
 	} else {

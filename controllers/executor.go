@@ -147,7 +147,7 @@ func logAction(log logr.Logger, action runner.Action, result runner.Result) {
 	if action.Type == runner.Confirm && result.Problem == nil {
 		log = log.V(1)
 	}
-	fields := []any{"runner", action.Runner}
+	fields := append([]any{"runner", action.Runner}, leaseFields(action, result)...)
 	switch {
 	case result.Problem != nil:
 		fields = append(fields, "failed", result.Problem.Error())

@@ -15,12 +15,15 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand/scaleset"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
-func (e *executor) create(ctx context.Context, action runner.Action) runner.Result {
+// createPod creates a pod that mounts a claim as its cache, if it has one.
+func (e *executor) createPod(ctx context.Context, action runner.Action, claim string) runner.Result {
 	name, pod := action.Runner, e.podFor(action)
+	podspec.UseCacheVolume(pod, claim)
 	err := kube.CreatePod(ctx, e.kube, e.specOf(action.Variant.Hash).gar, pod)
 	switch {
 	case err == nil:

@@ -12,6 +12,7 @@ func (p *poolState) hintsOf(seen *observation, sum pool.Summary) *v1alpha1.Statu
 	if sum.Version != "" {
 		facts.Runner = &v1alpha1.RunnerHint{Version: sum.Version, TemplateHash: seen.Hash}
 	}
+	facts.CacheReleases = hintedReleases(seen.gar, sum.Cache)
 	return v1alpha1.NewHints(facts)
 }
 

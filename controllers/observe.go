@@ -12,6 +12,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
 // observation is everything that one reconcile has read. Nothing changes it after observe.
@@ -24,6 +25,8 @@ type observation struct {
 
 	// finished holds the actions that have ended since the last reconcile.
 	finished []finishedAction
+	// discarded holds the deletions of cache volumes that have.
+	discarded []tasks.Discarded
 	// orphanedPods have the pool's label and GARO's finalizer, but belong to no pool that exists.
 	orphanedPods []runner.Pod
 	// client is nil until the pool has had credentials.
@@ -68,6 +71,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 	// Finished actions are read before the cache, so that the cache is not the older of the two by accident.
 	seen.finished = p.finished.take()
 	r.readPods(p, seen)
+	p.readCache(seen)
 
 	prepared, notPrepared := p.readPrerequisites(seen)
 	seen.Unprepared = !prepared

@@ -96,6 +96,9 @@ func (p *poolState) decide(seen *observation) (pool.Plan, []pool.Event) {
 	for _, done := range seen.finished {
 		p.runners.Finish(done.action, done.result, done.endedAt)
 	}
+	for _, done := range seen.discarded {
+		p.runners.FinishDiscard(done.Discard, done.Outcome, done.EndedAt)
+	}
 	plan := pool.Decide(p.runners.Observe(seen.Observed, seen.now), seen.now)
 	return plan, p.runners.Events()
 }

@@ -78,6 +78,9 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
 		found.problems = append(found.problems, t.jobRole.Problem(template), p.jobPodRefusal())
 	}
+	if sum.Cache != nil {
+		found.problems = append(found.problems, sum.Cache.Problem)
+	}
 	if sum.SlowPod {
 		found.problems = append(found.problems, t.volumes.Problem(seen.spec.template))
 	}
@@ -108,6 +111,7 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 		CurrentSize: sum.Current, Desired: sum.Desired, Ready: sum.Ready, Busy: sum.Busy, UpToDate: sum.UpToDate,
 		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: seen.gar.Generation,
 		RunnerVersion: sum.Version, Hints: p.hintsOf(seen, sum),
+		Cache:     cacheStatus(seen.gar, sum.Cache),
 		Placement: sum.Fallback.Placement, FallbackRunners: sum.Fallback.Pods, Capacity: sum.Yield.Capacity,
 	}
 	set := func(conditionType string, isTrue bool, reason v1alpha1.Reason, message string) {

@@ -24,6 +24,7 @@ type parsedSpec struct {
 	settings   pool.Settings
 	invalid    *problem.Problem
 	hash       string
+	cacheHash  string
 	labels     []string
 	ephemeral  bool
 	needsToken bool
@@ -52,6 +53,7 @@ func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
 		settings:   settings,
 		invalid:    problem.From(err, v1alpha1.ReasonInvalidSpec),
 		hash:       podspec.Hash(gar),
+		cacheHash:  podspec.CacheHash(gar),
 		labels:     podspec.Labels(gar),
 		ephemeral:  gar.Spec.Ephemeral,
 		needsToken: podspec.NeedsRegistrationToken(gar),

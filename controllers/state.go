@@ -69,6 +69,7 @@ type poolTasks struct {
 	finalizer        tasks.Finalizer
 	token            tasks.RegistrationToken
 	disruptionBudget tasks.DisruptionBudget
+	claims           tasks.Claims
 	jobPods          tasks.JobPods
 	scaleSet         tasks.ScaleSetDeletion
 	group            tasks.GroupCheck
