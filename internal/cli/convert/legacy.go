@@ -44,11 +44,15 @@ func (c *converter) runnerSet(d *draft) {
 	if !spec.Get("serviceAccountName").Empty() && c.dockerMode(spec) != jobsAsPods {
 		c.warn(spec.Get("serviceAccountName"), "now applies to the pods, although ARC used it only in container mode kubernetes. Remove it if jobs must not have it.")
 	}
-	for _, source := range c.items(spec.Get("volumeClaimTemplates")) {
+	claims := c.items(spec.Get("volumeClaimTemplates"))
+	for _, source := range claims {
 		c.claimTemplate(pod, source)
 	}
-	c.drop(spec.Get("persistentVolumeClaimRetentionPolicy"), "each claim is deleted with its pod. To keep a cache, mount a claim of your own.")
+	c.drop(spec.Get("persistentVolumeClaimRetentionPolicy"), "a cache's volumes expire by spec.cache.maxAge, and go with the pool.")
 	c.legacyPod(d, spec)
+	for _, source := range claims {
+		c.cacheClaim(d, source)
+	}
 	c.labelLegacyPods(d, labelRunnerSet)
 	c.noteLegacyCredentials(d)
 }
@@ -68,7 +72,6 @@ func (c *converter) claimTemplate(pod *corev1.PodSpec, source *manifest.Node) {
 		Name:         read[string](c.tracker, meta.Get("name")),
 		VolumeSource: corev1.VolumeSource{Ephemeral: &corev1.EphemeralVolumeSource{VolumeClaimTemplate: claim}},
 	})
-	c.warn(source, "becomes an ephemeral volume, which starts empty for each pod. To keep a cache between pods, mount a ReadWriteMany claim instead.")
 }
 
 // legacyRunner converts where and how the runners register, and reports whether the object says so at all.

@@ -64,7 +64,7 @@ spec:
   volumeClaimTemplates: [{metadata: {name: cache}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}, storageClassName: fast}}]
 ` + autoscalerHead + "spec: {scaleTargetRef: {kind: RunnerSet, name: ci}, maxReplicas: 7}",
 			`{maxRunners: 7, podTemplateSpec: {metadata: {labels: {app: ci}}, spec: {serviceAccountName: jobs, containers: [{name: runner}, {name: docker}],
-				volumes: [{name: cache, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}, {name: runner}, {name: var-run}]}}}`,
+				volumes: [{name: runner}, {name: var-run}]}}, cache: {volume: {storageClassName: fast}}}`,
 			[]string{"spec.serviceAccountName", "spec.volumeClaimTemplates[0]"}},
 	})
 }
