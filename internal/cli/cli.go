@@ -1,4 +1,4 @@
-// Package cli holds the commands that people run: render, convert, doctor, jobs, prune and verify.
+// Package cli holds the commands that people run: render, convert, doctor, jobs, cache, prune and verify.
 package cli
 
 import (
@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 	"k8s.io/cli-runtime/pkg/genericclioptions"
 
+	"github.com/runneroperator/runner-operator/internal/cli/cache"
 	"github.com/runneroperator/runner-operator/internal/cli/convert"
 	"github.com/runneroperator/runner-operator/internal/cli/doctor"
 	"github.com/runneroperator/runner-operator/internal/cli/flags"
@@ -93,7 +94,7 @@ Results go to stdout and diagnostics to stderr. The exit code is 0 for success,
 	kubeFlags.AddFlags(root.PersistentFlags())
 	flags.CompleteKubeFlags(root, kubeFlags)
 	root.AddCommand(render.NewCommand(kubeFlags), convert.NewCommand(kubeFlags), doctor.NewCommand(kubeFlags), jobs.NewCommand(kubeFlags),
-		prune.NewCommand(kubeFlags), verify.NewCommand(kubeFlags))
+		cache.NewCommand(kubeFlags), prune.NewCommand(kubeFlags), verify.NewCommand(kubeFlags))
 	for _, command := range root.Commands() {
 		command.Example = strings.ReplaceAll(command.Example, "kubectl gar", root.DisplayName())
 		command.RunE = markFailure(command.RunE)

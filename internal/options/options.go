@@ -64,7 +64,7 @@ const usage = `Runs self-hosted GitHub Actions runners on Kubernetes.
 
 Usage:
   %[1]s [flags]    run the operator
-  %[1]s COMMAND    render, convert, doctor, jobs or prune; see "%[1]s help"
+  %[1]s COMMAND    render, convert, doctor, jobs, cache or prune; see "%[1]s help"
 
 Secrets come only from variables: GITHUB_APP_INTEGRATION_ID and GITHUB_APP_PRIVATE_KEY
 for the operator's App, and GITHUB_WEBHOOK_SECRET.

@@ -82,11 +82,18 @@ func (c *Cluster) mayReadSecrets(ctx context.Context, operator *Operator, namesp
 	if operator.Namespace == namespace {
 		return true
 	}
+	allowed, _ := c.Allows(ctx, operator, authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "get", Resource: "secrets"})
+	return allowed
+}
+
+// Allows reports whether a Deployment's service account has a permission.
+func (c *Cluster) Allows(ctx context.Context, operator *Operator, wanted authorizationv1.ResourceAttributes) (bool, error) {
 	account := cmp.Or(operator.Spec.Template.Spec.ServiceAccountName, "default")
 	review := &authorizationv1.SubjectAccessReview{Spec: authorizationv1.SubjectAccessReviewSpec{
 		User:               "system:serviceaccount:" + operator.Namespace + ":" + account,
 		Groups:             []string{"system:serviceaccounts", "system:serviceaccounts:" + operator.Namespace, "system:authenticated"},
-		ResourceAttributes: &authorizationv1.ResourceAttributes{Namespace: namespace, Verb: "get", Resource: "secrets"},
+		ResourceAttributes: &wanted,
 	}}
-	return c.Create(ctx, review) == nil && review.Status.Allowed
+	err := c.Create(ctx, review)
+	return err == nil && review.Status.Allowed, err
 }

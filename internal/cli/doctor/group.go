@@ -27,6 +27,7 @@ func (e *examination) checkGroup(ctx context.Context, client *github.Client) boo
 		// The operator does not make this call for such a pool, so the pool may still work.
 		e.found(check, Unchecked, "The runner group's policy could not be read. "+failure.Message, seeGroupSettings)
 	}
+	e.checkCacheTrust(ctx, client, group)
 	if group == nil {
 		return true
 	}

@@ -39,6 +39,10 @@ func mounting(mounts string) string {
 	return inPod("volumes: [{name: v, emptyDir: {}}], containers: [{name: runner, volumeMounts: [" + mounts + "]}]")
 }
 
+func caching(paths string) string {
+	return "cache: {volume: {resources: {requests: {storage: 1Gi}}}, paths: [" + paths + "]}"
+}
+
 func requiringNode(expression string) string {
 	return inPod("affinity: {nodeAffinity: {requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [" + expression + "]}]}}}")
 }
@@ -57,6 +61,13 @@ var checkCases = []struct {
 	{fine, "minRunners: 0, scaling: {idleRunners: 0, queue: {}}", ""},
 	{fine, "docker: {}, " + inPod("containers: [{name: docker}], initContainers: [{name: docker}]"), ""},
 	{fine, "tokenRef: {key: ''}", ""},
+	{fine, "docker: {}, " + caching("/home/runner/go/pkg/mod/, /home/runner/go, /nix"), ""},
+	{suspect, caching("/var/lib/docker"), "not of Docker's"},
+	{suspect, caching("/c") + ", " + mounting("{name: v, mountPath: /c/}"), "the template mounts a volume there"},
+	{suspect, caching("") + ", docker: {}, " + inPod("volumes: [{name: docker-storage, emptyDir: {}}]"), "does not keep Docker's data"},
+	{suspect, caching("") + ", " + inPod("securityContext: {fsGroupChangePolicy: Always}"), "every cached file"},
+	{hopeless, caching("/home/runner"), "holds the runner's own files"},
+	{poolRefused, caching("") + ", " + inPod("volumes: [{name: pool-cache, emptyDir: {}}]"), "Rename that volume"},
 
 	{suspect, "docker: ", "write docker: {}"},
 	{suspect, "ephemeral: true, scaling: {scaleSet: }", "write scaleSet: {}"},
