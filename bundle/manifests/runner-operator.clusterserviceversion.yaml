@@ -151,6 +151,10 @@ spec:
       - description: Adds a privileged Docker daemon to each pod.
         displayName: Docker
         path: docker
+      - description: Volumes that pass from pod to pod. Every job can read what the
+          others wrote.
+        displayName: Cache
+        path: cache
       - description: Lets running jobs finish, then holds the pool at zero runners.
         displayName: Suspend
         path: suspend
@@ -278,6 +282,9 @@ spec:
         path: queuedJobs
         x-descriptors:
         - urn:alm:descriptor:text
+      - description: The cache volumes by state, and the warm and cold starts.
+        displayName: Cache
+        path: cache
       - description: The schedule in force.
         displayName: Active schedule
         path: activeSchedule
@@ -451,6 +458,15 @@ spec:
           - events
           verbs:
           - create
+          - patch
+        - apiGroups:
+          - ""
+          resources:
+          - persistentvolumeclaims
+          verbs:
+          - create
+          - delete
+          - list
           - patch
         - apiGroups:
           - ""

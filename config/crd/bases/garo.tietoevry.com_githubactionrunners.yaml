@@ -91,6 +91,136 @@ spec:
                 - key
                 - name
                 type: object
+              cache:
+                description: Cache keeps folders, the tool cache and Docker's data
+                  on volumes that pass from pod to pod. Every job of the pool can
+                  read and change what the others wrote.
+                properties:
+                  maxAge:
+                    default: 168h
+                    description: MaxAge is how long a volume is reused. One that goes
+                      unused for half as long is deleted too.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: maxAge must be above zero, such as 168h
+                      rule: self.matches('[1-9]')
+                    - message: 'give a duration in h, m or s, such as 90s, 10m or
+                        24h: there is no unit for days'
+                      rule: self.matches('^(0|(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$')
+                  paths:
+                    description: Paths are the folders of the runner container to
+                      keep. The tool cache is always kept, and so is Docker's data
+                      in a pool with docker.
+                    items:
+                      maxLength: 255
+                      type: string
+                      x-kubernetes-validations:
+                      - message: a path is absolute, such as /home/runner/.cache,
+                          and has no ~, variable, wildcard, space or ..
+                        rule: self.matches('^(/[A-Za-z0-9._@+-]+)+/?$') && !self.matches('/[.][.]?(/|$)')
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  volume:
+                    description: Volume is the claim of each volume. Its accessModes
+                      default to ReadWriteOnce.
+                    properties:
+                      accessModes:
+                        items:
+                          type: string
+                        type: array
+                      dataSource:
+                        properties:
+                          apiGroup:
+                            type: string
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      dataSourceRef:
+                        properties:
+                          apiGroup:
+                            type: string
+                          kind:
+                            type: string
+                          name:
+                            type: string
+                          namespace:
+                            type: string
+                        required:
+                        - kind
+                        - name
+                        type: object
+                      resources:
+                        properties:
+                          limits:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                              x-kubernetes-int-or-string: true
+                            type: object
+                          requests:
+                            additionalProperties:
+                              anyOf:
+                              - type: integer
+                              - type: string
+                              pattern: ^[+-]?([0-9]+(\.[0-9]*)?|\.[0-9]+)([KMGTPE]i|[numkMGTPE]|[eE][+-]?[0-9]{1,2})?$
+                              x-kubernetes-int-or-string: true
+                            type: object
+                        type: object
+                      selector:
+                        properties:
+                          matchExpressions:
+                            items:
+                              properties:
+                                key:
+                                  type: string
+                                operator:
+                                  type: string
+                                values:
+                                  items:
+                                    type: string
+                                  type: array
+                              required:
+                              - key
+                              - operator
+                              type: object
+                            type: array
+                          matchLabels:
+                            additionalProperties:
+                              type: string
+                            type: object
+                        type: object
+                        x-kubernetes-map-type: atomic
+                      storageClassName:
+                        type: string
+                      volumeAttributesClassName:
+                        type: string
+                      volumeMode:
+                        type: string
+                      volumeName:
+                        type: string
+                    type: object
+                    x-kubernetes-validations:
+                    - message: 'give the volume a size, such as resources: {requests:
+                        {storage: 50Gi}}'
+                      rule: self.?resources.?requests['storage'].hasValue()
+                    - message: 'each runner needs a volume of its own: remove volumeName,
+                        and choose volumes by storageClassName or selector'
+                      rule: '!has(self.volumeName)'
+                    - message: 'a cache holds files: remove volumeMode'
+                      rule: self.?volumeMode.orValue('Filesystem') == 'Filesystem'
+                required:
+                - volume
+                type: object
               credentialsRef:
                 description: CredentialsRef names a Secret with github_token, or with
                   github_app_id, github_app_private_key and optionally github_app_installation_id.
@@ -5006,6 +5136,30 @@ spec:
               busy:
                 description: Busy is the number of runners that have a job.
                 type: integer
+              cache:
+                description: Cache reports on the pool's cache volumes, while it has
+                  any or spec.cache is set.
+                properties:
+                  coldStarts:
+                    description: ColdStarts counts those that came online with a new
+                      volume, or with none.
+                    type: integer
+                  deleting:
+                    description: Deleting is the number of volumes that are being
+                      deleted.
+                    type: integer
+                  free:
+                    description: Free is the number of volumes that wait for the next
+                      pod.
+                    type: integer
+                  inUse:
+                    description: InUse is the number of volumes that a pod holds.
+                    type: integer
+                  warmStarts:
+                    description: WarmStarts counts the runners that came online with
+                      a used volume, since the operator started.
+                    type: integer
+                type: object
               capacity:
                 description: Capacity is the number of jobs at once that a scale set
                   with yieldAfter asks GitHub for.
@@ -5091,6 +5245,28 @@ spec:
                 description: Hints are what the operator reads back after a restart.
                   A pool works without them.
                 properties:
+                  cacheReleases:
+                    description: CacheReleases vouch for the free cache volumes. After
+                      a restart, a volume with no pod and no entry here is discarded.
+                    items:
+                      description: CacheRelease says that a runner's pod is gone,
+                        and left its cache volume in good order.
+                      properties:
+                        lastUsed:
+                          description: LastUsed is when the volume was last in use.
+                            It is unset if no pod has started on it.
+                          format: date-time
+                          type: string
+                        runner:
+                          description: Runner is the name of the pod.
+                          maxLength: 63
+                          type: string
+                      required:
+                      - runner
+                      type: object
+                    maxItems: 250
+                    type: array
+                    x-kubernetes-list-type: atomic
                   repositories:
                     description: Repositories lists, as owner/name, the repositories
                       that have jobs for a queue pool with no list of its own. They
