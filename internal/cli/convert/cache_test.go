@@ -17,7 +17,7 @@ func TestARunnerSetsClaimsBecomeItsCache(t *testing.T) {
 		return "{name: " + container + ", image: x, volumeMounts: [{name: " + volume + ", mountPath: " + dir + "}]}"
 	}
 	const first, second = "spec.volumeClaimTemplates[0]", "spec.volumeClaimTemplates[1]"
-	const staysEphemeral = `{cache: null, podTemplateSpec: {spec: {volumes: [{name: a, ephemeral: {}}, {name: runner}]}}}`
+	const staysEphemeral = `{cache: null, podTemplateSpec: {spec: {volumes: [{name: a, ephemeral: {volumeClaimTemplate: {spec: {storageClassName: fast}}}}, {name: runner}]}}}`
 	both := mounts("runner", "a", "/home/runner/go/pkg/mod/") + ", " + mounts("docker", "b", "/var/lib/docker")
 	checkConversions(t, []conversion{
 		{"two claims make one volume", set("", both, claim("a", "fast"), claim("b", "fast")),
