@@ -20,11 +20,6 @@ func (e *env) enforce(resource, rule string, probe client.Object) {
 }
 
 func (e *env) enforceSaying(resource, rule, message string, probe client.Object) {
-	e.enforceSaying(resource, rule, "against the house rules", probe)
-}
-
-// enforceSaying is enforce with a message, which must mention the house rules.
-func (e *env) enforceSaying(resource, rule, message string, probe client.Object) {
 	meta := metav1.ObjectMeta{Name: e.Namespace}
 	e.Create(&admissionv1.ValidatingAdmissionPolicy{ObjectMeta: meta, Spec: admissionv1.ValidatingAdmissionPolicySpec{
 		MatchConstraints: &admissionv1.MatchResources{
