@@ -173,6 +173,7 @@ func (s *Server) SetVersion(v Version) {
 	s.versions[v.Version] = v
 	for _, r := range s.runners {
 		if r.Version == v.Version && r.Online && !r.Busy && passed(v.JobsEnd) {
+			r.leaveIdle()
 			r.send(wire.Event{Kind: wire.TooOld})
 		}
 	}
