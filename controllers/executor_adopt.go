@@ -67,6 +67,7 @@ func (e *executor) canOwnPods(ctx context.Context) *problem.Problem {
 func (e *executor) wouldMake(pod *corev1.Pod) bool {
 	spec := &e.gar.Spec
 	if spec.PodTemplateSpec == nil || spec.Ephemeral || len(spec.Labels) > 0 || spec.RunnerGroup != "" ||
+		spec.RunnerFrom != "" || spec.Launch != "" && spec.Launch != v1alpha1.LaunchAuto ||
 		spec.Docker != nil || spec.KubernetesJobs != nil || spec.Proxy != nil || spec.CABundleRef != nil {
 		return false
 	}
