@@ -71,10 +71,11 @@ func TestAMissingTerminationFileCostsNoErrorLine(t *testing.T) {
 	}
 }
 
-func TestTheTemplateMayKeepItsLogOutOfThePodsStatus(t *testing.T) {
+func TestTheTemplateOrAProxysLoginKeepsTheLogOutOfThePodsStatus(t *testing.T) {
 	for spec, want := range map[string]corev1.TerminationMessagePolicy{
 		withCustomRunner(""): corev1.TerminationMessageFallbackToLogsOnError,
-		withCustomRunner("terminationMessagePolicy: File"): corev1.TerminationMessageReadFile,
+		withCustomRunner("terminationMessagePolicy: File"):         corev1.TerminationMessageReadFile,
+		"proxy: {https: 'http://proxy', secretRef: {name: login}}": "",
 	} {
 		if got := runnerOf(t, spec).TerminationMessagePolicy; got != want {
 			t.Errorf("%s gives %q", spec, got)

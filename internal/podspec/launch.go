@@ -34,16 +34,20 @@ func (b *builder) launch() {
 		b.launchInstalled()
 	}
 	if b.daemon != nil {
-		keepOutput(b.daemon)
+		b.keepOutput(b.daemon)
 	}
 	if !b.garo {
-		keepOutput(b.runner)
+		b.keepOutput(b.runner)
 		b.env.set("ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE", text("1"))
 	}
 }
 
 // keepOutput has the kubelet put the end of a failed container's log in the pod's status, where the operator reads it.
-func keepOutput(c *corev1.Container) {
+// Nothing can redact it there, and the runner's errors quote a proxy's login.
+func (b *builder) keepOutput(c *corev1.Container) {
+	if proxy := b.gar.Spec.Proxy; proxy != nil && proxy.SecretRef != nil {
+		return
+	}
 	c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)
 }
 

@@ -42,7 +42,7 @@ func (b *builder) runFirst(defaults corev1.Container) {
 	if len(c.Command) == 0 {
 		c.Command = defaults.Command
 	}
-	keepOutput(&c)
+	b.keepOutput(&c)
 	c.SecurityContext = cmp.Or(c.SecurityContext, b.runner.SecurityContext.DeepCopy())
 	// It ends before the runner starts, so equal figures add nothing to the pod's, and they pass the same
 	// quotas and limit ranges.

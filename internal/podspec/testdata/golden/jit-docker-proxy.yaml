@@ -75,7 +75,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
@@ -124,7 +123,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/docker-tools
       name: docker-tools
@@ -187,7 +185,6 @@ spec:
       failureThreshold: 120
       periodSeconds: 1
       timeoutSeconds: 10
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /opt/docker-tools
       name: docker-tools

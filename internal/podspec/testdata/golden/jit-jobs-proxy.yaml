@@ -84,7 +84,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
@@ -105,7 +104,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/sudo
       name: runner-sudo

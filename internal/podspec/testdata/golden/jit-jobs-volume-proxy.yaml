@@ -82,7 +82,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
@@ -103,7 +102,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/sudo
       name: runner-sudo

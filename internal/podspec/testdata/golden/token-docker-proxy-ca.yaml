@@ -112,7 +112,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
@@ -170,7 +169,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/docker-tools
       name: docker-tools
@@ -239,7 +237,6 @@ spec:
       failureThreshold: 120
       periodSeconds: 1
       timeoutSeconds: 10
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /opt/docker-tools
       name: docker-tools

@@ -98,7 +98,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /run/docker-socket
       name: docker-socket
@@ -147,7 +146,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/docker-tools
       name: docker-tools
@@ -210,7 +208,6 @@ spec:
       failureThreshold: 120
       periodSeconds: 1
       timeoutSeconds: 10
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /opt/docker-tools
       name: docker-tools

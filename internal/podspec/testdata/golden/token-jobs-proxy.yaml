@@ -107,7 +107,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /home/runner/_work
       name: work
@@ -128,7 +127,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/sudo
       name: runner-sudo

@@ -90,7 +90,6 @@ spec:
           - wait-for-job
     name: runner
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /usr/local/sbin/sudo
       name: runner-sudo
@@ -107,7 +106,6 @@ spec:
     image: ghcr.io/actions/actions-runner:latest
     name: runner-setup
     resources: {}
-    terminationMessagePolicy: FallbackToLogsOnError
     volumeMounts:
     - mountPath: /setup/sudo
       name: runner-sudo
