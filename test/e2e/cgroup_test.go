@@ -92,6 +92,9 @@ func (m *machine) addDaemon(name, template string) {
 		}
 		mounts.WriteString(`,{"type": "bind", "options": ["rbind", "rprivate"], "source": "` + source + `", "destination": "` + mount.MountPath + `"}`)
 	}
+	if len(daemon.Command) == 0 {
+		daemon.Command = []string{"dockerd-entrypoint.sh"}
+	}
 	// The kernel comes without its modules.
 	args, err := json.Marshal(slices.Concat(daemon.Command, daemon.Args, []string{"--storage-driver=vfs", "--bridge=none", "--iptables=false"}))
 	must(t, err)
