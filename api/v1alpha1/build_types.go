@@ -11,7 +11,7 @@ type Docker struct {
 	// +optional
 	Image string `json:"image,omitempty"`
 
-	// MTU applies to every Docker network, including those that jobs create.
+	// MTU applies to every Docker network, including those that jobs create. The default is the pod's own.
 	// +kubebuilder:validation:Minimum=576
 	// +kubebuilder:validation:Maximum=65535
 	// +optional
@@ -63,7 +63,7 @@ type Proxy struct {
 	// +optional
 	NoProxy []string `json:"noProxy,omitempty"`
 
-	// SecretRef names a Secret with the proxy's login, in the keys username and password.
+	// SecretRef names a Secret with the proxy's login, URL-encoded, in the keys username and password.
 	// +optional
 	SecretRef *SecretRef `json:"secretRef,omitempty"`
 }

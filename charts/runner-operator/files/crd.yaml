@@ -257,7 +257,7 @@ spec:
                     type: string
                   mtu:
                     description: MTU applies to every Docker network, including those
-                      that jobs create.
+                      that jobs create. The default is the pod's own.
                     format: int32
                     maximum: 65535
                     minimum: 576
@@ -4810,7 +4810,7 @@ spec:
                     x-kubernetes-list-type: atomic
                   secretRef:
                     description: SecretRef names a Secret with the proxy's login,
-                      in the keys username and password.
+                      URL-encoded, in the keys username and password.
                     properties:
                       name:
                         description: Name is the Secret's name.

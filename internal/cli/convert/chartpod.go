@@ -121,7 +121,7 @@ func (c *converter) dropOwnDind(d *draft) {
 
 // freeDockerVolumes renames the template's volumes that a pool would take for its daemon's.
 func freeDockerVolumes(spec *corev1.PodSpec) {
-	for _, name := range []string{"docker-socket", "docker-externals", "docker-config", "docker-storage"} {
+	for _, name := range []string{"docker-socket", "docker-externals", "docker-config", "docker-tools", "docker-storage"} {
 		daemon := findContainer(spec, dockerContainer)
 		isStorage := name == "docker-storage" && daemon != nil && mountsAt(daemon, "/var/lib/docker")
 		if findVolume(spec, name) != nil && !isStorage {
