@@ -33,6 +33,7 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 	} else {
 		r.syncPrerequisites(p, seen, plan.Summary)
 		r.syncChecks(p, seen, plan.Summary)
+		r.syncRollout(p, seen, plan.Summary)
 		p.tasks.disruptionBudget.Sync(p.scheduler, r.kube, seen.gar, len(seen.Pods), plan.Summary.Busy)
 	}
 
@@ -66,6 +67,7 @@ func (r *Reconciler) syncPrerequisites(p *poolState, seen *observation, sum pool
 	}
 	// A pod from an earlier spec may need the token when its container restarts.
 	tokenWanted := seen.spec.needsToken && (sum.Desired > 0 || len(seen.Pods) > 0) ||
+		seen.currentSpec().needsToken && sum.Canary.Awaited != nil ||
 		slices.ContainsFunc(seen.Pods, func(pod runner.Pod) bool { return pod.Kind != runner.JIT })
 	p.tasks.token.Sync(p.scheduler, r.kube, seen.client, seen.gar, tokenWanted && !seen.Listing.Problem.Denied())
 }
@@ -76,18 +78,13 @@ func (r *Reconciler) syncChecks(p *poolState, seen *observation, sum pool.Summar
 	if sum.Version != "" && seen.client != nil {
 		p.tasks.version.Sync(p.scheduler, seen.client, sum.Version)
 	}
-	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
-		p.tasks.jobRole.Sync(p.scheduler, r.kube, template)
-		p.tasks.jobAdmission.Sync(p.scheduler, r.kube, seen.gar, template, sum.Busy)
-	}
-	if template := seen.spec.template; template != nil && sum.SlowPod {
-		p.tasks.volumes.Sync(p.scheduler, r.objects, seen.gar, template)
-	}
+	r.syncSpecChecks(p, &seen.spec, &p.tasks.specChecks, sum.SlowPod, sum.Busy)
+	r.syncPodCheck(p, seen)
 }
 
 // waitsForUnwatchedChange reports whether the pool may be waiting for something that causes no event: a fixed Secret or
 // ConfigMap, or the end of another pool's claim to its scale set.
 func waitsForUnwatchedChange(seen *observation) bool {
-	return seen.Frozen != nil || seen.Listing.Problem.Denied() || seen.sourceDenied || seen.deleting() ||
+	return seen.Frozen != nil || seen.Candidate.Problem != nil || seen.Listing.Problem.Denied() || seen.sourceDenied || seen.deleting() ||
 		seen.scaleSetConflict.winner != nil || seen.scaleSetConflict.pending
 }

@@ -27,7 +27,11 @@ type noEvents struct{ record.EventRecorder }
 func (noEvents) Event(runtime.Object, string, string, string) {}
 
 // warnings holds the reason of the last warning of each kind, so that a lasting problem causes one event.
-type warnings struct{ scaling, degraded, status, drain, left v1alpha1.Reason }
+type warnings struct {
+	scaling, degraded, stalled, status, drain, left v1alpha1.Reason
+	// stalledHash is that of the spec which stalled is about, so that each bad spec has its event.
+	stalledHash string
+}
 
 // reportEvents records what has happened to the pool's runners, and warns of each new problem. A warning is also
 // logged, because the log outlasts a namespace that is being deleted.
@@ -61,6 +65,10 @@ func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summ
 	}
 	warnOnce(&p.warnings.scaling, v.warning)
 	warnOnce(&p.warnings.degraded, v.degradation)
+	if hash := seen.currentSpec().hash; hash != p.warnings.stalledHash {
+		p.warnings.stalled, p.warnings.stalledHash = "", hash
+	}
+	warnOnce(&p.warnings.stalled, v.stall)
 	warnOnce(&p.warnings.status, p.status.problem)
 	warnOnce(&p.warnings.left, p.deletion.left)
 	if sum.DrainTimedOut {

@@ -32,10 +32,12 @@ type executor struct {
 	kube kube.Client
 	gar  *v1alpha1.GithubActionRunner
 	spec *parsedSpec
-	pool ownership
-	// registrar serves the runners of the current spec. rest can find and remove any runner of the scope.
-	registrar registrar
-	rest      restRegistrar
+	// candidate is nil unless the pool has one.
+	candidate *parsedSpec
+	pool      ownership
+	// scaleSet is nil unless the pool holds one. rest can find and remove any runner of the scope.
+	scaleSet registrar
+	rest     restRegistrar
 
 	leading     func() bool
 	scheduler   *tasks.Scheduler
@@ -60,15 +62,22 @@ func (r restRegistrar) GenerateJIT(ctx context.Context, name string) (github.JIT
 }
 
 func (r *Reconciler) newExecutor(p *poolState, seen *observation) *executor {
-	rest := restRegistrar{seen.client, seen.spec.labels, seen.gar.Spec.RunnerGroup}
 	e := &executor{
-		kube: r.kube, gar: seen.gar, spec: &seen.spec, pool: p.ownership, registrar: rest, rest: rest,
+		kube: r.kube, gar: seen.gar, spec: &seen.spec, candidate: seen.candidate, pool: p.ownership, rest: restRegistrar{Client: seen.client},
 		leading: r.Leading, scheduler: p.scheduler, kubeActions: &r.kubeActions, finished: &p.finished,
 	}
 	if set := p.source.scaleSet(); set != nil && p.source.config.client == seen.client {
-		e.registrar = set
+		e.scaleSet = set
 	}
 	return e
+}
+
+// registrarOf returns what serves the runners of a spec.
+func (e *executor) registrarOf(spec *parsedSpec) registrar {
+	if e.scaleSet != nil {
+		return e.scaleSet
+	}
+	return restRegistrar{e.rest.Client, spec.labels, spec.gar.Spec.RunnerGroup}
 }
 
 // start runs an action in the background. The next reconcile reads its result.
@@ -138,7 +147,7 @@ func (e *executor) result(pod *corev1.Pod, err error, what string) runner.Result
 		return runner.Result{NotOwned: true}
 	}
 	read := readIndexedPod(pod).Pod
-	e.spec.setPodTraits(&read)
+	e.specOf(read.Hash).setPodTraits(&read)
 	return runner.Result{Pod: &read}
 }
 

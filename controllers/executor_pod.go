@@ -18,5 +18,5 @@ func (e *executor) podFor(action runner.Action) *corev1.Pod {
 	return pod
 }
 
-// specOf returns the spec with this hash, or the current one if the pool no longer has that.
-func (e *executor) specOf(string) *parsedSpec { return e.spec }
+// specOf returns the spec with this hash, or the serving one if the pool no longer has that.
+func (e *executor) specOf(hash string) *parsedSpec { return e.spec.orCandidate(e.candidate, hash) }

@@ -34,22 +34,8 @@ func (e *executor) createPod(ctx context.Context, action runner.Action, claim st
 		found.Ambiguous = true
 		return found
 	default:
-		return runner.Result{Problem: withoutRunnerName(e.podRefused(err), name), Ambiguous: kube.OutcomeUnknown(err)}
+		return runner.Result{Problem: withoutRunnerName(kube.PodNotCreated("create a runner's pod", e.specOf(action.Variant.Hash).gar, err), name), Ambiguous: kube.OutcomeUnknown(err)}
 	}
-}
-
-func (e *executor) podRefused(err error) *problem.Problem {
-	if !kube.Refused(err) {
-		return kube.CallFailed("create a runner's pod", err)
-	}
-	fix := "Correct spec.podTemplateSpec."
-	switch {
-	case strings.Contains(err.Error(), "cannot find RESTMapping"):
-		fix = "The API server learns of a new CRD within 30 seconds, so this passes by itself."
-	case e.gar.Spec.Docker != nil && strings.Contains(strings.ToLower(err.Error()), "privileged"):
-		fix = "spec.docker adds a privileged sidecar: allow that in this namespace, or use spec.kubernetesJobs, which needs no privilege."
-	}
-	return problem.New(v1alpha1.ReasonPodRefused, "Could not create a runner's pod (%s).", kube.Clip(err.Error())).WithFix("%s", fix)
 }
 
 // withoutRunnerName takes a runner's name out of a message, which would otherwise change with every try.
@@ -62,7 +48,7 @@ func withoutRunnerName(p *problem.Problem, name string) *problem.Problem {
 // register gives a gated pod its JIT config. The pod came first, so a refused one costs no registration, and a crash
 // at any point here leaves a gated pod that is simply registered again.
 func (e *executor) register(ctx context.Context, pod runner.Pod) runner.Result {
-	jit, err := e.generateJIT(ctx, pod.Name)
+	jit, err := e.generateJIT(ctx, pod)
 	if errors.Is(err, scaleset.ErrClosed) {
 		// The source is being replaced, which is no fault. The pod stays gated, and the next source registers it.
 		return runner.Result{}
@@ -87,9 +73,9 @@ func (e *executor) register(ctx context.Context, pod runner.Pod) runner.Result {
 	return result
 }
 
-func (e *executor) generateJIT(ctx context.Context, name string) (github.JIT, error) {
+func (e *executor) generateJIT(ctx context.Context, pod runner.Pod) (github.JIT, error) {
 	defer e.callingGitHub()()
-	return e.registrar.GenerateJIT(ctx, name)
+	return e.registrarOf(e.specOf(pod.Hash)).GenerateJIT(ctx, pod.Name)
 }
 
 // storeJIT puts the config in a Secret that the pod owns, so that it goes with the pod whatever becomes of us.

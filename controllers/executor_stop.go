@@ -39,8 +39,8 @@ func (e *executor) removeRunner(ctx context.Context, action runner.Action) (runn
 	}
 	if action.HasFixedID() {
 		from := registrar(e.rest)
-		if action.Pod.Hash == e.spec.hash {
-			from = e.registrar
+		if spec := e.specOf(action.Pod.Hash); spec.hash == action.Pod.Hash {
+			from = e.registrarOf(spec)
 		}
 		return remove(from, action.RunnerID, runner.AnswerRemoved)
 	}

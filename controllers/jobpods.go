@@ -36,8 +36,8 @@ func readJobPod(pod *corev1.Pod) *pool.JobPod {
 }
 
 // readJobInputs returns what the hooks' template needs from the cluster, or the ConfigMap that is missing.
-func (p *poolState) readJobInputs(ctx context.Context, objects *kube.ObjectReader, gar *v1alpha1.GithubActionRunner) (podspec.JobInputs, *problem.Problem) {
-	admission, _ := p.tasks.jobAdmission.Result()
+func (c *specChecks) readJobInputs(ctx context.Context, objects *kube.ObjectReader, gar *v1alpha1.GithubActionRunner) (podspec.JobInputs, *problem.Problem) {
+	admission, _ := c.jobAdmission.Result()
 	inputs := podspec.JobInputs{NoAutoscalerHints: admission.HintsRefused}
 	ref := podspec.OwnHookTemplate(gar)
 	if ref == nil {
@@ -55,14 +55,14 @@ func (p *poolState) readJobInputs(ctx context.Context, objects *kube.ObjectReade
 }
 
 // jobPodTried reports whether new runners have a hooks' template that fits the cluster's admission, as far as it is known.
-func (p *poolState) jobPodTried(seen *observation) bool {
-	admission, asked := p.tasks.jobAdmission.Result()
-	return seen.gar.Spec.KubernetesJobs == nil || asked && admission.HintsRefused == seen.spec.jobs.NoAutoscalerHints
+func (c *specChecks) jobPodTried(spec *parsedSpec) bool {
+	admission, asked := c.jobAdmission.Result()
+	return spec.gar.Spec.KubernetesJobs == nil || asked && admission.HintsRefused == spec.jobs.NoAutoscalerHints
 }
 
 // jobPodRefusal returns why the cluster would refuse the pool's job pods, or nil.
-func (p *poolState) jobPodRefusal() *problem.Problem {
-	admission, _ := p.tasks.jobAdmission.Result()
+func (c *specChecks) jobPodRefusal() *problem.Problem {
+	admission, _ := c.jobAdmission.Result()
 	return admission.Refused
 }
 

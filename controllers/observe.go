@@ -19,9 +19,11 @@ import (
 type observation struct {
 	// Observed is the part that package pool decides on.
 	pool.Observed
-	gar  *v1alpha1.GithubActionRunner
-	spec parsedSpec
-	now  time.Time
+	// gar and spec have the spec that the pool serves jobs from. While that is not the current one, candidate is.
+	gar       *v1alpha1.GithubActionRunner
+	spec      parsedSpec
+	candidate *parsedSpec
+	now       time.Time
 
 	// finished holds the actions that have ended since the last reconcile.
 	finished []finishedAction
@@ -45,10 +47,14 @@ func (o *observation) deleting() bool { return !o.DeletedAt.IsZero() }
 // Its error is the API server's. A fault of the pool's own is part of the observation.
 func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (*observation, error) {
 	objects := r.objects.Reader()
-	p.spec.parse(gar)
+	gar, err := r.readServingSpec(ctx, p, gar)
+	if err != nil {
+		return nil, err
+	}
 	p.deleting = gar.DeletionTimestamp != nil
-	noCredentials := r.readCredentials(ctx, objects, p, gar)
-	noTemplate := r.readTemplate(ctx, objects, p, gar)
+	noCredentials, noCandidateCA := r.readPoolCredentials(ctx, objects, p, gar)
+	noTemplate := r.readTemplate(ctx, objects, p, &p.spec, &p.tasks.specChecks)
+	noCandidateTemplate := r.readCandidateTemplate(ctx, objects, p)
 	others, err := r.listPoolsOfScaleSet(ctx, gar)
 	if err = cmp.Or(objects.Err(), err); err != nil {
 		return nil, err
@@ -73,9 +79,10 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 	r.readPods(p, seen)
 	p.readCache(seen)
 
-	prepared, notPrepared := p.readPrerequisites(seen)
+	prepared, notPrepared := p.readPrerequisites(seen, &seen.spec, &p.tasks.specChecks)
 	seen.Unprepared = !prepared
 	seen.Frozen = cmp.Or(p.spec.invalid, noCredentials, noTemplate, notPrepared)
+	p.observeRollout(seen, noCredentials == nil, cmp.Or(noCandidateCA, noCandidateTemplate))
 
 	seen.Demand = p.source.read()
 	seen.sourceDenied = seen.Demand.Problem.Denied()
@@ -102,7 +109,7 @@ func (r *Reconciler) readPods(p *poolState, seen *observation) {
 	view := r.pods.take(p.key, p.ownership, p.podBuffer)
 	for _, pods := range [][]runner.Pod{view.owned, view.deleted} {
 		for i := range pods {
-			p.spec.setPodTraits(&pods[i])
+			p.spec.orCandidate(p.rollout.candidate, pods[i].Hash).setPodTraits(&pods[i])
 		}
 	}
 	p.podBuffer = view.owned
@@ -110,21 +117,21 @@ func (r *Reconciler) readPods(p *poolState, seen *observation) {
 	seen.JobPods = view.jobPods
 }
 
-// readPrerequisites reports whether everything that a new pod needs is in place, and what is failing, if anything is.
+// readPrerequisites reports whether everything that a new pod of a spec needs is in place, and what is failing, if anything is.
 // syncPrerequisites puts those things in place.
-func (p *poolState) readPrerequisites(seen *observation) (ready bool, failing *problem.Problem) {
+func (p *poolState) readPrerequisites(seen *observation, spec *parsedSpec, checks *specChecks) (ready bool, failing *problem.Problem) {
 	if !seen.hasFinalizer {
 		return false, p.tasks.finalizer.AddProblem()
 	}
 	groupChecked, tokenUsable := true, true
 	var noGroup, noToken *problem.Problem
-	if group := groupToCheck(seen.gar); group != "" {
-		groupChecked, noGroup = p.tasks.group.Result(seen.client, group)
+	if group := groupToCheck(spec.gar); group != "" {
+		groupChecked, noGroup = checks.group.Result(seen.client, group)
 	}
-	if seen.spec.needsToken {
+	if spec.needsToken {
 		tokenUsable, noToken = p.tasks.token.Usable(seen.now)
 	}
-	return groupChecked && tokenUsable && p.jobPodTried(seen) && p.source.config == wantedSource(seen), cmp.Or(noGroup, noToken)
+	return groupChecked && tokenUsable && checks.jobPodTried(spec) && p.source.config == wantedSource(seen), cmp.Or(noGroup, noToken)
 }
 
 // groupToCheck returns the pool's runner group, unless it has a scale set, whose source looks the group up itself.

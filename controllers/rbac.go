@@ -29,6 +29,9 @@ package controllers
 // The container hooks run a container action as a Job, which goes with its runner.
 // +kubebuilder:rbac:groups=batch,resources=jobs,verbs=list;delete
 
+// A Canary pool keeps its last proven spec in a ControllerRevision. There is no watch, because each is read once in a while.
+// +kubebuilder:rbac:groups=apps,resources=controllerrevisions,verbs=list;create;delete
+
 // Leader election holds a lease in the operator's own namespace, and records an event there when it changes hands.
 // +kubebuilder:rbac:groups=coordination.k8s.io,resources=leases,verbs=get;create;update,namespace=runner-operator,roleName=runner-operator-leader-election
 // +kubebuilder:rbac:groups="",resources=events,verbs=create;patch,namespace=runner-operator,roleName=runner-operator-leader-election

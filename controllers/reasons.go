@@ -18,6 +18,8 @@ const (
 	limit
 	// degradation makes Degraded true.
 	degradation
+	// stall makes Stalled true and Ready false, while jobs are served.
+	stall
 )
 
 type reasonRow struct {
@@ -61,6 +63,8 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonUnschedulable, effect: fault, notAnError: true},
 	{reason: v1alpha1.ReasonStartsFailing, effect: fault},
 
+	{reason: v1alpha1.ReasonCanaryFailed, effect: stall},
+
 	{reason: v1alpha1.ReasonSuspended, effect: limit, normal: true},
 	{reason: v1alpha1.ReasonStartDelayed, effect: limit},
 	{reason: v1alpha1.ReasonRunnersOffline, effect: limit},
@@ -77,6 +81,7 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonArchitectureMissing, effect: degradation},
 	{reason: v1alpha1.ReasonRerunNotPermitted, effect: degradation},
 	{reason: v1alpha1.ReasonNoDisruptionBudget, effect: degradation},
+	{reason: v1alpha1.ReasonProvenSpecNotStored, effect: degradation},
 	{reason: v1alpha1.ReasonCacheUnavailable, effect: degradation},
 	{reason: v1alpha1.ReasonNoJobHistory, effect: degradation},
 	// A warning may be about a pool that works and stay for good, so it must hide no other degradation.
@@ -93,7 +98,7 @@ type findings struct {
 
 // verdict holds the highest-ranking finding of each kind, or nil.
 type verdict struct {
-	fault, limit, degradation *problem.Problem
+	fault, limit, degradation, stall *problem.Problem
 	// warning is the fault or limit that deserves an event.
 	warning *problem.Problem
 }
@@ -128,6 +133,9 @@ func (f findings) rank() (v verdict) {
 		switch {
 		case row.effect == degradation:
 			v.degradation = cmp.Or(v.degradation, found)
+			continue
+		case row.effect == stall:
+			v.stall = cmp.Or(v.stall, found)
 			continue
 		case row.effect == fault && slices.Contains(f.problems, found):
 			v.fault = cmp.Or(v.fault, found)

@@ -12,6 +12,7 @@ import (
 
 	"github.com/redhat-cop/operator-utils/pkg/util"
 	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/client-go/tools/record"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -45,6 +46,8 @@ type Reconciler struct {
 
 	// kubeActions counts the actions of all pools that are waiting for the API server.
 	kubeActions atomic.Int32
+	// rechecks paces the dry runs that follow the operator's start.
+	rechecks *rate.Limiter
 	// cleanups holds the writes in flight for pools that are gone.
 	cleanups singleflight.Group
 	// startedAttempts lets one pool recognize the rerun of another.

@@ -69,20 +69,16 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 	t := &p.tasks
 	found := findings{
 		problems: append(slices.Clip(sum.Faults),
-			seen.Settings.BadSchedule, seen.spec.warning, sum.Yield.Notice, sum.Fallback.Notice,
+			seen.Settings.BadSchedule, seen.currentSpec().warning, sum.Yield.Notice, sum.Fallback.Notice,
 			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
 			p.jobs.history.Problem(), p.reruns.Problem(seen.gar, seen.client),
 		),
 		limits: append(slices.Clip(sum.Limits), seen.Demand.Notice, seen.JobPods.Unschedulable()),
 	}
-	if template := seen.spec.template; template != nil && seen.gar.Spec.KubernetesJobs != nil {
-		found.problems = append(found.problems, t.jobRole.Problem(template), p.jobPodRefusal())
-	}
+	found.problems = append(found.problems, t.problems(&seen.spec, sum.SlowPod)...)
+	p.addRolloutFindings(&found, seen, sum)
 	if sum.Cache != nil {
 		found.problems = append(found.problems, sum.Cache.Problem)
-	}
-	if sum.SlowPod {
-		found.problems = append(found.problems, t.volumes.Problem(seen.spec.template))
 	}
 	if seen.client != nil && seen.client.RateLimit().Low() {
 		found.limits = append(found.limits, rateLimitLow)
@@ -99,6 +95,9 @@ func (r *Reconciler) reportMetrics(p *poolState, seen *observation, sum pool.Sum
 	state := metrics.PoolState{Summary: sum, Source: p.source.open}
 	if limited := cmp.Or(v.fault, v.limit); limited != nil {
 		state.Limited = limited.Reason
+	}
+	if v.stall != nil {
+		state.CanaryFailed = p.canaryFailure(seen, sum).Reason
 	}
 	if seen.client != nil {
 		state.RateLimit = seen.client.RateLimit()
@@ -132,6 +131,12 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 	switch {
 	case v.fault != nil:
 		set(v1alpha1.ConditionReady, false, v.fault.Reason, v.fault.Error())
+	case v.stall != nil:
+		set(v1alpha1.ConditionReady, false, v.stall.Reason, v.stall.Error())
+	case sum.Canary.Awaited != nil:
+		set(v1alpha1.ConditionReady, false, v1alpha1.ReasonStarting, sum.Canary.Awaited.Error())
+	case p.tasks.pod.Awaited():
+		set(v1alpha1.ConditionReady, false, v1alpha1.ReasonStarting, "The pool waits for the API server to try its pod in a dry run.")
 	case seen.Settings.Suspend:
 		set(v1alpha1.ConditionReady, true, v1alpha1.ReasonSuspended, "The pool is suspended, as its spec asks.")
 	case seen.Listing.At.IsZero() || seen.Settings.HasSource && demandAt.IsZero():
@@ -144,6 +149,9 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 	set(v1alpha1.ConditionProgressing, sum.Progress.Reason != v1alpha1.ReasonSettled, sum.Progress.Reason, sum.Progress.Error())
 
 	switch limited := cmp.Or(v.fault, v.limit); {
+	case limited == nil && v.stall != nil:
+		// No job waits, but kubectl get shows this condition's reason.
+		set(v1alpha1.ConditionScalingLimited, false, v.stall.Reason, v.stall.Error())
 	case limited == nil:
 		set(v1alpha1.ConditionScalingLimited, false, v1alpha1.ReasonNotLimited, "Nothing holds the pool back.")
 	case seen.Demand.Problem != nil && !demandAt.IsZero():
@@ -151,6 +159,9 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 		set(v1alpha1.ConditionScalingLimited, true, limited.Reason, limited.Error()+" "+p.demandAge(demandAt, seen.now))
 	default:
 		set(v1alpha1.ConditionScalingLimited, true, limited.Reason, limited.Error())
+	}
+	if v.stall != nil {
+		set(v1alpha1.ConditionStalled, true, v.stall.Reason, v.stall.Error())
 	}
 	if v.degradation != nil {
 		set(v1alpha1.ConditionDegraded, true, v.degradation.Reason, v.degradation.Error())

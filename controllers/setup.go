@@ -28,6 +28,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
 // workers is how many pools are reconciled at once. A reconcile never waits for GitHub or for a write, so few are enough.
@@ -103,6 +104,7 @@ func Register(mgr ctrl.Manager, opts Options) error {
 		recorder: newRecorder(mgr.GetScheme(), core),
 		pools:    &poolRegistry{clock: opts.Clock, byKey: map[client.ObjectKey]*poolState{}},
 		pods:     newPodIndex(),
+		rechecks: tasks.NewRecheckLimiter(),
 	}
 	r.ReconcilerBase = util.NewReconcilerBase(statusClient{mgr.GetClient(), r.pools}, mgr.GetScheme(), mgr.GetConfig(),
 		noEvents{r.recorder}, mgr.GetAPIReader())

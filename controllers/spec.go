@@ -62,6 +62,14 @@ func (s *parsedSpec) parse(gar *v1alpha1.GithubActionRunner) {
 	s.fallbackHash = podspec.FallbackHash(gar.Spec.Fallback)
 }
 
+// orCandidate returns the candidate, which may be nil, if that has the hash, and otherwise s.
+func (s *parsedSpec) orCandidate(candidate *parsedSpec, hash string) *parsedSpec {
+	if candidate != nil && candidate.hash == hash {
+		return candidate
+	}
+	return s
+}
+
 // setPodTraits sets OneJob and FailsUnlessRegistered, which follow from the spec that a pod was made from.
 func (s *parsedSpec) setPodTraits(pod *runner.Pod) {
 	pod.OneJob = pod.OneJob || s.ephemeral && pod.Hash == s.hash
@@ -70,8 +78,8 @@ func (s *parsedSpec) setPodTraits(pod *runner.Pod) {
 
 // readTemplate builds the pod for new runners, or says why there can be none. The pod depends on the names, never the
 // values, of the variables that the template's envFrom provides.
-func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReader, p *poolState, gar *v1alpha1.GithubActionRunner) *problem.Problem {
-	spec, provided := &p.spec, map[string]bool{}
+func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReader, p *poolState, spec *parsedSpec, checks *specChecks) *problem.Problem {
+	gar, provided := spec.gar, map[string]bool{}
 	for _, ref := range spec.envFrom {
 		keys, missing := objects.Keys(ctx, gar, ref)
 		if missing != nil {
@@ -81,7 +89,7 @@ func (r *Reconciler) readTemplate(ctx context.Context, objects *kube.ObjectReade
 			provided[ref.Prefix+key] = true
 		}
 	}
-	jobs, missing := p.readJobInputs(ctx, objects, gar)
+	jobs, missing := checks.readJobInputs(ctx, objects, gar)
 	if missing != nil {
 		return missing
 	}

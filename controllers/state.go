@@ -47,7 +47,9 @@ type poolState struct {
 	mu      sync.Mutex
 	closed  bool
 	runners *pool.State
+	// spec is the one that the pool serves jobs from.
 	spec    parsedSpec
+	rollout rollout
 	// podBuffer is reused by each reconcile.
 	podBuffer []runner.Pod
 
@@ -66,18 +68,17 @@ type poolState struct {
 }
 
 type poolTasks struct {
+	specChecks
+	pod              tasks.PodCheck
+	provenSpec       tasks.ProvenSpec
 	finalizer        tasks.Finalizer
 	token            tasks.RegistrationToken
 	disruptionBudget tasks.DisruptionBudget
 	claims           tasks.Claims
 	jobPods          tasks.JobPods
 	scaleSet         tasks.ScaleSetDeletion
-	group            tasks.GroupCheck
 	version          tasks.VersionCheck
-	jobRole          tasks.JobRoleCheck
-	jobAdmission     tasks.JobAdmissionCheck
 	actionSecrets    tasks.ActionSecrets
-	volumes          tasks.VolumeCheck
 	crd              tasks.CRDCheck
 }
 

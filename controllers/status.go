@@ -170,7 +170,7 @@ func (w *statusWriter) onFailure(jitterKey string, err error) {
 
 var ownConditions = []string{
 	v1alpha1.ConditionReady, v1alpha1.ConditionProgressing, v1alpha1.ConditionScalingLimited, v1alpha1.ConditionDegraded,
-	apis.ReconcileSuccess, apis.ReconcileError,
+	v1alpha1.ConditionStalled, apis.ReconcileSuccess, apis.ReconcileError,
 }
 
 // mergeStatus returns the new status with the old one's transition times, and with other controllers' conditions.

@@ -2,7 +2,7 @@ package v1alpha1
 
 // Condition types.
 const (
-	// ConditionReady is true when the pool has reached minRunners and no fault keeps it from serving jobs.
+	// ConditionReady is true when the pool has reached minRunners, no fault keeps it from serving jobs, and no canary is due.
 	ConditionReady = "Ready"
 	// ConditionProgressing is true while runners are started, removed or replaced.
 	ConditionProgressing = "Progressing"
@@ -10,6 +10,8 @@ const (
 	ConditionScalingLimited = "ScalingLimited"
 	// ConditionDegraded is present while the pool serves jobs without some safeguard or feature.
 	ConditionDegraded = "Degraded"
+	// ConditionStalled is present while a new spec's canary has failed. Flux and other users of kstatus then stop waiting.
+	ConditionStalled = "Stalled"
 )
 
 // Reason is the reason of a condition or event.
@@ -64,6 +66,11 @@ const (
 	ReasonSettled     Reason = "Settled"
 )
 
+// Reasons of Stalled, which also make Ready false.
+const (
+	ReasonCanaryFailed Reason = "CanaryFailed"
+)
+
 // Reasons of Degraded.
 const (
 	ReasonCRDOutdated        Reason = "CRDOutdated"
@@ -77,6 +84,7 @@ const (
 	ReasonCacheUnavailable    Reason = "CacheUnavailable"
 	ReasonRerunNotPermitted   Reason = "RerunNotPermitted"
 	ReasonSpecWarning         Reason = "SpecWarning"
+	ReasonProvenSpecNotStored Reason = "ProvenSpecNotStored"
 )
 
 // Reasons of events only.

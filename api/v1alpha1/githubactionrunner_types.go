@@ -171,6 +171,10 @@ type GithubActionRunnerSpec struct {
 	// +optional
 	Rerun *Rerun `json:"rerun,omitempty"`
 
+	// RolloutStrategy is Rolling, the default, or Canary. With Canary, a new spec must bring one runner online before it replaces anything, and jobs run on the last proven spec until then.
+	// +optional
+	RolloutStrategy RolloutStrategy `json:"rolloutStrategy,omitempty"`
+
 	// Suspend lets running jobs finish, then holds the pool at zero runners.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`

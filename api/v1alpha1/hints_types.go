@@ -37,6 +37,10 @@ type StatusHints struct {
 	// +optional
 	Yielding bool `json:"yielding,omitempty"`
 
+	// ProvenSpecStored is set while the pool may have a ControllerRevision, so that it is deleted once the pool is Rolling.
+	// +optional
+	ProvenSpecStored bool `json:"provenSpecStored,omitempty"`
+
 	// Reruns lists the lost jobs that wait for their rerun.
 	// +kubebuilder:validation:MaxItems=256
 	// +listType=atomic

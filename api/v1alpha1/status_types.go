@@ -67,7 +67,7 @@ type GithubActionRunnerStatus struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// Conditions are Ready, Progressing, ScalingLimited, one of ReconcileSuccess and ReconcileError, and Degraded while it holds.
+	// Conditions are Ready, Progressing, ScalingLimited, one of ReconcileSuccess and ReconcileError, and Degraded and Stalled while they hold.
 	// +listType=map
 	// +listMapKey=type
 	// +optional

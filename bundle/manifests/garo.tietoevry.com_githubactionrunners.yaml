@@ -4888,6 +4888,14 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                 type: object
+              rolloutStrategy:
+                description: RolloutStrategy is Rolling, the default, or Canary. With
+                  Canary, a new spec must bring one runner online before it replaces
+                  anything, and jobs run on the last proven spec until then.
+                enum:
+                - Rolling
+                - Canary
+                type: string
               runnerFrom:
                 description: RunnerFrom is an image of GitHub's runner, such as ghcr.io/actions/actions-runner:latest.
                   Each pod copies the runner from it to /opt/actions-runner, so the
@@ -5169,7 +5177,8 @@ spec:
                 type: integer
               conditions:
                 description: Conditions are Ready, Progressing, ScalingLimited, one
-                  of ReconcileSuccess and ReconcileError, and Degraded while it holds.
+                  of ReconcileSuccess and ReconcileError, and Degraded and Stalled
+                  while they hold.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -5270,6 +5279,10 @@ spec:
                     maxItems: 250
                     type: array
                     x-kubernetes-list-type: atomic
+                  provenSpecStored:
+                    description: ProvenSpecStored is set while the pool may have a
+                      ControllerRevision, so that it is deleted once the pool is Rolling.
+                    type: boolean
                   repositories:
                     description: Repositories lists, as owner/name, the repositories
                       that have jobs for a queue pool with no list of its own. They

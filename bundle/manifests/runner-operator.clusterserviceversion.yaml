@@ -155,6 +155,13 @@ spec:
           others wrote.
         displayName: Cache
         path: cache
+      - description: With Canary, a new spec must bring one runner online first, and
+          jobs run on the last proven spec until then.
+        displayName: Rollout strategy
+        path: rolloutStrategy
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:select:Rolling
+        - urn:alm:descriptor:com.tectonic.ui:select:Canary
       - description: Lets running jobs finish, then holds the pool at zero runners.
         displayName: Suspend
         path: suspend
@@ -485,6 +492,14 @@ spec:
           - serviceaccounts
           verbs:
           - get
+        - apiGroups:
+          - apps
+          resources:
+          - controllerrevisions
+          verbs:
+          - create
+          - delete
+          - list
         - apiGroups:
           - authorization.k8s.io
           resources:

@@ -48,6 +48,14 @@ rules:
   verbs:
   - get
 - apiGroups:
+  - apps
+  resources:
+  - controllerrevisions
+  verbs:
+  - create
+  - delete
+  - list
+- apiGroups:
   - authorization.k8s.io
   resources:
   - localsubjectaccessreviews

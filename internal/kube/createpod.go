@@ -9,6 +9,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/problem"
 )
 
 // CreatePod creates a runner's pod. If that is refused, it tries again without those of our defaults that the pod can
@@ -26,4 +27,19 @@ func CreatePod(ctx context.Context, c client.Writer, gar *v1alpha1.GithubActionR
 		return c.Create(ctx, pod, opts...)
 	}
 	return err
+}
+
+// PodNotCreated describes an error of CreatePod. What completes the sentence "Could not …".
+func PodNotCreated(what string, gar *v1alpha1.GithubActionRunner, err error) *problem.Problem {
+	if !Refused(err) {
+		return CallFailed(what, err)
+	}
+	fix := "Correct spec.podTemplateSpec."
+	switch {
+	case strings.Contains(err.Error(), "cannot find RESTMapping"):
+		fix = "The API server learns of a new CRD within 30 seconds, so this passes by itself."
+	case gar.Spec.Docker != nil && strings.Contains(strings.ToLower(err.Error()), "privileged"):
+		fix = "spec.docker adds a privileged sidecar: allow that in this namespace, or use spec.kubernetesJobs, which needs no privilege."
+	}
+	return problem.New(v1alpha1.ReasonPodRefused, "Could not %s (%s).", what, Clip(err.Error())).WithFix("%s", fix)
 }

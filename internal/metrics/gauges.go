@@ -17,8 +17,10 @@ import (
 type PoolState struct {
 	Summary pool.Summary
 	// Limited is why jobs may wait, or empty.
-	Limited   v1alpha1.Reason
-	RateLimit github.RateLimit
+	Limited v1alpha1.Reason
+	// CanaryFailed is why the current spec has brought no runner online, or empty.
+	CanaryFailed v1alpha1.Reason
+	RateLimit    github.RateLimit
 	// Source is asked at each scrape, since a poll that changes nothing causes no reconcile. It may be nil.
 	Source demand.Source
 }
@@ -33,11 +35,12 @@ var (
 	maxRunners    = gauge("max_runners", "The maxRunners in force.")
 	queued        = gauge("queued_jobs", "Jobs that wait for the pool.")
 	limited       = gauge("scaling_limited", "1 for the reason why jobs may wait. Absent while there is none.", "reason")
+	canaryFailed  = gauge("canary_failed", "1 for the reason why the new spec brings no runner online. Absent while there is none.", "reason")
 	demandAge     = gauge("demand_age_seconds", "Time since the pool's source of demand last answered.")
 	rateLimit     = gauge("github_rate_limit", "Hourly request limit of the pool's credential.")
 	rateRemaining = gauge("github_rate_remaining", "Requests that the pool's credential has left this hour.")
 
-	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, demandAge, rateLimit, rateRemaining, cacheVolumes, cacheStarts, cacheDiscards}
+	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, canaryFailed, demandAge, rateLimit, rateRemaining, cacheVolumes, cacheStarts, cacheDiscards}
 )
 
 func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metric) {
@@ -52,6 +55,9 @@ func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metri
 	collectCache(key, s.Summary.Cache, out)
 	if s.Limited != "" {
 		emit(limited, 1, string(s.Limited))
+	}
+	if s.CanaryFailed != "" {
+		emit(canaryFailed, 1, string(s.CanaryFailed))
 	}
 	if s.RateLimit.Known {
 		emit(rateLimit, float64(s.RateLimit.Limit))

@@ -87,6 +87,8 @@ func (s *State) observeCanaries(seen *Observed, now time.Time) {
 		s.spec = specState{hash: c.hash, proven: true, seenOnline: true, batchSize: s.spec.batchSize, previous: s.spec.hash}
 		s.creates, s.registrations, s.starts = runner.Retry{}, runner.Retry{}, runner.Retry{}
 		seen.Hash, seen.Candidate, *c = c.hash, Candidate{}, canaryState{}
+		// The rest of what was observed, such as the cache's shape, is still the earlier spec's. The next reconcile follows at once.
+		seen.Unprepared = true
 	}
 }
 

@@ -120,6 +120,8 @@ func TestACanaryThatComesOnlineMakesItsSpecThePools(t *testing.T) {
 	f.comesOnline(made[0])
 	f.Demand.Queued = 3
 	// The pod of the earlier spec stays, because a job waits for it.
+	f.expect(0)
+	f.Hash, f.Candidate = candidateSpec, pool.Candidate{}
 	f.expectPods(0, asCreated, candidateSpec)
 	if sum := f.plan.Summary; sum.ProvenHash != candidateSpec || sum.Canary.Awaited != nil {
 		t.Errorf("the proven spec is %q, and the pool awaits %v", sum.ProvenHash, sum.Canary.Awaited)
@@ -130,10 +132,9 @@ func TestAProvenSpecReplacesAnIdleRunnerOnlyOnceItsSuccessorIsOnline(t *testing.
 	f := newCanaryPool(t, pool.Size{Min: 2, Max: 3}, "a", "b")
 	f.comesOnline(f.expectPods(0, asCreated, candidateSpec)[0])
 	f.Settings.ScaleDownDelay = time.Minute
-	f.answer(f.expect(0, "deregister a"), removed)
+	f.expect(0)
 	f.Hash, f.Candidate = candidateSpec, pool.Candidate{}
-	f.answer(f.expect(0, "delete a"), runner.Result{})
-	f.deletePod("a")
+	f.expectRemoval(0, "a")
 	successor := f.expectPods(0, asCreated, candidateSpec)[0]
 	f.expect(20 * time.Second)
 	f.comesOnline(successor)

@@ -69,6 +69,7 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 		Suspend:        spec.Suspend || spec.OnStandby(),
 		Standby:        spec.OnStandby(),
 		BlocksEviction: ptr.Deref(spec.DisruptionBudget, true),
+		Canary:         spec.UsesCanary(),
 		NewestFirst:    spec.DeletionOrder == v1alpha1.MostRecent,
 		MinTTL:         duration("minTtl", spec.MinTTL, 0),
 		ScaleDownDelay: duration("scaling.scaleDownDelay", scaling.ScaleDownDelay, v1alpha1.DefaultScaleDownDelay),

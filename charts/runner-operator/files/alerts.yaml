@@ -29,6 +29,15 @@ groups:
           summary: Pool {{ $labels.pool_namespace }}/{{ $labels.pool }} is held back by {{ $labels.reason }}.
           description: The pool's condition ScalingLimited gives the cause and the fix.
 
+      - alert: RunnerCanaryFailing
+        # The reason is dropped, so that a second bad spec does not restart the clock.
+        expr: max by (pool_namespace, pool) (runner_operator_canary_failed)
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: The new spec of pool {{ $labels.pool_namespace }}/{{ $labels.pool }} brings no runner online.
+          description: Jobs run on the last proven spec. The pool's condition Stalled gives the cause and the fix.
+
       - alert: RunnerPoolFull
         # This asks for no queued job, because a full scale set is not told of those that wait.
         expr: max by (pool_namespace, pool) (runner_operator_scaling_limited{reason="AtMaxRunners"})

@@ -159,6 +159,12 @@ spec:
           - path: cache
             displayName: Cache
             description: Volumes that pass from pod to pod. Every job can read what the others wrote.
+          - path: rolloutStrategy
+            displayName: Rollout strategy
+            description: With Canary, a new spec must bring one runner online first, and jobs run on the last proven spec until then.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:select:Rolling
+              - urn:alm:descriptor:com.tectonic.ui:select:Canary
           - path: suspend
             displayName: Suspend
             description: Lets running jobs finish, then holds the pool at zero runners.

@@ -22,7 +22,7 @@ import (
 type Request struct {
 	// Operator is the Name of the operator that sent it.
 	Operator string
-	// Verb is as in RBAC: get, list, watch, create, update, patch or delete.
+	// Verb is as in RBAC: get, list, watch, create, update, patch or delete. For a dry run it is VerbDryRun.
 	Verb string
 	// Resource includes the subresource, as in githubactionrunners/status. It is empty for discovery.
 	Resource        string
@@ -31,7 +31,10 @@ type Request struct {
 	Status int
 }
 
-// IsWrite reports whether the request asks for a change to what is stored.
+// VerbDryRun keeps a dry run from meeting a fault that is meant for the real request.
+const VerbDryRun = "dry-run"
+
+// IsWrite reports whether the request asks for a change to what is stored. A dry run counts, since it costs as much admission.
 func (r Request) IsWrite() bool {
 	return !slices.Contains([]string{"get", "list", "watch"}, r.Verb) && !strings.HasSuffix(r.Resource, "reviews")
 }
@@ -111,6 +114,9 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		Resource:  strings.TrimSuffix(info.Resource+"/"+info.Subresource, "/"),
 		Namespace: info.Namespace,
 		Name:      info.Name,
+	}
+	if r.URL.Query().Has("dryRun") {
+		seen.Verb = VerbDryRun
 	}
 	ctx, cancel := context.WithCancel(r.Context())
 	defer cancel()

@@ -194,3 +194,19 @@ tests:
             exp_annotations:
               summary: A job that asks for a self-hosted runner fits no queue pool, and has waited for 15 minutes.
               description: The operator's log gives its URL, under "No pool serves a job". Run kubectl gar doctor with that URL.
+
+  - name: a canary that keeps failing has an alert, even if its cause changes, and one that is soon fixed has none
+    interval: 1m
+    input_series:
+      - {series: 'runner_operator_canary_failed{pool_namespace="ci",pool="web",reason="ImagePullFailed"}', values: 1 1 1 stale}
+      - {series: 'runner_operator_canary_failed{pool_namespace="ci",pool="web",reason="StartsFailing"}', values: _ _ _ 1 1 1 1}
+      - {series: 'runner_operator_canary_failed{pool_namespace="ci",pool="fixed",reason="PodRefused"}', values: 1 1 1 stale}
+    alert_rule_test:
+      - {eval_time: 4m, alertname: RunnerCanaryFailing}
+      - eval_time: 6m
+        alertname: RunnerCanaryFailing
+        exp_alerts:
+          - exp_labels: {severity: warning, pool_namespace: ci, pool: web}
+            exp_annotations:
+              summary: The new spec of pool ci/web brings no runner online.
+              description: Jobs run on the last proven spec. The pool's condition Stalled gives the cause and the fix.

@@ -1,0 +1,131 @@
+package tasks
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"golang.org/x/time/rate"
+	corev1 "k8s.io/api/core/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/podspec"
+	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// NewRecheckLimiter returns the limiter that spreads the dry runs of all pools after the operator's start.
+func NewRecheckLimiter() *rate.Limiter { return rate.NewLimiter(10, 20) }
+
+// PodCheck finds out by a dry run whether the API server would take the pool's pod. It affects only the status: no
+// start waits for it, and a real pod overrules it.
+type PodCheck struct {
+	task task[podCheckInput, podVerdict]
+	// hash is that of the spec under check.
+	hash   string
+	passed bool
+	// recheck is set for a spec with which an earlier operator left the pool Ready. It waits until notBefore.
+	recheck   bool
+	notBefore time.Time
+}
+
+type podCheckInput struct {
+	hash string
+	// generation ends the backoff at each change of the spec.
+	generation int64
+}
+
+// podVerdict is what a failed dry run means for the pool. Both are nil if it says nothing about the pod.
+type podVerdict struct{ fault, limit *problem.Problem }
+
+// PodToCheck is the pod of a pool's current spec.
+type PodToCheck struct {
+	Hash     string
+	Template *corev1.Pod
+	Names    runner.Names
+	// WasReady is set if the stored status shows the pool Ready with this spec.
+	WasReady bool
+	// Created is set when the API server has just taken a real pod of the spec, and Exists while the pool has one.
+	Created, Exists bool
+}
+
+func (k *PodCheck) result() *result[podCheckInput, podVerdict] {
+	if last := k.task.latest(); last != nil && last.input.hash == k.hash && !k.passed {
+		return last
+	}
+	return nil
+}
+
+// Awaited reports whether a new spec has had no answer yet, so that it is too early to call the pool Ready.
+func (k *PodCheck) Awaited() bool {
+	return k.hash != "" && !k.passed && !k.recheck && k.result() == nil
+}
+
+// Admits reports whether the spec with this hash has had an answer, and nothing was found against it.
+func (k *PodCheck) Admits(hash string) bool {
+	last := k.result()
+	return k.hash == hash && (k.passed || last != nil && last.value == podVerdict{})
+}
+
+// Problems returns why the pod is refused, and the quota that has no room for it.
+func (k *PodCheck) Problems() (fault, limit *problem.Problem) {
+	if last := k.result(); last != nil {
+		return last.value.fault, last.value.limit
+	}
+	return nil, nil
+}
+
+// Sync tries the pod of a new spec, and then again with backoff until it is accepted.
+func (k *PodCheck) Sync(s *Scheduler, c kube.Client, rechecks *rate.Limiter, gar *v1alpha1.GithubActionRunner, pod PodToCheck) {
+	if k.hash != pod.Hash {
+		k.recheck = k.hash == "" && pod.WasReady
+		k.hash, k.passed, k.notBefore = pod.Hash, false, s.Now()
+		if k.recheck {
+			k.notBefore = k.notBefore.Add(rechecks.ReserveN(k.notBefore, 1).DelayFrom(k.notBefore))
+		}
+	}
+	// The quota comes last in admission, so a pod that only it refuses has passed all else. The pool's own pods may fill it.
+	last := k.result()
+	k.passed = k.passed || pod.Created || last != nil && (last.problem == nil || last.value.limit != nil && pod.Exists)
+	if k.passed || pod.Template == nil {
+		return
+	}
+	if s.Now().Before(k.notBefore) {
+		s.EnqueueAt(k.notBefore)
+		return
+	}
+
+	input, failures := podCheckInput{pod.Hash, gar.Generation}, 1
+	if last := k.task.resultFor(input); last != nil {
+		failures += last.failures
+	}
+	k.task.every(s, 0, input, func(ctx context.Context) (podVerdict, error) {
+		// No runner has this name, because a runner's suffix has no vowel.
+		verdict, failed := tryPod(ctx, c, gar, podspec.Rename(pod.Template, pod.Names.Prefix()+"dryrun"))
+		if failed == nil {
+			return verdict, nil
+		}
+		failed.RetryAt = s.Now().Add(runner.StartBackoff.Delay(pod.Names.Prefix(), failures))
+		return verdict, failed
+	})
+}
+
+// tryPod returns a problem if the dry run is to be repeated.
+func tryPod(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner, pod *corev1.Pod) (podVerdict, *problem.Problem) {
+	err := kube.CreatePod(ctx, c, gar, pod, client.DryRunAll)
+	// The API server does not show a dry run to a webhook that has side effects, so there is nothing to learn.
+	if err == nil || strings.Contains(err.Error(), "does not support dry run") {
+		return podVerdict{}, nil
+	}
+	switch failed := kube.PodNotCreated("create a runner's pod in a dry run", gar, err); {
+	case strings.Contains(err.Error(), "exceeded quota"):
+		return podVerdict{limit: failed}, failed
+	case kube.Refused(err), kube.LacksPermission(err), strings.Contains(err.Error(), "failed quota"):
+		// The last is a quota that refuses the pod for stating no resources, which no amount of room would change.
+		return podVerdict{fault: failed}, failed
+	default:
+		return podVerdict{}, failed
+	}
+}

@@ -1,0 +1,110 @@
+package pools
+
+import (
+	"net/http"
+	"slices"
+	"sync"
+	"testing"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/rig"
+)
+
+const atZero = "{minRunners: 0, ephemeral: true, scaling: {scaleSet: {}}}"
+
+var dryRuns = rig.Match{Verb: rig.VerbDryRun, Resource: "pods"}
+
+func TestAPoolAtZeroIsNotReadyWhileAdmissionWouldRefuseItsPod(t *testing.T) {
+	e := start(t)
+	// GitHub answers first, which must not make the pool Ready in the meantime.
+	answer := make(chan struct{})
+	release := sync.OnceFunc(func() { close(answer) })
+	defer release()
+	e.Proxy.Inject(rig.Fault{Match: dryRuns, Times: 1, Before: func(rig.Request) { <-answer }})
+	e.addPool("ci", atZero, "podTemplateSpec: {spec: {serviceAccountName: builder}}")
+	e.WaitUntilObserved("ci")
+	e.stays("ci", "the pool is not Ready", func() bool {
+		return rig.Condition(e.Pool("ci"), v1alpha1.ConditionReady).Status == metav1.ConditionFalse
+	})
+	release()
+	e.waitForFault("ci", v1alpha1.ReasonPodRefused, "dry run", `"builder" not found`)
+
+	e.Create(&corev1.ServiceAccount{ObjectMeta: metav1.ObjectMeta{Name: "builder"}})
+	e.WaitUntilAvailable("ci")
+	same(e, "pods ever made", nil, e.everMade("ci"))
+}
+
+func TestAPodIsTriedOnceForEachChangeToItAndEachStartOfTheOperator(t *testing.T) {
+	e := start(t)
+	expect := func(want int) {
+		t.Helper()
+		e.WaitUntilAvailable("ci")
+		e.WaitFor("the dry run", func() bool { return len(e.Proxy.Requests(dryRuns)) >= want })
+		e.stays("ci", "there is no other dry run", func() bool { return len(e.Proxy.Requests(dryRuns)) == want })
+	}
+	e.addPool("ci", atZero)
+	expect(1)
+	e.PatchSpec("ci", image(newImage))
+	expect(2)
+	e.WaitUntilAvailable("ci")
+	e.Must(e.Operator.Stop())
+	e.Must(e.Operator.Start(t.Context()))
+	expect(3)
+}
+
+func TestAQuotaThatIsFullLimitsAPoolAtZeroAndOneThatNoPodCanMeetIsAFault(t *testing.T) {
+	e := start(t)
+	e.SetPodQuota("0")
+	e.addPool("ci", atZero)
+	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonQuotaExceeded)
+	e.WaitUntilAvailable("ci")
+	e.SetPodQuota("1")
+	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonNotLimited)
+
+	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu}, spec: {hard: {requests.cpu: 4}}}")
+	e.WaitFor("the quota to be in force", func() bool {
+		var quota corev1.ResourceQuota
+		return e.Get("cpu", &quota) && len(quota.Status.Used) > 0
+	})
+	e.PatchSpec("ci", image(newImage))
+	e.waitForFault("ci", v1alpha1.ReasonQuotaExceeded, "must specify requests.cpu")
+}
+
+func TestADryRunThatSaysNothingOfThePodLeavesThePoolReady(t *testing.T) {
+	t.Parallel()
+	for name, fault := range map[string]rig.Fault{
+		"a webhook has side effects": {Refuse: http.StatusBadRequest, Message: `admission webhook "audit.example" does not support dry run`},
+		"a webhook is down":          {Refuse: http.StatusInternalServerError, Message: `failed calling webhook "audit.example"`},
+	} {
+		t.Run(name, func(t *testing.T) {
+			e := start(t)
+			fault.Match = dryRuns
+			injected := e.Proxy.Inject(fault)
+			e.addPool("ci", atZero)
+			e.WaitUntilAvailable("ci")
+			same(e, "the dry run was refused", true, injected.Hits() > 0)
+			e.assertNoWarning("ci")
+		})
+	}
+}
+
+func TestAJobWaitsForNoDryRunAndItsPodOverrulesOne(t *testing.T) {
+	e := start(t)
+	answer := make(chan struct{})
+	defer close(answer)
+	e.Proxy.Inject(rig.Fault{Match: dryRuns, Times: 1, Before: func(rig.Request) { <-answer }})
+	e.addPool("hangs", atZero)
+	e.serve("hangs")
+	e.WaitUntilAvailable("hangs")
+	answered := slices.ContainsFunc(e.Proxy.Requests(dryRuns), func(r rig.Request) bool { return r.Status != 0 })
+	same(e, "the dry run has had an answer", false, answered)
+
+	e.Proxy.Inject(rig.Fault{Match: dryRuns, Refuse: http.StatusForbidden, Message: `admission webhook "odd.example" denied the request`})
+	e.addPool("denied", atZero)
+	e.waitForFault("denied", v1alpha1.ReasonPodRefused, "odd.example")
+	e.serve("denied")
+	e.WaitUntilAvailable("denied")
+}
