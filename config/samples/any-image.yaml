@@ -10,6 +10,7 @@ spec:
   minRunners: 0
   maxRunners: 10
   ephemeral: true
+  rolloutStrategy: Canary
   scaling:
     scaleSet: {}
   runnerFrom: ghcr.io/actions/actions-runner:latest

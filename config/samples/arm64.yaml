@@ -9,6 +9,7 @@ spec:
   minRunners: 0
   maxRunners: 20
   ephemeral: true
+  rolloutStrategy: Canary
   scaling:
     queue: {}
   podTemplateSpec:

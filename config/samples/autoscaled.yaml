@@ -11,6 +11,7 @@ spec:
   minRunners: 0
   maxRunners: 50
   ephemeral: true
+  rolloutStrategy: Canary
   scaling:
     scaleSet: {}
   podTemplateSpec:

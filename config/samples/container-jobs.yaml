@@ -40,6 +40,7 @@ spec:
   minRunners: 0
   maxRunners: 20
   ephemeral: true
+  rolloutStrategy: Canary
   scaling:
     scaleSet: {}
   kubernetesJobs:

@@ -12,6 +12,7 @@ spec:
   minRunners: 0
   maxRunners: 20
   ephemeral: true
+  rolloutStrategy: Canary
   scaling:
     scaleSet: {}
   githubURL: https://git.acme.example

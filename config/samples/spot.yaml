@@ -11,6 +11,7 @@ spec:
   minRunners: 0
   maxRunners: 100
   ephemeral: true
+  rolloutStrategy: Canary
   scaling:
     scaleSet: {}
   rerun: {attempts: 2}

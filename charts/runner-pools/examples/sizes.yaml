@@ -5,6 +5,7 @@ defaults:
   minRunners: 0
   maxRunners: 20
   ephemeral: true
+  rolloutStrategy: Canary    # a mistake in these defaults then stops no pool
   scaling:
     scaleSet: {}
   runner:
