@@ -61,3 +61,13 @@ func TestTheFallbackHashFollowsThePlacementAlone(t *testing.T) {
 		seen[hash(fields)] = fields
 	}
 }
+
+func TestAJobPodFollowsItsRunnerToTheFallback(t *testing.T) {
+	gar := poolOf(t, "kubernetesJobs: {}, fallback: {nodeSelector: {type: steady}, tolerations: []}, "+withPod(spotNodes+", "+spotTaint))
+	in := inputs
+	in.Fallback = gar.Spec.Fallback
+	job := JobPod(Rename(must(Build(gar, in, podName)), "another"))
+	if job.Spec.NodeSelector["type"] != "steady" || len(job.Spec.Tolerations) > 0 {
+		t.Errorf("the job pod has the nodeSelector %v and the tolerations %v", job.Spec.NodeSelector, job.Spec.Tolerations)
+	}
+}

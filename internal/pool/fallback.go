@@ -95,6 +95,20 @@ func (d *decision) removeUnplaced(m *member) bool {
 // jobsLackRunners is true if more jobs wait than there are runners that are free or on their way.
 func (d *decision) jobsLackRunners() bool { return d.waiting > d.usable-d.states[runner.Busy] }
 
+// fallbackFailedAt returns when the fallback last proved to be of no use. It is zero if it may work.
+func (d *decision) fallbackFailedAt() time.Time {
+	// One failed start must not hand a job's place to a probe.
+	const tries = 3
+	switch {
+	case d.placement.fallbackRefusal != nil:
+		return d.placement.fallbackRefusedAt
+	case d.starts.Failures >= tries:
+		return d.starts.At
+	default:
+		return time.Time{}
+	}
+}
+
 // releaseProbe removes the probe if a runner needs its place.
 func (d *decision) releaseProbe(room int) {
 	p, after := &d.placement, d.Settings.FallbackAfter
@@ -105,9 +119,9 @@ func (d *decision) releaseProbe(room int) {
 	var keptUntil time.Time
 	switch {
 	case room < 0:
-	case p.fallbackRefusal != nil:
+	case !d.fallbackFailedAt().IsZero():
 		// A fallback pod would be no more use there.
-		keptUntil = p.fallbackRefusedAt.Add(after)
+		keptUntil = d.fallbackFailedAt().Add(after)
 	case d.jobsLackRunners():
 	case p.probe.FirstSeen.After(p.fallbackSince) && (d.states[runner.Idle] > 0 || !p.probe.unschedulable()):
 		// The place is only a spare runner's. That of the last one is held just until the scheduler has answered.
@@ -132,7 +146,7 @@ func (d *decision) startProbe(room int) {
 		if d.lacking() <= 0 {
 			d.extraPod = probePod
 		}
-	case p.fallbackRefusal != nil && d.lacking() > 0:
+	case !d.fallbackFailedAt().IsZero() && d.lacking() > 0:
 		d.extraPod = probePod
 	case p.fallbackRefusal != nil:
 		useless := func(m *member) bool { return m.hasFallback() && m.overdue(after, d.now) && !d.isCanary(m) }

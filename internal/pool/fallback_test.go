@@ -29,6 +29,8 @@ type nodes struct {
 	// startTime is how long a pod takes from its node to GitHub. While broken is set, it gets that problem instead.
 	startTime time.Duration
 	broken    *problem.Problem
+	// fallbackForbidden has admission refuse fallback pods, and fallbackBroken keeps them from starting.
+	fallbackForbidden, fallbackBroken bool
 
 	created []runner.Action
 	// eachSecond, if set, checks what must always hold.
@@ -103,6 +105,8 @@ func (n *nodes) advance(p runner.Pod) {
 			n.Demand.Running++
 			n.setBusy(p.Name, true)
 		}
+	case n.fallbackBroken && p.Fallback != "":
+		n.edit(p.Name, func(p *runner.Pod) { p.Phase, p.Problem = runner.Blocked, failure })
 	case n.broken != nil:
 		n.edit(p.Name, func(p *runner.Pod) { p.Phase, p.Problem = runner.Blocked, n.broken })
 	default:
@@ -120,6 +124,9 @@ func (n *nodes) carryOut(a runner.Action) runner.Result {
 		}
 		if len(n.Pods) >= n.Settings.Size.Max {
 			n.t.Fatalf("%s creates a pod at maxRunners", a.Rule)
+		}
+		if a.Variant.Fallback && n.fallbackForbidden {
+			return runner.Result{Problem: problem.New(v1alpha1.ReasonPodRefused, "a policy forbids the toleration")}
 		}
 		p := runner.Pod{Name: a.Runner, UID: types.UID(a.Runner), Hash: a.Variant.Hash, Phase: runner.Gated, Kind: runner.JIT, OneJob: true, Created: n.now}
 		if a.Variant.Fallback {
@@ -337,6 +344,41 @@ func TestWithNoNodeOfEitherKindAPoolTakesTheFirstThatComes(t *testing.T) {
 			n.eachSecond = nil
 			arrive(n)
 			n.within(fallbackAfter+10*time.Second, "the jobs run on the "+kind, n.noJobWaits)
+		}
+	}
+}
+
+func TestAFallbackThatCannotWorkDoesNotKeepAFullPoolFromReturning(t *testing.T) {
+	for _, forbidden := range []bool{true, false} {
+		for _, fix := range []func(*nodes){
+			func(n *nodes) { n.firstChoice = plenty },
+			func(n *nodes) { n.fallbackForbidden, n.fallbackBroken = false, false },
+		} {
+			n := withFallback(t, pool.Size{Max: 1})
+			n.fallbackForbidden, n.fallbackBroken, n.Demand.Queued = forbidden, !forbidden, 1
+			n.run(10 * time.Minute)
+			n.eachSecond = func() {
+				if sum := n.plan.Summary; len(sum.Faults)+len(sum.Limits) == 0 && n.probes() > 0 {
+					t.Fatalf("the pool gives no reason, with %+v", n.Pods)
+				}
+			}
+			n.run(10 * time.Minute)
+			n.eachSecond = nil
+			fix(n)
+			n.within(2*fallbackAfter, "the job runs", n.noJobWaits)
+		}
+	}
+}
+
+func TestAPodThatItsCacheVolumeHoldsUpIsNoReasonToFallBackOrYield(t *testing.T) {
+	for _, after := range []time.Duration{fallbackAfter, 0} {
+		n := withFallback(t, pool.Size{Max: setSize})
+		n.Settings.FallbackAfter, n.Settings.YieldAfter, n.Demand.Queued = after, yieldAfter, 1
+		n.second()
+		n.edit(n.Pods[0].Name, func(p *runner.Pod) { p.Cache.Claim, p.Cache.Blamed = "zonal", true })
+		n.run(10 * time.Minute)
+		if n.onFallback() || n.yields() {
+			t.Errorf("the pool says %+v", n.plan.Summary)
 		}
 	}
 }

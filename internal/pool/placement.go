@@ -30,7 +30,7 @@ type placementState struct {
 	// probe is the pod that waits for a node of the first choice meanwhile. There last was one at probedAt.
 	probe    *member
 	probedAt time.Time
-	// fallbackRefusal is why a fallback pod was overdue, which one last was at fallbackRefusedAt.
+	// fallbackRefusal is why a fallback pod was overdue or not admitted, as one last was at fallbackRefusedAt.
 	fallbackRefusal   *problem.Problem
 	fallbackRefusedAt time.Time
 }
@@ -48,8 +48,9 @@ func (m *member) hasFallback() bool { return m.Pod.Fallback != "" || !m.HasPod()
 
 func (m *member) awaitsNode() bool { return m.State() == runner.Starting && m.Pod.Scheduled.IsZero() }
 
+// unschedulable leaves out a pod that its cache volume holds up. That says nothing of the nodes, and it gets another volume.
 func (m *member) unschedulable() bool {
-	return m.awaitsNode() && m.Pod.Problem != nil && m.Pod.Problem.Reason == v1alpha1.ReasonUnschedulable
+	return m.awaitsNode() && m.Pod.Problem != nil && m.Pod.Problem.Reason == v1alpha1.ReasonUnschedulable && !m.Pod.Cache.Blamed
 }
 
 // overdue is true for a pod that no node has fit for fallback.after, unless the scheduler is making room for it.
@@ -108,6 +109,10 @@ func (s *State) choosePlacement(after time.Duration, now time.Time) {
 	p := &s.placement
 	for _, m := range s.runners {
 		switch {
+		case s.notAdmitted(m) && m.Variant.Fallback:
+			p.fallbackRefusal, p.fallbackRefusedAt = s.creates.Problem, now
+		case s.notAdmitted(m):
+			p.probedAt = now
 		case !m.overdue(after, now):
 		case s.isCanary(m):
 			// Its placement may differ from that of the spec which serves jobs, so it falls back alone.
@@ -138,6 +143,12 @@ func (s *State) choosePlacement(after time.Duration, now time.Time) {
 	if p.probe != nil {
 		p.probedAt = now
 	}
+}
+
+// notAdmitted is true for a runner whose pod admission has just refused.
+func (s *State) notAdmitted(m *member) bool {
+	refused := s.creates.Problem
+	return m.PodState == runner.Gone && m.Pod.UID == "" && !s.isCanary(m) && refused != nil && refused.Reason == v1alpha1.ReasonPodRefused
 }
 
 func (s *State) canProbe(m *member, now time.Time) bool {
