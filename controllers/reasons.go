@@ -75,6 +75,8 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonRunnerVersionAging, effect: limit},
 
 	{reason: v1alpha1.ReasonCRDOutdated, effect: degradation},
+	{reason: v1alpha1.ReasonYielding, effect: degradation},
+	{reason: v1alpha1.ReasonUsingFallback, effect: degradation},
 	{reason: v1alpha1.ReasonInvalidSchedule, effect: degradation},
 	{reason: v1alpha1.ReasonLabelsDropped, effect: degradation},
 	{reason: v1alpha1.ReasonRepositorySkipped, effect: degradation},

@@ -84,6 +84,9 @@ const (
 	ReasonCacheUnavailable    Reason = "CacheUnavailable"
 	ReasonRerunNotPermitted   Reason = "RerunNotPermitted"
 	ReasonSpecWarning         Reason = "SpecWarning"
+
+	ReasonYielding            Reason = "Yielding"
+	ReasonUsingFallback       Reason = "UsingFallback"
 	ReasonProvenSpecNotStored Reason = "ProvenSpecNotStored"
 )
 

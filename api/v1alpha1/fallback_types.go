@@ -56,9 +56,3 @@ const (
 	// PlacementFallback is that of spec.fallback.
 	PlacementFallback Placement = "Fallback"
 )
-
-// Reasons of Degraded.
-const (
-	ReasonYielding      Reason = "Yielding"
-	ReasonUsingFallback Reason = "UsingFallback"
-)

@@ -21,7 +21,7 @@ func StripPod(object any) (any, error) {
 		return object, nil
 	}
 	pod.ManagedFields = nil
-	pod.Labels = pick(pod.Labels, v1alpha1.LabelPool, v1alpha1.LabelBusy, v1alpha1.LabelRunner)
+	pod.Labels = pick(pod.Labels, v1alpha1.LabelPool, v1alpha1.LabelBusy, v1alpha1.LabelFallback, v1alpha1.LabelRunner)
 	pod.Annotations = pick(pod.Annotations,
 		v1alpha1.AnnotationTemplateHash, v1alpha1.AnnotationRegistration, v1alpha1.AnnotationRunnerID, v1alpha1.AnnotationCordoned,
 		v1alpha1.AnnotationRunnerContainer, v1alpha1.AnnotationGateLost,
@@ -59,12 +59,14 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 		UID:             pod.UID,
 		Revision:        Revision(pod),
 		Hash:            pod.Annotations[v1alpha1.AnnotationTemplateHash],
+		Fallback:        pod.Labels[v1alpha1.LabelFallback],
 		Kind:            kindOf(pod),
 		Hook:            runner.NoHook,
 		Created:         pod.CreationTimestamp.Time,
 		Grace:           time.Duration(min(graceSeconds, longestGraceSeconds)) * time.Second,
 		Disruption:      disruption(pod),
 		NodeSilent:      nodeSilent(pod),
+		Nominated:       pod.Status.NominatedNodeName != "",
 		MarkedBusy:      pod.Labels[v1alpha1.LabelBusy] == "true",
 		MarkedCordoned:  pod.Annotations[v1alpha1.AnnotationCordoned] != "",
 		LegacyFinalizer: slices.Contains(pod.Finalizers, v1alpha1.LegacyPodFinalizer),

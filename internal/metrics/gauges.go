@@ -40,8 +40,21 @@ var (
 	rateLimit     = gauge("github_rate_limit", "Hourly request limit of the pool's credential.")
 	rateRemaining = gauge("github_rate_remaining", "Requests that the pool's credential has left this hour.")
 
-	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, canaryFailed, demandAge, rateLimit, rateRemaining, cacheVolumes, cacheStarts, cacheDiscards}
+	onFallback      = gauge("fallback_active", "1 while new pods get the fallback placement.")
+	fallbackRunners = gauge("fallback_runners", "Runner pods that have the fallback placement.")
+	yielding        = gauge("yielding", "1 while the scale set asks for fewer jobs, because the pool cannot grow.")
+	capacity        = gauge("advertised_capacity", "Jobs at once that the scale set asks GitHub for.")
+
+	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, canaryFailed, demandAge, rateLimit, rateRemaining, cacheVolumes, cacheStarts, cacheDiscards,
+		onFallback, fallbackRunners, yielding, capacity}
 )
+
+func oneIf(holds bool) float64 {
+	if holds {
+		return 1
+	}
+	return 0
+}
 
 func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metric) {
 	emit := func(desc *prometheus.Desc, value float64, labels ...string) {
@@ -58,6 +71,14 @@ func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metri
 	}
 	if s.CanaryFailed != "" {
 		emit(canaryFailed, 1, string(s.CanaryFailed))
+	}
+	if fallback := s.Summary.Fallback; fallback.Placement != "" {
+		emit(onFallback, oneIf(fallback.Notice != nil))
+		emit(fallbackRunners, float64(fallback.Pods))
+	}
+	if yield := s.Summary.Yield; yield.Capacity != nil {
+		emit(yielding, oneIf(yield.Notice != nil))
+		emit(capacity, float64(*yield.Capacity))
 	}
 	if s.RateLimit.Known {
 		emit(rateLimit, float64(s.RateLimit.Limit))

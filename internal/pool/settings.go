@@ -79,6 +79,12 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 		Period: max(ShortestPeriod,
 			duration("reconciliationPeriod", spec.ReconciliationPeriod, v1alpha1.DefaultReconciliationPeriod)),
 	}
+	if spec.Fallback != nil {
+		s.FallbackAfter = max(duration("fallback.after", spec.Fallback.After, v1alpha1.DefaultFallbackAfter), ShortestPeriod)
+	}
+	if spec.UsesScaleSet() {
+		s.YieldAfter = duration("scaling.yieldAfter", scaling.YieldAfter, 0)
+	}
 	if !s.HasSource {
 		s.Size.Idle = 1
 	}
@@ -106,6 +112,9 @@ func contradictions(gar *v1alpha1.GithubActionRunner) []string {
 	}
 	if spec.UsesScaleSet() && !spec.UsesJIT() {
 		found = append(found, "spec.scaling.scaleSet needs JIT runners: set ephemeral: true")
+	}
+	if spec.Fallback != nil && spec.Fallback.DecodeError != "" {
+		found = append(found, "spec.fallback cannot be read: "+spec.Fallback.DecodeError)
 	}
 	if encoded, _ := json.Marshal(spec.PodTemplateSpec); len(encoded) > maxTemplateBytes {
 		found = append(found, "spec.podTemplateSpec is larger than the limit of 256 KiB: move scripts and files into a ConfigMap or the image")
