@@ -40,6 +40,8 @@ const (
 	restarting
 	// reruns pools have spec.rerun, with its defaults.
 	reruns
+	// canary pools have that rolloutStrategy.
+	canary
 	// inShort marks the pools of the short run.
 	inShort
 )
@@ -78,23 +80,23 @@ var kinds = []kind{
 	{"plain-app", 1, 3, operatorApp | scheduled | noJobWait},
 	{"plain-fixed", 2, 2, sharedToken | docker},
 	{"long-queue", 0, 4, queue | reruns | inShort},
-	{"long-queue-repo", 1, 3, queue | inRepository | noJobWait | reruns},
+	{"long-queue-repo", 1, 3, queue | inRepository | noJobWait | reruns | canary},
 	{"long-queue-app", 0, 3, queue | ownApp | inGroup | noJobWait | reruns},
 	{"long-queue-one", 0, 1, queue | evryfs | restarting},
 	// With no source, the exit of another image proves no job, so one that falls between two lists is a failed start.
 	{"once", 1, 4, oneJobToken},
-	{"once-queue", 0, 4, oneJobToken | queue | noJobWait | reruns | inShort},
+	{"once-queue", 0, 4, oneJobToken | queue | noJobWait | reruns | canary | inShort},
 	{"jit", 1, 4, jit | noJobWait | inShort},
-	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup},
-	{"jit-queue", 0, 4, jit | queue | docker | reruns | inShort},
+	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup | canary},
+	{"jit-queue", 0, 4, jit | queue | docker | reruns | canary | inShort},
 	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait | reruns},
 	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | reruns | inShort},
 	{"jit-queue-jobs", 0, 3, jit | queue | kubernetesJobs},
-	{"set", 0, 6, jit | scaleSet | reruns | inShort},
+	{"set", 0, 6, jit | scaleSet | reruns | canary | inShort},
 	{"set-spare", 0, 4, jit | scaleSet | idleRunner | noJobWait | reruns | inShort},
 	{"set-repo", 1, 3, jit | scaleSet | inRepository | sharedToken | docker | reruns},
 	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait | reruns},
-	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled | reruns},
+	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled | reruns | canary},
 	{"set-one", 0, 1, jit | scaleSet | operatorApp | noJobWait},
 }
 
@@ -156,6 +158,9 @@ func (k kind) manifest(namespace string) *v1alpha1.GithubActionRunner {
 	}
 	if k.has(oneJobToken) {
 		spec.Registration = v1alpha1.RegistrationToken
+	}
+	if k.has(canary) {
+		spec.RolloutStrategy = v1alpha1.RolloutCanary
 	}
 	if k.has(inGroup) {
 		spec.RunnerGroup = runnerGroup
