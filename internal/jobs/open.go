@@ -35,7 +35,7 @@ type loss struct {
 }
 
 func (j *openJob) report(job *demand.Job, observation uint64, now time.Time) {
-	if j.Conclusion == "" {
+	if j.Conclusion == "" && j.Job != *job {
 		j.Job = *plausible(job, now)
 	}
 	if j.reportedIn = observation; !j.FinishedAt.IsZero() {

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
+	"regexp"
 	"strings"
 	"sync"
 	"time"
@@ -20,6 +21,8 @@ import (
 type reports struct {
 	mu    sync.Mutex
 	times map[jobOnRunner]reportTimes
+	// runsRead holds, by path, when a single run was last read. Only the check before a rerun does that.
+	runsRead sync.Map
 }
 
 type jobOnRunner struct {
@@ -91,7 +94,7 @@ func (c *copiedReply) Unwrap() http.ResponseWriter { return c.ResponseWriter }
 
 // serve has GitHub answer a request, and notes the jobs in an answer that the operator still waited for.
 func (r *reports) serve(gitHub http.Handler, out http.ResponseWriter, request *http.Request) {
-	if path := request.URL.Path; request.Method != http.MethodGet || !strings.HasSuffix(path, "/jobs") && !strings.Contains(path, "/queues/") {
+	if request.Method != http.MethodGet || !r.isForSource(request.URL) {
 		gitHub.ServeHTTP(out, request)
 		return
 	}
@@ -99,6 +102,23 @@ func (r *reports) serve(gitHub http.Handler, out http.ResponseWriter, request *h
 	if gitHub.ServeHTTP(reply, request); request.Context().Err() == nil {
 		r.addBody(reply.body.Bytes())
 	}
+}
+
+var runPath = regexp.MustCompile(`^(.*/actions/runs/\d+)(/jobs)?$`)
+
+// isForSource tells a source's poll from the check before a rerun, which reads a run and then its jobs.
+func (r *reports) isForSource(address *url.URL) bool {
+	const checkTime = 5 * time.Second
+	run := runPath.FindStringSubmatch(address.Path)
+	switch {
+	case run == nil:
+		return strings.Contains(address.Path, "/queues/")
+	case run[2] == "":
+		r.runsRead.Store(run[1], time.Now())
+		return false
+	}
+	readAt, wasRead := r.runsRead.Load(run[1])
+	return !address.Query().Has("filter") && (!wasRead || time.Since(readAt.(time.Time)) > checkTime)
 }
 
 // relay passes deliveries on to the address that target gives, and notes those that are accepted.
