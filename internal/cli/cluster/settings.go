@@ -19,6 +19,7 @@ var (
 	AppKey          = Setting{"", "GITHUB_APP_PRIVATE_KEY", ""}
 	RunnerImage     = Setting{"runner-image", "RELATED_IMAGE_RUNNER", "ghcr.io/actions/actions-runner:latest"}
 	DockerImage     = Setting{"docker-image", "RELATED_IMAGE_DOCKER", "docker.io/library/docker:dind"}
+	JobHistory      = Setting{"job-history", "JOB_HISTORY", "true"}
 	WatchNamespace  = Setting{"watch-namespace", "WATCH_NAMESPACE", ""}
 	LeaderElection  = Setting{"enable-leader-election", "ENABLE_LEADER_ELECTION", "false"}
 	LeaderID        = Setting{"leader-election-id", "LEADER_ELECTION_ID", "4ef9cd91.tietoevry.com"}
@@ -26,7 +27,7 @@ var (
 )
 
 func allSettings() []Setting {
-	return []Setting{APIURL, Hosts, AppAccess, AppID, AppKey, RunnerImage, DockerImage, WatchNamespace, LeaderElection, LeaderID, LeaderNamespace}
+	return []Setting{APIURL, Hosts, AppAccess, AppID, AppKey, RunnerImage, DockerImage, JobHistory, WatchNamespace, LeaderElection, LeaderID, LeaderNamespace}
 }
 
 // Settings holds the settings that are known. An empty value is known to be the default.

@@ -94,6 +94,7 @@ func examinePool(ctx context.Context, opCtx *cluster.OperatorContext, gar *v1alp
 	registered := e.checkGitHub(ctx)
 	e.checkPod(ctx)
 	e.checkCache(ctx)
+	e.checkHistory(ctx)
 	runners := e.checkRunners(ctx, registered, settings.StartTimeout)
 	return PoolReport{Namespace: gar.Namespace, Name: gar.Name, Findings: e.Findings, Runners: runners}
 }

@@ -82,9 +82,14 @@ func checkLiveness(e *rigtest.Env, operator *appsv1.Deployment) {
 	admin(e).doctor("ci").has("operator", doctor.OK, "1 of 1").has("leader", doctor.Fault, "No replica holds")
 	lease.Spec.RenewTime.Time = time.Now()
 	e.Must(e.Client.Update(ctx, lease))
-	admin(e).doctor("ci").has("leader", doctor.OK, "replica-1")
+	admin(e).doctor("ci").has("leader", doctor.OK, "replica-1").has("history", doctor.Warning, "may not create configmaps")
 
 	manager := &operator.Spec.Template.Spec.Containers[0]
+	manager.Args = append(manager.Args, "--job-history=false")
+	e.Must(e.Client.Update(ctx, operator))
+	admin(e).doctor("ci").count("history", 0)
+
+	manager = &operator.Spec.Template.Spec.Containers[0]
 	manager.Env = append(manager.Env, corev1.EnvVar{Name: "WATCH_NAMESPACE", Value: "a,b"})
 	e.Must(e.Client.Update(ctx, operator))
 	admin(e).doctor("ci", "--operator", "runner-operator/runner-operator").has("operator", doctor.Fault, "No operator watches")
