@@ -31,6 +31,7 @@ func (e *examination) checkPod(ctx context.Context) {
 			inputs.Provided[source.Prefix+key] = true
 		}
 	}
+	inputs.Jobs = e.readJobInputs(ctx)
 	pod, err := podspec.Build(e.gar, inputs, runner.NewNames(e.gar.Name, e.gar.UID).New())
 	if err != nil {
 		e.failed("pod", err)
@@ -42,6 +43,7 @@ func (e *examination) checkPod(ctx context.Context) {
 	}
 	e.checkVersion(pod)
 	e.checkReferences(ctx, pod)
+	e.checkJobPod(ctx, pod)
 	e.dryRun(ctx, pod)
 }
 

@@ -7,6 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/manifest"
 	"github.com/runneroperator/runner-operator/internal/kube"
 )
@@ -35,6 +36,12 @@ func (r rendered) diagnostics(object *manifest.Node) []manifest.Diagnostic {
 	}
 	for _, source := range slices.DeleteFunc(r.unknownSources, isOtherPoolsToken) {
 		add(manifest.Note, "pool %q takes variables from %s, which is not in the input. The operator leaves out any default variable that it sets.", r.gar.Name, source)
+	}
+	if r.unknownHookTemplate != "" {
+		add(manifest.Note, "pool %q takes the hooks' template from ConfigMap %q, which is not in the input. Only the operator's part is shown.", r.gar.Name, r.unknownHookTemplate)
+	}
+	if r.badHookTemplate != nil {
+		add(manifest.Warning, "pool %q: %s", r.gar.Name, r.badHookTemplate)
 	}
 	for _, name := range r.hidden {
 		add(manifest.Warning, "pool %q has a credential written into %s, which is not printed. Move it to a Secret.", r.gar.Name, name)
@@ -66,6 +73,10 @@ func hideCredentials(pod *corev1.Pod) []string {
 				hide(&words[i], "the command line of container "+container.Name)
 			}
 		}
+	}
+	if template, found := pod.Annotations[v1alpha1.AnnotationHookTemplate]; found {
+		hide(&template, "the hooks' template")
+		pod.Annotations[v1alpha1.AnnotationHookTemplate] = template
 	}
 	return places
 }

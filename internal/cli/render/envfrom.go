@@ -14,8 +14,8 @@ type sourceID struct {
 	namespace, name string
 }
 
-// sourceKeys holds the keys, never the values, of the Secrets and ConfigMaps in the input.
-type sourceKeys map[sourceID][]string
+// sourceKeys holds the keys of the Secrets and ConfigMaps in the input. Only a ConfigMap's have their values.
+type sourceKeys map[sourceID]map[string]string
 
 func keysIn(objects []*manifest.Node, namespace string) sourceKeys {
 	found := sourceKeys{}
@@ -24,10 +24,12 @@ func keysIn(objects []*manifest.Node, namespace string) sourceKeys {
 		if kind != kube.Secret && kind != kube.ConfigMap {
 			continue
 		}
-		var keys []string
+		keys := map[string]string{}
 		for _, data := range []*manifest.Node{object.Get("data"), object.Get("stringData")} {
 			for _, entry := range cmp.Or(data, &manifest.Node{}).Children {
-				keys = append(keys, entry.Key)
+				if keys[entry.Key] = ""; kind == kube.ConfigMap {
+					keys[entry.Key] = entry.String()
+				}
 			}
 		}
 		found[sourceID{kind, cmp.Or(object.Get("metadata", "namespace").String(), namespace), object.Get("metadata", "name").String()}] = keys
@@ -43,9 +45,23 @@ func (k sourceKeys) provided(gar *v1alpha1.GithubActionRunner) (variables map[st
 		if !known {
 			unknown = append(unknown, source)
 		}
-		for _, key := range keys {
+		for key := range keys {
 			variables[source.Prefix+key] = true
 		}
 	}
 	return variables, unknown
+}
+
+// jobInputs returns a pool's own template for the container hooks, and the name of its ConfigMap if the input lacks that.
+func (k sourceKeys) jobInputs(gar *v1alpha1.GithubActionRunner) (inputs podspec.JobInputs, unknown string) {
+	ref := podspec.OwnHookTemplate(gar)
+	if ref == nil {
+		return inputs, ""
+	}
+	data, known := k[sourceID{kube.ConfigMap, gar.Namespace, ref.Name}]
+	if !known {
+		// An empty template shows the operator's part.
+		return podspec.JobInputs{OwnTemplate: "{}"}, ref.Name
+	}
+	return podspec.JobInputs{OwnTemplate: data[ref.Key]}, ""
 }

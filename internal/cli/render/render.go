@@ -18,6 +18,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/poolcheck"
+	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -107,6 +108,9 @@ type rendered struct {
 	pod *corev1.Pod
 	// unknownSources holds the envFrom sources whose keys are not known.
 	unknownSources []kube.Reference
+	// unknownHookTemplate names the ConfigMap of the pool's own hook template, if the input lacks it.
+	unknownHookTemplate string
+	badHookTemplate     *problem.Problem
 	// hidden names the places where a credential was left out.
 	hidden   []string
 	warnings []poolcheck.Finding
@@ -140,6 +144,8 @@ func (r *Renderer) build(ctx context.Context, object map[string]any, keys source
 	}
 	made := rendered{gar: gar}
 	inputs.Provided, made.unknownSources = keys.provided(gar)
+	inputs.Jobs, made.unknownHookTemplate = keys.jobInputs(gar)
+	made.badHookTemplate = podspec.CheckOwnHookTemplate(gar, inputs.Jobs)
 	made.pod, err = podspec.Build(gar, inputs, podName(gar))
 	refuse("spec.podTemplateSpec", err)
 	if err == nil {
