@@ -235,3 +235,10 @@ func TestABadOwnTemplateIsNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestAJobPodFollowsItsRunnerToTheFallbackPlacement(t *testing.T) {
+	gar := poolOf(t, copying+"fallback: {nodeSelector: {pool: on-demand}, affinity: {}}, "+withPod(onSpot))
+	in := inputs
+	in.Fallback = gar.Spec.Fallback
+	assertHolds(t, jobPodOf(must(Build(gar, in, podName)), ""), "spec: {nodeSelector: {pool: on-demand}, tolerations: [{key: ci}]}", "spec|affinity")
+}

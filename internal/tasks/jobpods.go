@@ -144,23 +144,32 @@ func (l leftovers) delete(ctx context.Context, c kube.Client, runner client.Obje
 		}
 		return client.IgnoreNotFound(c.Delete(ctx, object, client.Preconditions{UID: new(object.GetUID())}, how))
 	}
-	for _, job := range l.actions {
-		if err := remove(job, &job.Spec.Template.Spec, client.PropagationPolicy(metav1.DeletePropagationBackground)); err != nil {
-			return err
-		}
-	}
 	for _, name := range l.pods {
 		pod := &corev1.Pod{}
 		err := c.APIReader.Get(ctx, client.ObjectKey{Namespace: runner.Namespace, Name: name}, pod)
 		goesWithJob := kube.HasEnded(pod) && slices.ContainsFunc(l.actions, func(job *batchv1.Job) bool { return metav1.IsControlledBy(pod, job) })
 		if err == nil && !goesWithJob {
-			err = remove(pod, &pod.Spec, client.GracePeriodSeconds(jobPodGraceSeconds))
+			err = remove(pod, &pod.Spec, graceFor(pod))
 		}
 		if client.IgnoreNotFound(err) != nil {
 			return err
 		}
 	}
+	// Jobs come last. The garbage collector would give their pods a full grace period, and a kubelet never shortens one.
+	for _, job := range l.actions {
+		if err := remove(job, &job.Spec.Template.Spec, client.PropagationPolicy(metav1.DeletePropagationBackground)); err != nil {
+			return err
+		}
+	}
 	return nil
+}
+
+// graceFor frees a pod that is already terminating at once, as the hooks do. Its first grace period may be hours.
+func graceFor(pod *corev1.Pod) client.GracePeriodSeconds {
+	if pod.DeletionTimestamp != nil {
+		return 0
+	}
+	return jobPodGraceSeconds
 }
 
 // eachHookSecret visits the Secrets of a job pod that the runner's hooks have made. One that is gone is no error.

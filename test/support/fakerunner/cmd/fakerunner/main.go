@@ -4,6 +4,7 @@
 //	config.sh, run.sh                               the official image's scripts
 //	Runner.Listener configure                       what config.sh calls, from the runner's directory
 //	evryfs, evryfs-2020, myoung34, summerwind       those images' entrypoints
+//	hooks                                           the container hooks, for a job's script
 //
 // The runner's directory is FAKE_RUNNER_DIR, else that of the script, else the working directory.
 // While that directory has a file named stall-before-worker, a job that is acknowledged gets no worker.
@@ -37,7 +38,7 @@ func main() {
 			os.Exit(play(os.Args[skip:]))
 		}
 	}
-	fmt.Fprintln(os.Stderr, "usage: fakerunner config.sh|run.sh|evryfs|evryfs-2020|myoung34|summerwind [options]")
+	fmt.Fprintln(os.Stderr, "usage: fakerunner config.sh|run.sh|evryfs|evryfs-2020|myoung34|summerwind|hooks [options]")
 	os.Exit(2)
 }
 
@@ -59,6 +60,8 @@ func role(name string) func(argv []string) int {
 		}
 	case workerName:
 		return worker
+	case "hooks":
+		return containerHooks
 	}
 	return nil
 }
