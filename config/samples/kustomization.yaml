@@ -8,6 +8,7 @@ resources:
   - docker.yaml
   - docker-mirror.yaml
   - container-jobs.yaml
+  - container-jobs-restricted.yaml
   - ghes-proxy-ca.yaml
   - gpu.yaml
   - spot.yaml
