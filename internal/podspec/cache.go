@@ -91,6 +91,9 @@ func (b *builder) cachedDirs() (dirs []string) {
 	listed := append(slices.Clone(b.gar.Spec.Cache.Paths), b.toolCache())
 	for i := range listed {
 		listed[i] = path.Clean(listed[i])
+		if inWork, found := strings.CutPrefix(listed[i], officialHome+"/_work/"); found && b.copiesRunner() {
+			listed[i] = path.Join(b.home, "_work", inWork)
+		}
 	}
 	slices.Sort(listed)
 	for _, dir := range listed {

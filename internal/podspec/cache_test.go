@@ -38,7 +38,7 @@ func TestACacheHoldsItsPathsTheToolCacheAndDockersData(t *testing.T) {
 		"the runner's own folder":      {spec: withCache("/home/runner"), runner: []string{tools}},
 		"the template's own mount":     {spec: withCache("/a") + withRunner("volumeMounts: [{name: own, mountPath: /a}]"), runner: []string{tools}},
 		"the template's tool cache":    {spec: withCache("") + withRunner("env: [{name: RUNNER_TOOL_CACHE, value: /opt/tools}]"), runner: []string{"/opt/tools"}},
-		"a copied runner":              {spec: withCache("") + "runnerFrom: runner", runner: []string{CopiedHome + "/_work/_tool"}},
+		"a copied runner":              {spec: withCache("/home/runner/_work/_actions") + "runnerFrom: runner", runner: []string{CopiedHome + "/_work/_actions", CopiedHome + "/_work/_tool"}},
 		"Docker":                       {withCache("/a") + "docker: {}", []string{"/a", tools}, []string{dockerData, "/a", tools}},
 		"the template's Docker data":   {withCache("") + "docker: {}, " + withPod("volumes: [{name: docker-storage, emptyDir: {}}]"), []string{tools}, []string{tools}},
 		"the template's own postStart": {withCache("") + "docker: {}, " + withPod("containers: [{name: docker, lifecycle: {postStart: {}}}]"), []string{tools}, []string{tools}},
