@@ -124,7 +124,9 @@ func (s *Store) Observe(seen Observed, holders []Holder, now time.Time) {
 		}
 	}
 	maps.DeleteFunc(s.starting, func(name string, _ Start) bool { return s.holders[name] == nil })
-	if !s.fresh.until.IsZero() && s.reached(s.fresh.until.Add(setbackTTL), now) {
+	// Forgetting the failure would have a cold runner replaced, to meet it again.
+	runsCold := func(h Holder) bool { return h.Stage == Running && h.Mount.Claim == "" }
+	if !s.fresh.until.IsZero() && !slices.ContainsFunc(holders, runsCold) && s.reached(s.fresh.until.Add(setbackTTL), now) {
 		s.fresh = setback{}
 	}
 	if !s.warm.until.IsZero() && s.reached(s.warm.until, now) {

@@ -24,7 +24,7 @@ const (
 	freshPause = 10 * time.Minute
 	// writePause is how long a write that failed is not tried again. The try delays no job, so this is short.
 	writePause = 10 * time.Second
-	// setbackTTL is how long after its pause a pool still reports that it could not make a volume.
+	// setbackTTL is how long after its pause a pool still reports that it could not make a volume, if no runner lacks one.
 	setbackTTL = 10 * time.Minute
 )
 
