@@ -77,12 +77,13 @@ func (s *Store) follow(e *entry, h *Holder, now time.Time) {
 		e.lastUsed = lastUsed
 	case h == nil:
 		e.retire(Unaccounted)
+	case h.Stage > Creating && h.Mount.Claim != e.Name:
+		// The lease got no answer, so the pod has an emptyDir. Or no pod was ever seen.
+		e.retire(Unaccounted)
 	case h.Mount.Fault != "":
 		s.onStuck(e, h.Mount.Fault, now)
-	case h.Stage >= Abandoned && h.Mount.Claim == e.Name:
-		e.retire(Killed)
 	case h.Stage >= Abandoned:
-		e.retire(Unaccounted)
+		e.retire(Killed)
 	case h.Stage == Finishing && e.finishingSince.IsZero():
 		e.finishingSince = now
 	case h.Stage < Running && h.Mount.Claim == e.Name:

@@ -82,7 +82,7 @@ func (s *Store) Planner(now time.Time) *Planner {
 // held is true while a pod has the volume, or is about to.
 func (s *Store) held(e *entry) bool {
 	h := s.holders[e.Holder]
-	return s.mounted[e.Name] || h != nil && h.Stage < Abandoned
+	return s.mounted[e.Name] || h != nil && h.Stage == Creating
 }
 
 func (s *Store) isFree(e *entry) bool {

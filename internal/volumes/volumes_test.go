@@ -125,6 +125,16 @@ func TestAClaimWhoseCreateGotNoAnswerCountsUntilItCannotAppear(t *testing.T) {
 	f.wantProblem("")
 }
 
+func TestAClaimThatAppearsAfterItsPodStartedWithoutItIsDiscarded(t *testing.T) {
+	f := newCache(t, 1)
+	lease, _ := f.ask("a")
+	f.store.FinishLease(lease, "ci-a", volumes.Outcome{Problem: failure, Ambiguous: true}, volumes.Created, f.now)
+	lease.Volume.Revision = 1
+	f.claims = append(f.claims, lease.Volume)
+	f.comeOnline("a")
+	f.wantDiscarded("a", volumes.Unaccounted)
+}
+
 func TestAPinnedPodIsReplacedByOneThatTriesNoOtherOldVolume(t *testing.T) {
 	f := newCache(t, 3)
 	f.warm("a", "b")
