@@ -36,6 +36,8 @@ type pod struct {
 	killAt time.Time
 	// stoppedByUs is set when the operator chose the moment at which the pod is stopped.
 	stoppedByUs bool
+	// forced is set if the pod was deleted without waiting for the kubelet.
+	forced bool
 }
 
 const (
@@ -117,6 +119,11 @@ func (w *world) kubelet(p *pod, delay time.Duration, do func(*pod)) {
 
 func (w *world) schedule(p *pod) {
 	if w.noNodeFor(p) {
+		w.blame(p, false)
+		w.holdUp(p, runner.Pending, scheduleProblem, w.schedule)
+		return
+	}
+	if w.claimBlocks(p) {
 		w.holdUp(p, runner.Pending, scheduleProblem, w.schedule)
 		return
 	}
@@ -145,6 +152,9 @@ func (w *world) startContainer(p *pod) {
 		return
 	case w.suffers(p, PullFails):
 		w.holdUp(p, runner.Blocked, pullProblem, w.startContainer)
+		return
+	}
+	if w.setupRefuses(p) {
 		return
 	}
 	p.Phase, p.Problem, p.RunningContainers = runner.Running, nil, "runner"
@@ -205,6 +215,7 @@ func (w *world) removePod(p *pod) {
 	w.log("%s is gone", p.Name)
 	p.gone = true
 	w.pods = slices.DeleteFunc(w.pods, func(other *pod) bool { return other == p })
+	w.onPodRemoved(p)
 	w.changed(p)
 }
 
@@ -269,7 +280,7 @@ func (w *world) disrupt(p *pod, what What) {
 		w.exit(p, exitCrashed, runner.Crashed)
 	case what == PodForceDelete && !p.LegacyFinalizer:
 		w.disconnect(p)
-		p.Deadline = w.now
+		p.Deadline, p.forced = w.now, true
 		w.removePod(p)
 	case what == NodeDies && !p.Scheduled.IsZero():
 		w.killNode(p)
@@ -280,6 +291,8 @@ func (w *world) disrupt(p *pod, what What) {
 func (w *world) killNode(p *pod) {
 	w.disconnect(p)
 	p.nodeDead = true
+	w.onNodeDied(p)
+	w.onLooksLost(p)
 	w.after(40*time.Second, func() {
 		p.NodeSilent = true
 		w.changed(p)

@@ -35,7 +35,9 @@ func (w *world) execute(action runner.Action, finish finisher) {
 		w.setCordon(action, finish, func() { w.write(finish, func() runner.Result { return w.patch(action) }) })
 	case runner.Create:
 		maxRunners, hash, fallback := w.settings.Size.Max, w.specFor(action), w.fallbackFor(action)
-		w.write(finish, func() runner.Result { return w.create(action.Runner, maxRunners, hash, fallback) })
+		w.lease(action, finish, func(claim string, finish finisher) {
+			w.write(finish, func() runner.Result { return w.create(action.Runner, maxRunners, hash, fallback, claim) })
+		})
 	case runner.Delete:
 		w.write(finish, func() runner.Result { return w.delete(action) })
 	default:
@@ -74,7 +76,7 @@ func (w *world) ask(finish finisher, effect func() (next func())) {
 	})
 }
 
-func (w *world) create(name string, maxRunners int, hash, fallback string) runner.Result {
+func (w *world) create(name string, maxRunners int, hash, fallback, claim string) runner.Result {
 	p := w.podNamed(name)
 	if w.flawOf[hash] == podsRefused {
 		w.becameTrue(refusedProblem.Reason)
@@ -87,6 +89,7 @@ func (w *world) create(name string, maxRunners int, hash, fallback string) runne
 		w.checkMaxRunners(maxRunners)
 		w.checkOneCanary(hash)
 		p = w.addPod(name, hash, fallback)
+		w.giveClaim(p, claim)
 	}
 	return runner.Result{Pod: new(p.Pod)}
 }

@@ -104,6 +104,7 @@ type History struct {
 	HasSource      bool
 	Min, Max, Idle int
 	ScaleDownDelay time.Duration
+	Cache          Cache
 	// Canary is the pool's rolloutStrategy.
 	Canary bool
 	// Fallback and Yields give the pool a fallback and a yieldAfter.
@@ -162,6 +163,7 @@ func NewHistory(seed uint64) History {
 		h.Events = append(h.Events, event)
 	}
 	h.drawPlacement()
+	h.addCache()
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
 	return withCanary(h)
 }
@@ -174,6 +176,9 @@ func (h History) String() string {
 		text.WriteString("Its rolloutStrategy is Canary.\n")
 	}
 	fmt.Fprintf(&text, "Fallback: %t. Yields: %t.\n", h.Fallback, h.Yields)
+	if h.Cache.MaxAge > 0 {
+		fmt.Fprintf(&text, "Its cache: %+v\n", h.Cache)
+	}
 	for _, event := range h.Events {
 		fmt.Fprintf(&text, "%9s  %s\n", event.At, event)
 	}
@@ -188,7 +193,7 @@ func (e Event) String() string {
 		return fmt.Sprintf("maxRunners becomes %d", e.N)
 	case e.What == BadSpec:
 		return fmt.Sprintf("%s for %s: %s", e.What, e.For, flaws[e.N%len(flaws)])
-	case e.What == NoFirstChoice, slices.Contains(lasting, e.What):
+	case e.What == NoFirstChoice, e.What == ClaimQuota, e.What == NoBinding, e.What == VolumesStuck, slices.Contains(lasting, e.What):
 		return fmt.Sprintf("%s for %s", e.What, e.For)
 	default:
 		return string(e.What)

@@ -11,6 +11,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 // Bug breaks the operator on purpose, to show that the checks can fail.
@@ -60,6 +61,7 @@ func (w *world) startOperator() {
 	random := rand.New(rand.NewPCG(w.random.Uint64(), 3))
 	w.operator = operator{state: pool.NewState(ourNames, random, initial, w.now), startedAt: w.now}
 	w.deleted, w.listing = nil, github.Listing{}
+	w.claimList, w.listingClaims = volumes.Listing{}, false
 	w.loadProvenSpec()
 	w.enqueue()
 }
@@ -105,6 +107,7 @@ func (w *world) reconcile() {
 		w.begin(action)
 	}
 	w.syncRollout(plan.Summary)
+	w.syncVolumes(plan.Volumes, plan.Summary.Cache)
 	if plan.ReadList {
 		w.readList()
 	}
@@ -122,6 +125,7 @@ func (w *world) observe() pool.Observed {
 	seen := pool.Observed{
 		Settings: w.settings, Hash: w.hash(), Epoch: strconv.Itoa(w.edits), DeletedAt: w.deletedAt,
 		Pods: w.cached, DeletedPods: w.deleted, Listing: w.listing, Demand: w.demand, Connected: true,
+		Cache: w.observeVolumes(),
 	}
 	w.deleted = nil
 	w.observePlacement(&seen)

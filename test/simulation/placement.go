@@ -144,7 +144,8 @@ func (w *world) watchPlacement() {
 
 func (w *world) checkFallsBack(hasRoom bool) {
 	overdue := w.countPods(func(p *pod) bool {
-		return p.Fallback == "" && p.Problem == scheduleProblem && p.Deadline.IsZero() && w.now.Sub(w.refusedAt[p]) > fallbackAfter+reactionTime
+		refusedAt, refused := w.refusedAt[p]
+		return refused && p.Fallback == "" && p.Problem == scheduleProblem && p.Deadline.IsZero() && w.now.Sub(refusedAt) > fallbackAfter+reactionTime
 	})
 	onTheirWay := w.countPods(func(p *pod) bool { return !p.working() }) - overdue
 	jobNeedsPlace := !hasRoom && min(len(w.queue), w.demand.Queued) > onTheirWay && w.now.Sub(w.demand.At) > time.Second && !w.lately(time.Minute, NoNodes)

@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -137,7 +138,7 @@ func (w *world) unsettled() string {
 	if w.state == nil || len(w.summary.Faults) > 0 || w.summary.Ready != target || w.summary.Current != target {
 		return "the status is not that of a pool at rest"
 	}
-	return w.unsettledPlacement()
+	return cmp.Or(w.unsettledPlacement(), w.unsettledVolumes())
 }
 
 // orphan names a registration of the pool's that has no runner. GARO's names do not say whose they are.
@@ -167,6 +168,7 @@ func (w *world) checkSettles() {
 
 func (w *world) onRelease(plan pool.Plan) {
 	w.released, w.lockedOut = true, plan.Abandoned && w.listing.Problem.Denied()
+	w.checkNoVolumeIsLeft()
 	switch live := w.livePods(); {
 	case len(live) > 0 && w.now.Before(w.deletedAt.Add(w.settings.DrainTimeout)):
 		w.broke(LeavesNothing, "the pool went before its pod %s", live[0].Name)

@@ -139,10 +139,17 @@ func (w *world) onJobStarted(p *pod) {
 
 func (w *world) onExit(p *pod, code int) {
 	r := w.recordOf(p.Name)
-	if p.MarkedBusy && code != 0 {
-		r.killedWhileMarked++
+	if code != 0 {
+		w.onLooksLost(p)
 	}
 	r.finishedWell, r.drainingJobAt = p.OneJob && r.tookJob && r.lost == 0 && code == 0, time.Time{}
+}
+
+// onLooksLost is called when a runner dies, by an exit or with its node.
+func (w *world) onLooksLost(p *pod) {
+	if p.MarkedBusy {
+		w.recordOf(p.Name).killedWhileMarked++
+	}
 }
 
 func (w *world) onJobLost(p *pod) {

@@ -31,6 +31,7 @@ type world struct {
 	rollout
 	cluster
 	fakeGitHub
+	storage
 	operator
 	judge
 	placement
@@ -70,6 +71,7 @@ func newWorld(h History, bug Bug) *world {
 		settings: pool.Settings{
 			Size: pool.Size{Min: h.Min, Max: h.Max, Idle: h.Idle}, HasSource: h.HasSource, ScaleDownDelay: h.ScaleDownDelay,
 			Period: time.Minute, StartTimeout: 2 * time.Minute, DrainTimeout: 30 * time.Minute, BlocksEviction: true,
+			CacheMaxAge: h.Cache.MaxAge,
 		},
 		cluster: cluster{cachedAt: map[string]time.Time{}}, judge: newJudge(),
 	}
@@ -100,6 +102,7 @@ func (w *world) play() {
 	}
 
 	w.runUntil(startOfTime.Add(eventsWithin+longestFault+10*time.Second), nil)
+	w.settings.CacheMaxAge = calmMaxAge
 	if w.deletedAt.IsZero() {
 		w.checkSettles()
 		w.happen(Event{What: DeletePool})
@@ -150,6 +153,8 @@ func (w *world) happen(e Event) {
 			w.deletedAt = w.now
 			w.edited()
 		}
+	case ClearCache, DeleteClaim, VolumeFills, NewCache:
+		w.happenToVolumes(e)
 	case Restart:
 		w.killOperator()
 	case AdminRemoves:
