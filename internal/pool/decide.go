@@ -76,8 +76,8 @@ func Decide(seen Snapshot, now time.Time) Plan {
 		d.drain()
 	case d.Frozen == nil:
 		d.replaceStuck()
-		d.replaceVolumes()
 		d.rollOut(startFault != nil || startLimit != nil)
+		d.replaceVolumes()
 		d.fallBack()
 		d.scaleDown()
 		d.runCanary()

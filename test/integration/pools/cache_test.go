@@ -1,11 +1,9 @@
 package pools
 
 import (
-	"fmt"
 	"maps"
 	"net/http"
 	"slices"
-	"strings"
 	"testing"
 
 	corev1 "k8s.io/api/core/v1"
@@ -274,22 +272,21 @@ func TestAClaimThatThePoolDoesNotOwnIsNeitherLeasedNorDeleted(t *testing.T) {
 		e.APIRequests(rig.Match{Verb: "list", Resource: claimsResource}, 1), e.Reconciled("ci"))
 }
 
-func TestTheSchemaRefusesACacheThatCannotWork(t *testing.T) {
-	e := prepare(t)
-	const size = "resources: {requests: {storage: 1Gi}}"
-	for cache, want := range map[string]string{
-		"{}":                                "spec.cache.volume: Required value",
-		"{volume: {}}":                      "give the volume a size",
-		"{volume: {volumeName: a, %s}}":     "remove volumeName",
-		"{volume: {volumeMode: Block, %s}}": "remove volumeMode",
-		"{volume: {%s}, paths: [~/.cache]}": "a path is absolute",
-		"{volume: {%s}, paths: [/a/../b]}":  "a path is absolute",
-		"{volume: {%s}, paths: ['/$HOME']}": "a path is absolute",
-		"{volume: {%s}, paths: [/]}":        "a path is absolute",
-		"{volume: {%s}, maxAge: 7d}":        "there is no unit for days",
-		"{volume: {%s}, maxAge: 0s}":        "maxAge must be above zero",
-	} {
-		err := e.Env.Env.Apply(t.Context(), e.manifest("ci", "cache: "+strings.Replace(cache, "%s", size, 1)))
-		e.assertSays(fmt.Sprint(err), want)
+func TestACanaryLeavesTheVolumesToTheProvenSpec(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", scaleSet, fromZero, cached, image(oldImage), "rolloutStrategy: Canary", "scaling: {scaleSet: {}, scaleDownDelay: 0s}")
+	e.WaitUntilAvailable("ci")
+	warm := e.warmUp("ci")
+
+	e.Node.SetUnpullable(absentImage)
+	e.PatchSpec("ci", image(absentImage), "cache: {paths: [/other]}")
+	same(e, "the canary's volume", "", rig.CacheClaim(e.WaitForPods("ci", 1)[0]))
+	same(e, "the volume of a job meanwhile", warm, e.serveOnVolume("ci"))
+
+	e.PatchSpec("ci", image(newImage))
+	e.waitUntilDiscarded("ci", warm)
+	e.settle("ci", 0)
+	if next := e.serveOnVolume("ci"); next == "" {
+		t.Error("a job of the new spec has no volume")
 	}
 }

@@ -1,0 +1,72 @@
+package pool_test
+
+import (
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/pool"
+	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
+)
+
+// cache gives the pool a cache whose claims have been listed.
+func (f *fixture) cache(claims ...volumes.Volume) {
+	f.Settings.CacheMaxAge = time.Hour
+	f.Cache = volumes.Observed{Shape: "shape", Listing: volumes.Listing{At: f.now, Volumes: claims}}
+}
+
+func claimOf(runnerName string, created time.Time) volumes.Volume {
+	return volumes.Volume{Name: volumes.NameFor(runnerName), Revision: 1, Shape: "shape", Holder: runnerName, Created: created, Bound: true}
+}
+
+func mounting(p *runner.Pod) {
+	p.Cache = volumes.Mount{Claim: volumes.NameFor(p.Name), Mounted: true, Used: true}
+}
+
+func TestIdleRunnersWithOldVolumesAreReplacedOneAtATime(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 3, Max: 3})
+	for _, name := range []string{"a", "b", "c"} {
+		f.addRunner(name, mounting)
+	}
+	f.cache(claimOf("a", f.now.Add(time.Minute)), claimOf("b", f.now), claimOf("c", f.now))
+	f.expect(59 * time.Minute)
+	f.expect(time.Minute, "deregister b")
+	f.expect(time.Second)
+}
+
+func TestARunnerWithAClearedVolumeGoesEvenWhileARolloutWaitsForItsTrial(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 2})
+	f.addRunner("a", mounting, outdated, func(p *runner.Pod) { p.MarkedCordoned = true })
+	f.addPod("trial")
+	cleared := claimOf("a", f.now)
+	cleared.Cleared = true
+	f.cache(cleared)
+	f.expect(0, "deregister a")
+}
+
+func TestAPodThatItsVolumeHoldsUpDoesNotMakeThePoolFallBack(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 2})
+	f.Settings.FallbackAfter, f.FallbackHash = 5*time.Second, "steady"
+	f.addPod("a", func(p *runner.Pod) {
+		p.Phase, p.Scheduled, p.Problem, p.Cache = runner.Pending, time.Time{}, noNode, volumes.Mount{Claim: volumes.NameFor("a"), Blamed: true}
+	})
+	f.cache(claimOf("a", f.now))
+	f.expect(0)
+	f.expect(14 * time.Second)
+	if removal := f.expect(time.Second, "deregister a")[0]; removal.Reason != runner.VolumeUnusable || f.plan.Summary.Fallback.Notice != nil {
+		t.Errorf("the pod goes for %q, and the fallback says %v", removal.Reason, f.plan.Summary.Fallback.Notice)
+	}
+}
+
+func TestAProbeOfTheFirstChoiceGetsNoVolume(t *testing.T) {
+	n := withFallback(t, pool.Size{Max: 3})
+	n.fallBack(1)
+	n.cache()
+	n.within(2*time.Hour, "the probe is renewed", func() bool {
+		return slices.ContainsFunc(n.created, func(a runner.Action) bool { return a.Rule == "fallback-probe" })
+	})
+	if probe := n.created[len(n.created)-1]; probe.Lease.Kind != volumes.Empty {
+		t.Errorf("the probe is %+v", probe)
+	}
+}
