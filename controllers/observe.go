@@ -32,8 +32,9 @@ type observation struct {
 	// orphanedPods have the pool's label and GARO's finalizer, but belong to no pool that exists.
 	orphanedPods []runner.Pod
 	// client is nil until the pool has had credentials.
-	client       *github.Client
-	hasFinalizer bool
+	client        *github.Client
+	hasFinalizer  bool
+	badProxyLogin *problem.Problem
 	// sourceDenied is set while GitHub denies the credentials to the source of demand.
 	sourceDenied     bool
 	scaleSetConflict scaleSetConflict
@@ -47,6 +48,7 @@ func (o *observation) deleting() bool { return !o.DeletedAt.IsZero() }
 // Its error is the API server's. A fault of the pool's own is part of the observation.
 func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (*observation, error) {
 	objects := r.objects.Reader()
+	badProxyLogin := readProxyLogin(ctx, objects, gar)
 	gar, err := r.readServingSpec(ctx, p, gar)
 	if err != nil {
 		return nil, err
@@ -64,6 +66,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
 	seen.HintedVersion = hintedVersion(gar, seen.Hash)
 	seen.FallbackHash, seen.WasYielding = p.spec.fallbackHash, gar.Status.Hints.Known().Yielding
+	seen.badProxyLogin = badProxyLogin
 	seen.Explain = r.DebugAddr != ""
 	seen.Overloaded = r.kubeActions.Load() >= maxKubeActions
 	if gar.DeletionTimestamp != nil {

@@ -77,6 +77,7 @@ var reasons = []reasonRow{
 	{reason: v1alpha1.ReasonCRDOutdated, effect: degradation},
 	{reason: v1alpha1.ReasonYielding, effect: degradation},
 	{reason: v1alpha1.ReasonUsingFallback, effect: degradation},
+	{reason: v1alpha1.ReasonProxyLoginInvalid, effect: degradation},
 	{reason: v1alpha1.ReasonInvalidSchedule, effect: degradation},
 	{reason: v1alpha1.ReasonLabelsDropped, effect: degradation},
 	{reason: v1alpha1.ReasonRepositorySkipped, effect: degradation},

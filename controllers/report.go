@@ -69,7 +69,7 @@ func (p *poolState) findings(seen *observation, sum pool.Summary) findings {
 	t := &p.tasks
 	found := findings{
 		problems: append(slices.Clip(sum.Faults),
-			seen.Settings.BadSchedule, seen.currentSpec().warning, sum.Yield.Notice, sum.Fallback.Notice,
+			seen.Settings.BadSchedule, seen.badProxyLogin, seen.currentSpec().warning, sum.Yield.Notice, sum.Fallback.Notice,
 			t.jobPods.Problem(), t.disruptionBudget.Problem(), t.crd.Problem(seen.gar), t.version.Problem(sum.Version, seen.now),
 			p.jobs.history.Problem(), p.reruns.Problem(seen.gar, seen.client),
 		),

@@ -83,6 +83,7 @@ const (
 	ReasonArchitectureMissing Reason = "ArchitectureMissing"
 	ReasonCacheUnavailable    Reason = "CacheUnavailable"
 	ReasonRerunNotPermitted   Reason = "RerunNotPermitted"
+	ReasonProxyLoginInvalid Reason = "ProxyLoginInvalid"
 	ReasonSpecWarning         Reason = "SpecWarning"
 
 	ReasonYielding            Reason = "Yielding"

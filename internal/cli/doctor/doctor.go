@@ -93,6 +93,7 @@ func examinePool(ctx context.Context, opCtx *cluster.OperatorContext, gar *v1alp
 	e.checkStatus()
 	registered := e.checkGitHub(ctx)
 	e.checkPod(ctx)
+	e.checkProxyLogin(ctx)
 	e.checkCache(ctx)
 	e.checkHistory(ctx)
 	runners := e.checkRunners(ctx, registered, settings.StartTimeout)
