@@ -184,7 +184,7 @@ func BenchmarkRunnerCopy(b *testing.B) {
 				}
 				b.StartTimer()
 				cmd := exec.Command("/bin/sh", "-ec", script)
-				cmd.Env = append(pool.env, "PATH=/usr/bin:/bin")
+				cmd.Env = append([]string{"PATH=/usr/bin:/bin"}, pool.env...)
 				if out, err := cmd.CombinedOutput(); err != nil {
 					b.Fatalf("%v\n%s", err, out)
 				}

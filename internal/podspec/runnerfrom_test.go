@@ -59,8 +59,9 @@ func TestRunnerFromStartsTheCopyWhateverTheImage(t *testing.T) {
 			if !slices.Contains(runner.Command, CopiedHome+"/run.sh") || len(runner.VolumeMounts) != 1 || mountAt(runner, CopiedHome) == nil {
 				t.Errorf("the runner has the command %q and the mounts %v", runner.Command, runner.VolumeMounts)
 			}
-			if FailsUnlessRegistered(pod) == gar.Spec.UsesJIT() {
-				t.Errorf("FailsUnlessRegistered is %t", FailsUnlessRegistered(pod))
+			url, registers := resolve(runner)[inputURL], !gar.Spec.UsesJIT()
+			if FailsUnlessRegistered(pod) != registers || (url != "") != registers {
+				t.Errorf("FailsUnlessRegistered is %t, and the URL to register at is %q", FailsUnlessRegistered(pod), url)
 			}
 		})
 	}

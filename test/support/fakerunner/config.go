@@ -22,19 +22,19 @@ func (c *container) configure(ctx context.Context, in inputs) int {
 		return c.unconfigure(ctx, in["token"])
 	}
 	if _, ok := c.State.load(); ok {
-		return c.abort(1, "Cannot configure the runner because it is already configured. To reconfigure the runner, run './config.sh remove' first.")
+		return c.abort("Cannot configure the runner because it is already configured. To reconfigure the runner, run './config.sh remove' first.")
 	}
 	for _, name := range []string{"url", "token"} {
 		if in[name] == "" {
-			return c.abort(1, "Invalid configuration provided for %s. Terminating unattended configuration.", name)
+			return c.abort("Invalid configuration provided for %s. Terminating unattended configuration.", name)
 		}
 	}
 	if !in.isSet("unattended") {
-		return c.abort(1, "Cannot read keys when console input has been redirected: config.sh asks questions unless it is unattended.")
+		return c.abort("Cannot read keys when console input has been redirected: config.sh asks questions unless it is unattended.")
 	}
 	u, err := url.Parse(in["url"])
 	if err != nil || u.Host == "" {
-		return c.abort(1, "Invalid configuration provided for url. Terminating unattended configuration.")
+		return c.abort("Invalid configuration provided for url. Terminating unattended configuration.")
 	}
 	server := u.Scheme + "://" + u.Host
 	var id wire.Identity
@@ -47,7 +47,7 @@ func (c *container) configure(ctx context.Context, in inputs) int {
 		err = c.State.save(id)
 	}
 	if err != nil {
-		return c.abort(1, "%v", err)
+		return c.abort("%v", err)
 	}
 	c.say("√ Runner successfully added")
 	return 0
@@ -72,7 +72,7 @@ func (c *container) unconfigure(ctx context.Context, token string) int {
 		return 0
 	}
 	if err := c.call(ctx, id.ServerURL+wire.PathRemove, token, id, nil); err != nil && statusOf(err) != http.StatusNotFound {
-		return c.abort(1, "Failed: Removing runner from the server\n%v", err)
+		return c.abort("Failed: Removing runner from the server\n%v", err)
 	}
 	c.State.remove()
 	return 0

@@ -132,7 +132,7 @@ func (c *container) listen(ctx context.Context, signals <-chan os.Signal) int {
 func (l *listener) run(ctx context.Context) int {
 	var configured bool
 	if l.id, configured = l.State.load(); !configured {
-		return l.abort(listenerFatal, "An error occurred: Not configured. Run config.(sh/cmd) to configure the runner.")
+		return l.abort("An error occurred: Not configured. Run config.(sh/cmd) to configure the runner.")
 	}
 	if l.Stalls(SessionOpened) {
 		l.say("Runner connect error: Resource temporarily unavailable. Retrying until reconnected.")

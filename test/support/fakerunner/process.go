@@ -183,9 +183,9 @@ func (c *container) fail(code int, format string, args ...any) int {
 // complain prints an error of Runner.Listener's. Those go to the standard error.
 func (c *container) complain(format string, args ...any) { fmt.Fprintf(c.Errors, format+"\n", args...) }
 
-func (c *container) abort(code int, format string, args ...any) int {
+func (c *container) abort(format string, args ...any) int {
 	c.complain(format, args...)
-	return code
+	return listenerFatal
 }
 
 // version is FAKE_RUNNER_VERSION, else the image's tag where that is a release.
