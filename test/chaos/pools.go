@@ -42,6 +42,8 @@ const (
 	reruns
 	// canary pools have that rolloutStrategy.
 	canary
+	hasFallback
+	yields
 	// inShort marks the pools of the short run.
 	inShort
 )
@@ -85,19 +87,19 @@ var kinds = []kind{
 	{"long-queue-one", 0, 1, queue | evryfs | restarting},
 	// With no source, the exit of another image proves no job, so one that falls between two lists is a failed start.
 	{"once", 1, 4, oneJobToken},
-	{"once-queue", 0, 4, oneJobToken | queue | noJobWait | reruns | canary | inShort},
+	{"once-queue", 0, 4, oneJobToken | hasFallback | queue | noJobWait | reruns | canary | inShort},
 	{"jit", 1, 4, jit | noJobWait | inShort},
 	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup | canary},
-	{"jit-queue", 0, 4, jit | queue | docker | reruns | canary | inShort},
+	{"jit-queue", 0, 4, jit | hasFallback | queue | docker | reruns | canary | inShort},
 	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait | reruns},
 	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | reruns | inShort},
 	{"jit-queue-jobs", 0, 3, jit | queue | kubernetesJobs},
-	{"set", 0, 6, jit | scaleSet | reruns | canary | inShort},
-	{"set-spare", 0, 4, jit | scaleSet | idleRunner | noJobWait | reruns | inShort},
+	{"set", 0, 6, jit | scaleSet | yields | reruns | canary | inShort},
+	{"set-spare", 0, 4, jit | scaleSet | hasFallback | yields | idleRunner | noJobWait | reruns | inShort},
 	{"set-repo", 1, 3, jit | scaleSet | inRepository | sharedToken | docker | reruns},
 	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait | reruns},
 	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled | reruns | canary},
-	{"set-one", 0, 1, jit | scaleSet | operatorApp | noJobWait},
+	{"set-one", 0, 1, jit | scaleSet | hasFallback | yields | operatorApp | noJobWait},
 }
 
 // has reports whether the pool has any of the traits.
@@ -174,6 +176,7 @@ func (k kind) manifest(namespace string) *v1alpha1.GithubActionRunner {
 	if k.has(kubernetesJobs) {
 		spec.KubernetesJobs = &v1alpha1.KubernetesJobs{}
 	}
+	k.place(&spec)
 	return &v1alpha1.GithubActionRunner{ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: k.name}, Spec: spec}
 }
 

@@ -113,6 +113,7 @@ func (w *world) installPools(ctx context.Context) error {
 	idle := 0
 	for _, k := range w.pools {
 		idle += k.idleSize()
+		w.Node.AddLabels(k.firstChoice(true))
 		w.secrets[k.name] = k.setUpGitHub(w.GitHub)
 		if err := install(ctx, w.Env, k.manifest(w.Namespace), w.secrets[k.name]); err != nil {
 			return fmt.Errorf("creating pool %s: %w", k.name, err)
