@@ -12,6 +12,7 @@ resources:
   - ghes-proxy-ca.yaml
   - gpu.yaml
   - spot.yaml
+  - two-clusters.yaml
   - no-disruption-budget.yaml
   - arm64.yaml
   - network-policy.yaml

@@ -1,5 +1,6 @@
 # Jobs that are safe to repeat, on spot nodes. The jobs of a reclaimed node are lost, and the operator reruns them.
 # For that, the token needs the permission Actions: write.
+# While there is no spot node, pods go to on-demand ones.
 # The label is Karpenter's. GKE has cloud.google.com/gke-spot, and AKS kubernetes.azure.com/scalesetpriority.
 apiVersion: garo.tietoevry.com/v1alpha1
 kind: GithubActionRunner
@@ -15,6 +16,9 @@ spec:
   scaling:
     scaleSet: {}
   rerun: {attempts: 2}
+  fallback:
+    after: 2m
+    nodeSelector: {karpenter.sh/capacity-type: on-demand}
   podTemplateSpec:
     spec:
       nodeSelector: {karpenter.sh/capacity-type: spot}

@@ -45,6 +45,7 @@ func (e *examination) checkPod(ctx context.Context) {
 	e.checkReferences(ctx, pod)
 	e.checkJobPod(ctx, pod)
 	e.dryRun(ctx, pod)
+	e.checkFallback(ctx, inputs, pod.Name)
 }
 
 func (e *examination) dryRun(ctx context.Context, pod *corev1.Pod) {
