@@ -178,6 +178,17 @@ spec:
         path: runnerFrom
         x-descriptors:
         - urn:alm:descriptor:com.tectonic.ui:text
+      - description: The resources of a job's container, and of each container action.
+        displayName: Job resources
+        path: kubernetesJobs.resources
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+      - description: The security context of each container in a job pod.
+        displayName: Job security context
+        path: kubernetesJobs.securityContext
+      - description: The security context of a job pod.
+        displayName: Job pod security context
+        path: kubernetesJobs.podSecurityContext
       - description: How the runner container starts when the template gives no command.
         displayName: Launch
         path: launch

@@ -180,6 +180,17 @@ spec:
             description: An image of GitHub's runner. Each pod copies the runner from it, so the template's image needs only the tools.
             x-descriptors:
               - urn:alm:descriptor:com.tectonic.ui:text
+          - path: kubernetesJobs.resources
+            displayName: Job resources
+            description: The resources of a job's container, and of each container action.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:resourceRequirements
+          - path: kubernetesJobs.securityContext
+            displayName: Job security context
+            description: The security context of each container in a job pod.
+          - path: kubernetesJobs.podSecurityContext
+            displayName: Job pod security context
+            description: The security context of a job pod.
           - path: launch
             displayName: Launch
             description: How the runner container starts when the template gives no command.
