@@ -16,9 +16,6 @@ import (
 // do without. The hints for node autoscalers go on any refusal, because a policy's message need not say what it objects to.
 func CreatePod(ctx context.Context, c client.Writer, gar *v1alpha1.GithubActionRunner, pod *corev1.Pod, opts ...client.CreateOption) error {
 	err := c.Create(ctx, pod, opts...)
-	if Refused(err) && strings.Contains(err.Error(), "fsGroup") && podspec.DropCacheGroup(gar, pod) {
-		err = c.Create(ctx, pod, opts...)
-	}
 	if Refused(err) && strings.Contains(err.Error(), "fsGroup") && podspec.DropDefaultFSGroup(gar, pod) {
 		// OpenShift allows only a group from the namespace's range, and fills one in where there is none.
 		err = c.Create(ctx, pod, opts...)

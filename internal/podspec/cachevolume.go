@@ -97,17 +97,6 @@ func claimSource(claim string) corev1.VolumeSource {
 	return corev1.VolumeSource{PersistentVolumeClaim: &corev1.PersistentVolumeClaimVolumeSource{ClaimName: claim}}
 }
 
-// DropCacheGroup takes our fsGroup off a pod from Build, and reports whether it had one. OpenShift's restricted
-// constraints refuse any group but the namespace's, which they fill in themselves.
-func DropCacheGroup(gar *v1alpha1.GithubActionRunner, pod *corev1.Pod) bool {
-	security := pod.Spec.SecurityContext
-	if gar.Spec.Cache == nil || templateGroup(gar) != nil || security == nil || security.FSGroup == nil {
-		return false
-	}
-	security.FSGroup = nil
-	return true
-}
-
 func templateGroup(gar *v1alpha1.GithubActionRunner) *int64 {
 	if security := templateOf(gar).Spec.SecurityContext; security != nil {
 		return security.FSGroup

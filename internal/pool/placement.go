@@ -49,9 +49,8 @@ func (m *member) hasFallback() bool { return m.Pod.Fallback != "" || !m.HasPod()
 func (m *member) awaitsNode() bool { return m.State() == runner.Starting && m.Pod.Scheduled.IsZero() }
 
 // unschedulable leaves out a pod that its cache volume holds up. That says nothing of the nodes, and it gets another volume.
-// unschedulable leaves out a pod that its cache volume holds up, which says nothing about its placement.
 func (m *member) unschedulable() bool {
-	return m.awaitsNode() && !m.Pod.Cache.Blamed && m.Pod.Problem != nil && m.Pod.Problem.Reason == v1alpha1.ReasonUnschedulable && !m.Pod.Cache.Blamed
+	return m.awaitsNode() && m.Pod.Problem != nil && m.Pod.Problem.Reason == v1alpha1.ReasonUnschedulable && !m.Pod.Cache.Blamed
 }
 
 // overdue is true for a pod that no node has fit for fallback.after, unless the scheduler is making room for it.
