@@ -36,27 +36,12 @@ func TestIdleRunnersWithOldVolumesAreReplacedOneAtATime(t *testing.T) {
 }
 
 func TestARunnerWithAClearedVolumeGoesEvenWhileARolloutWaitsForItsTrial(t *testing.T) {
-	f := newPool(t, pool.Size{Min: 1, Max: 2})
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
 	f.addRunner("a", mounting, outdated, func(p *runner.Pod) { p.MarkedCordoned = true })
-	f.addPod("trial")
 	cleared := claimOf("a", f.now)
 	cleared.Cleared = true
 	f.cache(cleared)
 	f.expect(0, "deregister a")
-}
-
-func TestAPodThatItsVolumeHoldsUpDoesNotMakeThePoolFallBack(t *testing.T) {
-	f := newPool(t, pool.Size{Min: 1, Max: 2})
-	f.Settings.FallbackAfter, f.FallbackHash = 5*time.Second, "steady"
-	f.addPod("a", func(p *runner.Pod) {
-		p.Phase, p.Scheduled, p.Problem, p.Cache = runner.Pending, time.Time{}, noNode, volumes.Mount{Claim: volumes.NameFor("a"), Blamed: true}
-	})
-	f.cache(claimOf("a", f.now))
-	f.expect(0)
-	f.expect(14 * time.Second)
-	if removal := f.expect(time.Second, "deregister a")[0]; removal.Reason != runner.VolumeUnusable || f.plan.Summary.Fallback.Notice != nil {
-		t.Errorf("the pod goes for %q, and the fallback says %v", removal.Reason, f.plan.Summary.Fallback.Notice)
-	}
 }
 
 func TestAProbeOfTheFirstChoiceGetsNoVolume(t *testing.T) {

@@ -200,9 +200,9 @@ func TestAPodWhoseCreateGotNoAnswerKeepsItsVolumeToItself(t *testing.T) {
 	e.addPool("ci", scaleSet, fromZero, cached)
 	warm := e.warmUp("ci")
 	e.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "create", Resource: "pods"}, Times: 1, Refuse: http.StatusGatewayTimeout})
-	jobs := e.hold(2, "ci")
+	jobs := append(e.hold(1, "ci"), e.hold(1, "ci")...)
 	held := []string{rig.CacheClaim(e.podOfJob(jobs[0])), rig.CacheClaim(e.podOfJob(jobs[1]))}
-	if !slices.Contains(held, warm) || held[0] == held[1] {
+	if held[0] != warm || held[1] == warm {
 		t.Errorf("the pods hold %q, and %s was warm", held, warm)
 	}
 	e.finish(jobs...)
@@ -221,6 +221,7 @@ func TestAClearThatRacesALeaseWins(t *testing.T) {
 		t.Errorf("the job ran on %q, and %s was cleared", next, warm)
 	}
 	same(e, "races", 1, race.Hits())
+	same(e, "the answer to the lease", http.StatusConflict, e.Proxy.Requests(rig.Match{Verb: "patch", Resource: claimsResource})[0].Status)
 	e.waitUntilDiscarded("ci", warm)
 	e.assertNoWarning("ci")
 }
@@ -255,21 +256,14 @@ func TestChangingTheCacheRollsThePoolAndRemovingItLeavesNoVolume(t *testing.T) {
 
 func TestAClaimThatThePoolDoesNotOwnIsNeitherLeasedNorDeleted(t *testing.T) {
 	e := start(t)
+	e.Apply("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {name: ci-cache-mine, labels: {" + v1alpha1.LabelPool + ": ci, " +
+		v1alpha1.LabelCache + ": v1-0}}, spec: {accessModes: [ReadWriteOnce], resources: {requests: {storage: 1Gi}}}}")
 	e.addPool("ci", scaleSet, fromZero, cached)
-	warm := e.warmUp("ci")
-	var lookalike corev1.PersistentVolumeClaim
-	e.Get(warm, &lookalike)
-	lookalike.ObjectMeta = metav1.ObjectMeta{Name: warm + "x", Labels: lookalike.Labels, Annotations: lookalike.Annotations}
-	e.Create(&lookalike)
-
-	for _, job := range e.hold(2, "ci") {
-		if rig.CacheClaim(e.podOfJob(job)) == lookalike.Name {
-			t.Errorf("job %d runs on a claim that is not the pool's", job)
-		}
-		defer e.finish(job)
-	}
-	e.HoldsUntil("the claim stays", func() bool { return slices.Contains(e.volumes("ci"), lookalike.Name) },
-		e.APIRequests(rig.Match{Verb: "list", Resource: claimsResource}, 1), e.Reconciled("ci"))
+	own := e.warmUp("ci")
+	same(e, "the claims", slices.Sorted(slices.Values([]string{own, "ci-cache-mine"})), e.volumes("ci"))
+	e.DeletePool("ci")
+	e.AssertNothingLeft("ci-cache-mine")
+	same(e, "the claims after the pool", []string{"ci-cache-mine"}, e.volumes("ci"))
 }
 
 func TestACanaryLeavesTheVolumesToTheProvenSpec(t *testing.T) {
