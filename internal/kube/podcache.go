@@ -79,7 +79,7 @@ func cacheFault(pod *corev1.Pod) volumes.Cause {
 			return volumes.Unwritable
 		}
 	}
-	// A daemon whose postStart hook fails is stopped, and may exit 0.
+	// A daemon whose startup probe keeps failing is stopped, and may exit 0.
 	docker := initStatus(pod, podspec.DockerContainer)
 	if docker != nil && lastExit(docker) != nil && docker.State.Running == nil && pod.DeletionTimestamp == nil && !isOver(pod) {
 		return volumes.DockerFailed

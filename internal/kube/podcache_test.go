@@ -47,8 +47,8 @@ func TestAPodShowsWhatBecameOfItsCacheVolume(t *testing.T) {
 		{name: "a full volume", status: waiting + initIs(exit("runner-setup", "exitCode: 85")), want: volumes.Mount{Mounted: true, Fault: volumes.Full}},
 		{name: "another user's", status: waiting + initIs(exit("runner-setup", "exitCode: 86")), want: volumes.Mount{Mounted: true, Fault: volumes.Unwritable}},
 		{name: "any other failure of the setup", status: waiting + initIs(exit("runner-setup", "exitCode: 1")), want: volumes.Mount{Mounted: true}},
-		{name: "a daemon that its hook has stopped", want: volumes.Mount{Mounted: true, Fault: volumes.DockerFailed},
-			status: waiting + initIs("{name: docker, state: {waiting: {reason: PostStartHookError}}, lastState: {terminated: {exitCode: 0}}}")},
+		{name: "a daemon that its probe has stopped", want: volumes.Mount{Mounted: true, Fault: volumes.DockerFailed},
+			status: waiting + initIs("{name: docker, state: {waiting: {reason: CrashLoopBackOff}}, lastState: {terminated: {exitCode: 0}}}")},
 	}
 	for _, tt := range tests {
 		t.Run(tt.name, func(t *testing.T) {

@@ -152,14 +152,12 @@ func (b *builder) cacheDockerData() {
 	}
 	*mountAt(b.daemon, dockerData) = corev1.VolumeMount{Name: cacheVolume, MountPath: dockerData, SubPath: cacheDockerData}
 	b.spec.Volumes = slices.DeleteFunc(b.spec.Volumes, func(v corev1.Volume) bool { return v.Name == dockerStorage })
-	b.daemon.Lifecycle = cmp.Or(b.daemon.Lifecycle, &corev1.Lifecycle{})
-	b.daemon.Lifecycle.PostStart = &corev1.LifecycleHandler{
-		Exec: &corev1.ExecAction{Command: []string{"/bin/sh", "-ec", cleanDockerScript, "clean-docker", socketDir}},
-	}
+	// A postStart hook would do too, but the kubelet would begin to probe only after it, which costs a second.
+	b.daemon.StartupProbe.Exec = &corev1.ExecAction{Command: []string{"/bin/sh", "-ec", cleanDockerScript, "clean-docker", socketDir}}
 }
 
 // CachesDockerData reports whether a pool keeps Docker's data on its cache volumes. It does not if the template places
-// that data itself, or takes the hook that would remove the last job's containers.
+// that data itself, or takes the probe that would remove the last job's containers.
 func CachesDockerData(gar *v1alpha1.GithubActionRunner) bool {
 	template := &templateOf(gar).Spec
 	if gar.Spec.Cache == nil || gar.Spec.Docker == nil || hasVolume(template, dockerStorage) {
@@ -171,7 +169,12 @@ func CachesDockerData(gar *v1alpha1.GithubActionRunner) bool {
 		}
 	}
 	own := anyContainer(template, dockerName)
-	return own == nil || mountAt(own, dockerData) == nil && (own.Lifecycle == nil || own.Lifecycle.PostStart == nil)
+	return own == nil || mountAt(own, dockerData) == nil && !HasOwnStartupCheck(own)
+}
+
+// HasOwnStartupCheck reports whether a container says what its startup probe does, and not only when.
+func HasOwnStartupCheck(c *corev1.Container) bool {
+	return c.StartupProbe != nil && c.StartupProbe.ProbeHandler != corev1.ProbeHandler{}
 }
 
 func hasVolume(spec *corev1.PodSpec, name string) bool {

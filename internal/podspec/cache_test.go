@@ -4,7 +4,6 @@ import (
 	"errors"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -33,22 +32,22 @@ func TestACacheHoldsItsPathsTheToolCacheAndDockersData(t *testing.T) {
 		spec           string
 		runner, daemon []string
 	}{
-		"no path":                      {spec: withCache(""), runner: []string{tools}},
-		"repeated and nested paths":    {spec: withCache("/a/b/c, /a/b/, /a/b, /a/b-2"), runner: []string{"/a/b", "/a/b-2", tools}},
-		"the runner's own folder":      {spec: withCache("/home/runner"), runner: []string{tools}},
-		"the template's own mount":     {spec: withCache("/a") + withRunner("volumeMounts: [{name: own, mountPath: /a}]"), runner: []string{tools}},
-		"the template's tool cache":    {spec: withCache("") + withRunner("env: [{name: RUNNER_TOOL_CACHE, value: /opt/tools}]"), runner: []string{"/opt/tools"}},
-		"a copied runner":              {spec: withCache("/home/runner/_work/_actions") + "runnerFrom: runner", runner: []string{CopiedHome + "/_work/_actions", CopiedHome + "/_work/_tool"}},
-		"Docker":                       {withCache("/a") + "docker: {}", []string{"/a", tools}, []string{dockerData, "/a", tools}},
-		"the template's Docker data":   {withCache("") + "docker: {}, " + withPod("volumes: [{name: docker-storage, emptyDir: {}}]"), []string{tools}, []string{tools}},
-		"the template's own postStart": {withCache("") + "docker: {}, " + withPod("containers: [{name: docker, lifecycle: {postStart: {}}}]"), []string{tools}, []string{tools}},
+		"no path":                    {spec: withCache(""), runner: []string{tools}},
+		"repeated and nested paths":  {spec: withCache("/a/b/c, /a/b/, /a/b, /a/b-2"), runner: []string{"/a/b", "/a/b-2", tools}},
+		"the runner's own folder":    {spec: withCache("/home/runner"), runner: []string{tools}},
+		"the template's own mount":   {spec: withCache("/a") + withRunner("volumeMounts: [{name: own, mountPath: /a}]"), runner: []string{tools}},
+		"the template's tool cache":  {spec: withCache("") + withRunner("env: [{name: RUNNER_TOOL_CACHE, value: /opt/tools}]"), runner: []string{"/opt/tools"}},
+		"a copied runner":            {spec: withCache("/home/runner/_work/_actions") + "runnerFrom: runner", runner: []string{CopiedHome + "/_work/_actions", CopiedHome + "/_work/_tool"}},
+		"Docker":                     {withCache("/a") + "docker: {}", []string{"/a", tools}, []string{dockerData, "/a", tools}},
+		"the template's Docker data": {withCache("") + "docker: {}, " + withPod("volumes: [{name: docker-storage, emptyDir: {}}]"), []string{tools}, []string{tools}},
+		"the template's own probe":   {withCache("") + "docker: {}, " + withPod("containers: [{name: docker, startupProbe: {exec: {command: [sh]}}}]"), []string{tools}, []string{tools}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			pod := build(t, poolOf(t, tt.spec))
 			got := [][]string{cachedMounts(RunnerOf(pod)), nil}
 			if daemon := container(pod.Spec.InitContainers, dockerName); daemon != nil {
 				got[1] = cachedMounts(daemon)
-				cleans := daemon.Lifecycle != nil && daemon.Lifecycle.PostStart.Exec != nil
+				cleans := slices.Contains(daemon.StartupProbe.Exec.Command, cleanDockerScript)
 				if cleans != slices.Contains(got[1], dockerData) {
 					t.Errorf("the daemon mounts %q, and whether it is cleaned is %t", got[1], cleans)
 				}
@@ -165,17 +164,25 @@ func TestTheSetupTurnsDownAVolumeThatWouldBreakAJob(t *testing.T) {
 	}
 }
 
-func TestARestartedDaemonKeepsTheRunningJobsContainers(t *testing.T) {
+func TestDockerIsCleanedOnceAndARestartKeepsTheRunningJobsContainers(t *testing.T) {
 	root := t.TempDir()
-	writeFile(t, root, "bin/docker", "#!/bin/sh\necho \"$@\" >>"+root+"/calls")
-	writeFile(t, root, ".cleaned", "")
-	hook := container(build(t, poolOf(t, withCache("")+"docker: {}")).Spec.InitContainers, dockerName).Lifecycle.PostStart.Exec.Command
-	if last := hook[len(hook)-1]; last != socketDir || !strings.Contains(hook[2], "docker rm") {
-		t.Fatalf("the hook is %q", hook)
-	}
-	hook[len(hook)-1] = root
-	out, err := runContainer(t, root, &corev1.Container{Command: hook})
-	if _, called := os.Stat(filepath.Join(root, "calls")); err != nil || called == nil {
-		t.Errorf("the hook gave %v, or called Docker: %s", err, out)
+	// Each removal takes one container away.
+	writeFile(t, root, "bin/docker", "#!/bin/sh\ncd "+root+"\ncase $1 in ps) cat containers ;; rm) sed -i 1d containers ;; esac")
+	probe := container(build(t, poolOf(t, withCache("")+"docker: {}")).Spec.InitContainers, dockerName).StartupProbe.Exec.Command
+	probe[slices.Index(probe, socketDir)] = root
+	probe[2] = strings.ReplaceAll(probe[2], dockerData, root)
+	for i, tt := range []struct {
+		containers, left string
+		ready            bool
+	}{
+		{"old\nspawned\n", "spawned\n", false},
+		{"spawned\n", "", true},
+		{"the job's own\n", "the job's own\n", true},
+	} {
+		file := writeFile(t, root, "containers", tt.containers)
+		out, err := runContainer(t, root, &corev1.Container{Command: probe})
+		if left := readFile(t, file); left != tt.left || (err == nil) != tt.ready {
+			t.Errorf("probe %d leaves %q, and gives %v: %s", i, left, err, out)
+		}
 	}
 }

@@ -30,8 +30,8 @@ func (c *checker) cache() {
 		}
 	}
 	if c.gar.Spec.Docker != nil && !podspec.CachesDockerData(c.gar) {
-		c.warnf(at, "does not keep Docker's data, because the template places that data itself or gives the daemon a postStart hook: "+
-			"remove the volume docker-storage, the mount at /var/lib/docker or the hook")
+		c.warnf(at, "does not keep Docker's data, because the template places that data itself or gives the daemon's startupProbe a check of its own: "+
+			"remove the volume docker-storage, the mount at /var/lib/docker or that check")
 	}
 	if security := c.pod.SecurityContext; *security.FSGroupChangePolicy == corev1.FSGroupChangeAlways {
 		c.warnf(field.NewPath("spec", "podTemplateSpec", "spec", "securityContext", "fsGroupChangePolicy"),

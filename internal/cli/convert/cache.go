@@ -68,7 +68,7 @@ func cachedPaths(d *draft, name string, claim *corev1.PersistentVolumeClaimSpec)
 			switch dir := path.Clean(mount.MountPath); {
 			case mount.Name != name:
 				continue
-			case isDaemon && dir == dockerData && (container.Lifecycle == nil || container.Lifecycle.PostStart == nil):
+			case isDaemon && dir == dockerData && !podspec.HasOwnStartupCheck(container):
 			case isDaemon && mountsAt(runner, dir) && mountsVolume(runner, name):
 				// The daemon sees every cached path.
 			case container != runner:

@@ -1,21 +1,16 @@
-# Removes what the last job left in Docker, apart from images and the build cache. It is the daemon's postStart hook,
-# so the runner starts only after it. $1 is the folder of the daemon's socket.
+# Removes what the last job left in Docker, apart from images and the build cache. It is the daemon's startup probe, so
+# the runner starts only after it has succeeded. $1 is the folder of the daemon's socket.
 export DOCKER_HOST="unix://$1/docker.sock"
+containers=$(docker ps -aq)
 # If the daemon restarts, the containers are this job's own.
 [ ! -e "$1/.cleaned" ] || exit 0
-tries=0
-until [ -S "$1/docker.sock" ] && containers=$(docker ps -aq); do
-  [ $((tries += 1)) -lt 1200 ]
-  sleep 0.1 2>/dev/null || sleep 1
-done
 if [ -e /var/lib/docker/swarm/docker-state.json ]; then docker swarm leave --force; fi
-tries=0
-# A container with a restart policy has started again, and may be starting others.
-while [ -n "$containers" ]; do
-  [ $((tries += 1)) -lt 10 ]
-  docker rm --force $containers || true
+if [ -n "$containers" ]; then
+  docker rm --force $containers
+  # A container with a restart policy has been running again, and may have started others.
   containers=$(docker ps -aq)
-done
+  [ -z "$containers" ]
+fi
 docker network prune --force &
 volumes=$(docker volume ls -q)
 [ -z "$volumes" ] || docker volume rm $volumes
