@@ -10,7 +10,7 @@ sudo_runner_archive=$cache/sudo-runner-$(cksum <"$root/hack/e2e/sudo-runner.sh" 
 vm_kernel=$cache/kernel-$(cksum <"$root/hack/e2e/kernel.sh" | cut -d' ' -f1)
 vm_test=TestCgroupV2KeepsContainersInsideTheDaemonsLimits
 
-needs_sudo_runner() { selected TestSudoWorksBehindTheProxyAndCA || selected TestMirrorSampleServesPullsAndBuildKit; }
+needs_sudo_runner() { selected TestSudoWorksBehindTheProxyAndCA || selected TestMirrorSampleServesPullsAndBuildKit || selected TestCacheBenchmark; }
 
 update_package_lists() {
 	[[ -e $work/apt-update.log ]] || apt-get update >"$work/apt-update.log" 2>&1 || true

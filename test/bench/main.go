@@ -31,6 +31,7 @@ var scenarios = []scenario{
 	{"burst", "200 jobs at once, from zero", false, (*bench).bursts},
 	{"minimum", "minRunners raised from 0 to 100", false, (*bench).raisedMinimums},
 	{"lone", "A single job, from zero", false, (*bench).singleJobs},
+	{"cache", "Single jobs with a cache, against none", false, (*bench).cachedJobs},
 	{"idle", "20 idle pools", false, (*bench).fewIdlePools},
 	{"limited", "200 jobs at once, under GitHub's rate limits", false, (*bench).limitedBurst},
 	{"slow-deliveries", "2,000 slow, wrongly signed webhook deliveries", false, (*bench).slowDeliveries},
