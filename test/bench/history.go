@@ -16,7 +16,7 @@ const (
 	// requestedMemory is what the chart and the bundle request for the operator, in MiB.
 	requestedMemory = 128
 	// mostSeries is what the manual gives for a pool with both optional labels.
-	mostSeries = 125 + 1212
+	mostSeries = 126 + 1212
 )
 
 // manyRepositories uses long-lived runners, so that the run's length is not that of 10,000 pods.

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"io"
 	"maps"
@@ -31,7 +30,11 @@ type jobOnRunner struct {
 }
 
 // reportTimes holds the first report of any kind, and the first of the job's end.
-type reportTimes struct{ first, ended time.Time }
+type reportTimes struct {
+	first, ended time.Time
+	// firstDelivered and endDelivered are set if those came by webhook.
+	firstDelivered, endDelivered bool
+}
 
 func (r *reports) read() map[jobOnRunner]reportTimes {
 	r.mu.Lock()
@@ -39,7 +42,7 @@ func (r *reports) read() map[jobOnRunner]reportTimes {
 	return maps.Clone(r.times)
 }
 
-func (r *reports) add(job jobOnRunner, ended bool) {
+func (r *reports) add(job jobOnRunner, ended, delivered bool) {
 	if job.runner == "" {
 		return
 	}
@@ -49,10 +52,29 @@ func (r *reports) add(job jobOnRunner, ended bool) {
 		r.times = map[jobOnRunner]reportTimes{}
 	}
 	times := r.times[job]
-	if times.first = cmp.Or(times.first, time.Now()); ended {
-		times.ended = cmp.Or(times.ended, time.Now())
+	if times.first.IsZero() {
+		times.first, times.firstDelivered = time.Now(), delivered
+	}
+	if ended && times.ended.IsZero() {
+		times.ended, times.endDelivered = time.Now(), delivered
 	}
 	r.times[job] = times
+}
+
+// forgetDeliveries is for a leader that has stopped. It accepts deliveries before it has opened a pool's source and
+// after it has closed it, and those reach no pool, like the ones that come while there is no leader.
+func (r *reports) forgetDeliveries(since time.Time) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for job, times := range r.times {
+		switch {
+		case times.firstDelivered && times.first.After(since):
+			delete(r.times, job)
+		case times.endDelivered && times.ended.After(since):
+			times.ended = time.Time{}
+			r.times[job] = times
+		}
+	}
 }
 
 // addBody reads a run's jobs, a webhook's delivery or a scale set's message. One that was cut off reports nothing.
@@ -72,10 +94,10 @@ func (r *reports) addBody(body []byte) {
 		return
 	}
 	for _, job := range append(read.Jobs, read.Delivered) {
-		r.add(jobOnRunner{job.ID, job.RunnerName}, job.Status == "completed")
+		r.add(jobOnRunner{job.ID, job.RunnerName}, job.Status == "completed", read.Delivered.ID != 0)
 	}
 	for _, event := range events {
-		r.add(jobOnRunner{jobNumber(event.JobID), event.RunnerName}, event.MessageType == "JobCompleted")
+		r.add(jobOnRunner{jobNumber(event.JobID), event.RunnerName}, event.MessageType == "JobCompleted", false)
 	}
 }
 
