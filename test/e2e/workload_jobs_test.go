@@ -146,10 +146,7 @@ func TestOutOfMemoryYieldsAnEventAndThePoolCarriesOn(t *testing.T) {
 	team := newTenant(t, sharedOperator(t).gh, baseline)
 	team.addPool("ci", byScaleSet+", podTemplateSpec: {spec: {containers: [{name: runner, resources: {limits: {memory: 48Mi}}}]}}")
 
-	// Killing the writer frees no shared memory, so the kernel goes on to the runner, under either cgroup version.
-	greedy := team.queue("ci", fakegithub.JobSpec{
-		Script: "until [ -e /dev/shm/hoard ]; do sleep 0.1; done; while :; do cat /dev/zero >>/dev/shm/hoard || true; done",
-	})
+	greedy := team.queue("ci", fakegithub.JobSpec{Script: hoardMemory})
 	greedy.awaitStart()
 	eventually(t, "GitHub has told the operator which job runs", func() error {
 		annotations := team.pod(greedy.pod()).Annotations
