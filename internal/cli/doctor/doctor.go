@@ -116,6 +116,7 @@ func (e *examination) checkStatus() {
 	const check = "status"
 	status := e.gar.Status
 	limited := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionScalingLimited)
+	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 	switch {
 	case limited == nil && time.Since(e.gar.CreationTimestamp.Time) > statusTimeout:
 		e.found(check, Fault, "The operator has never reported on this pool.",
@@ -126,10 +127,13 @@ func (e *examination) checkStatus() {
 			"Try again in a few seconds. If this lasts, check that the operator runs.")
 	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionScalingLimited):
 		e.ok(check, "Nothing limits the pool: %d of %d runners are ready and %d busy, with %d queued.", status.Ready, status.Desired, status.Busy, status.QueuedJobs)
-	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionReady) && limited.Reason != string(v1alpha1.ReasonDeleting):
+	case ready != nil && ready.Status == metav1.ConditionFalse && ready.Reason == limited.Reason && limited.Reason != string(v1alpha1.ReasonDeleting):
 		e.add(conditionFinding(Fault, limited))
 	default:
 		e.add(conditionFinding(Warning, limited))
+	}
+	if stalled := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionStalled); stalled != nil && stalled.Status == metav1.ConditionTrue {
+		e.add(conditionFinding(Fault, stalled))
 	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionDegraded) {
 		degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
