@@ -60,7 +60,7 @@ func TestCRDIsUnder150KB(t *testing.T) {
 }
 
 // embeddedType matches the fields inside Kubernetes' own types.
-var embeddedType = regexp.MustCompile(`^spec\.(podTemplateSpec\.spec|kubernetesJobs\.\w+|fallback\.(affinity|tolerations))[.\[]`)
+var embeddedType = regexp.MustCompile(`^spec\.(podTemplateSpec\.spec|kubernetesJobs\.\w+|cache\.volume|fallback\.(affinity|tolerations))[.\[]`)
 
 func TestOurFieldsHaveDescriptions(t *testing.T) {
 	described := map[string]bool{}
