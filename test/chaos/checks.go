@@ -43,6 +43,7 @@ func (w *world) check(ctx context.Context) (result, error) {
 	if w.expectNone(ctx, w.idleViolations); ctx.Err() != nil {
 		return got, ctx.Err()
 	}
+	w.expectNone(ctx, w.surplusVolumes)
 	got.excusedOrphans = w.pruneRestored(ctx)
 
 	w.logf("The pools are deleted")
@@ -60,6 +61,7 @@ func (w *world) check(ctx context.Context) (result, error) {
 	got.rerun, got.unstored = w.checkReruns()
 	got.recorded, got.inRecordWindow = w.checkRecords()
 	got.excusedCreations = w.checkCreations(ctx)
+	w.checkLeases()
 	for _, o := range w.Operators() {
 		if report := crashIn(o.Log()); report != "" {
 			w.found(finding{violation: crash, text: "in the log of " + o.Name + "\n" + report})

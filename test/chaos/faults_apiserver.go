@@ -63,7 +63,7 @@ func failRequests(how rig.Fault, verbs ...string) func(context.Context, *injecti
 			}
 		}
 		var injections []*rig.Injection
-		for _, resource := range []string{"pods", "secrets", "poddisruptionbudgets", "configmaps", "githubactionrunners", "githubactionrunners/status"} {
+		for _, resource := range []string{"pods", "secrets", "poddisruptionbudgets", "persistentvolumeclaims", "configmaps", "githubactionrunners", "githubactionrunners/status"} {
 			for _, verb := range verbs {
 				how.Match = rig.Match{Verb: verb, Resource: resource}
 				injections = append(injections, in.Proxy.Inject(how))

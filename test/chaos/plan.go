@@ -47,7 +47,7 @@ func sharedFaults() [][]fault {
 }
 
 func poolFaults() []fault {
-	return slices.Concat(gitHubPoolFaults(), credentialFaults(), admissionFaults(), podFaults(), nodeFaults(), rerunFaults(), canaryFaults(), lifecycleFaults())
+	return slices.Concat(gitHubPoolFaults(), credentialFaults(), admissionFaults(), podFaults(), cacheFaults(), nodeFaults(), rerunFaults(), canaryFaults(), lifecycleFaults())
 }
 
 type planner struct {

@@ -44,6 +44,8 @@ const (
 	canary
 	hasFallback
 	yields
+	// cached pools have spec.cache.
+	cached
 	// inShort marks the pools of the short run.
 	inShort
 )
@@ -80,26 +82,26 @@ var kinds = []kind{
 	{"plain-repo", 1, 3, inRepository | evryfs | restarting},
 	{"plain-enterprise", 1, 3, inEnterprise | noJobWait},
 	{"plain-app", 1, 3, operatorApp | scheduled | noJobWait},
-	{"plain-fixed", 2, 2, sharedToken | docker},
+	{"plain-fixed", 2, 2, cached | sharedToken | docker},
 	{"long-queue", 0, 4, queue | reruns | inShort},
-	{"long-queue-repo", 1, 3, queue | inRepository | noJobWait | reruns | canary},
+	{"long-queue-repo", 1, 3, cached | queue | inRepository | noJobWait | reruns | canary},
 	{"long-queue-app", 0, 3, queue | ownApp | inGroup | noJobWait | reruns},
 	{"long-queue-one", 0, 1, queue | evryfs | restarting},
 	// With no source, the exit of another image proves no job, so one that falls between two lists is a failed start.
 	{"once", 1, 4, oneJobToken},
-	{"once-queue", 0, 4, oneJobToken | hasFallback | queue | noJobWait | reruns | canary | inShort},
+	{"once-queue", 0, 4, cached | oneJobToken | hasFallback | queue | noJobWait | reruns | canary | inShort},
 	{"jit", 1, 4, jit | noJobWait | inShort},
 	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup | canary},
-	{"jit-queue", 0, 4, jit | hasFallback | queue | docker | reruns | canary | inShort},
+	{"jit-queue", 0, 4, cached | jit | hasFallback | queue | docker | reruns | canary | inShort},
 	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait | reruns},
 	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | reruns | inShort},
 	{"jit-queue-jobs", 0, 3, jit | queue | kubernetesJobs},
-	{"set", 0, 6, jit | scaleSet | yields | reruns | canary | inShort},
+	{"set", 0, 6, cached | jit | scaleSet | yields | reruns | canary | inShort},
 	{"set-spare", 0, 4, jit | scaleSet | hasFallback | yields | idleRunner | noJobWait | reruns | inShort},
-	{"set-repo", 1, 3, jit | scaleSet | inRepository | sharedToken | docker | reruns},
+	{"set-repo", 1, 3, cached | jit | scaleSet | inRepository | sharedToken | docker | reruns},
 	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait | reruns},
-	{"set-app", 0, 4, jit | scaleSet | ownApp | inGroup | scheduled | reruns | canary},
-	{"set-one", 0, 1, jit | scaleSet | hasFallback | yields | operatorApp | noJobWait},
+	{"set-app", 0, 4, cached | jit | scaleSet | ownApp | inGroup | scheduled | reruns | canary},
+	{"set-one", 0, 1, cached | jit | scaleSet | hasFallback | yields | operatorApp | noJobWait},
 }
 
 // has reports whether the pool has any of the traits.
@@ -151,6 +153,7 @@ func (k kind) manifest(namespace string) *v1alpha1.GithubActionRunner {
 		MinRunners: &k.min, MaxRunners: k.max, Ephemeral: k.ephemeral(),
 		Scaling: k.scaling(), PodTemplateSpec: k.template(),
 		ReconciliationPeriod: "5s", StartTimeout: "40s",
+		Cache: k.cache(),
 	}
 	switch {
 	case k.has(sharedToken):

@@ -25,10 +25,10 @@ func writeTable(out io.Writer, results []result) {
 		return
 	}
 	table := newTable(out)
-	fmt.Fprintln(table, "SEED\tPOOLS\tFAULTS\tJOBS RUN\tLOST TO FAULTS\tKILLED BY THE OPERATOR\tOVER MAXRUNNERS\tORPHANS\tSTUCK\tCRASHES\tEXCUSED\tRESTART RACE\tRERUN\tWRONG RERUNS\tRECORDED\tWRONG RECORDS\tTOOK\tLONGEST RECOVERY")
+	fmt.Fprintln(table, "SEED\tPOOLS\tFAULTS\tJOBS RUN\tLOST TO FAULTS\tKILLED BY THE OPERATOR\tOVER MAXRUNNERS\tSHARED VOLUMES\tORPHANS\tSTUCK\tCRASHES\tEXCUSED\tRESTART RACE\tRERUN\tWRONG RERUNS\tRECORDED\tWRONG RECORDS\tTOOK\tLONGEST RECOVERY")
 	for _, r := range results {
-		fmt.Fprintf(table, "%d\t%d\t%d/%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%s\t%s\n", r.seed, r.pools, r.hit, r.faults, r.ran, r.lost,
-			r.count(killedJob), r.count(overMaxRunners), r.count(orphan), r.count(stuck), r.count(crash),
+		fmt.Fprintf(table, "%d\t%d\t%d/%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%d+%d\t%d\t%s\t%s\n", r.seed, r.pools, r.hit, r.faults, r.ran, r.lost,
+			r.count(killedJob), r.count(overMaxRunners), r.count(sharedVolume), r.count(orphan), r.count(stuck), r.count(crash),
 			r.excusedCreations, r.excusedOrphans, r.restartRaces, r.rerun, r.unstored, r.count(wrongRerun),
 			r.recorded, r.inRecordWindow, r.count(wrongRecord), r.took.Round(time.Second), r.longestRecovery())
 	}

@@ -49,7 +49,7 @@ func (w *claimWatch) record(pod *corev1.Pod) {
 	}
 	// A create that took effect twice makes two pods of one name. The second never starts, since the claim is deleted.
 	holder, held := w.holders[claim]
-	if held && holder.uid != pod.UID && (holder.name != pod.Name || pod.Spec.NodeName != "") {
+	if held && holder.uid != pod.UID && !madeByTest(pod) && (holder.name != pod.Name || pod.Spec.NodeName != "") {
 		how := "holds it"
 		if holder.vanished {
 			how = "was removed before it had stopped"
