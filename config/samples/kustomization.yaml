@@ -6,6 +6,7 @@ resources:
   - derived-image.yaml
   - any-image.yaml
   - docker.yaml
+  - cache.yaml
   - docker-mirror.yaml
   - container-jobs.yaml
   - container-jobs-restricted.yaml
