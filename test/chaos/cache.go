@@ -29,7 +29,7 @@ func cacheFaults() []fault {
 		return node.DeleteWithGrace(ctx, pod, 0)
 	}
 	return []fault{
-		{name: "a busy pod with a volume is deleted by force", inject: disrupt(force, fatal), fits: hasCache, short: true},
+		{name: "a busy pod with a volume is deleted by force", inject: disrupt(force, fatal), fits: hasCache},
 		{name: "the cache is cleared", inject: markVolumes(v1alpha1.AnnotationCacheCleared, "true"), fits: hasCache},
 		{name: "the volumes fill up", inject: markVolumes(fakenode.AnnotationVolumeFault, fakenode.VolumeFull), fits: hasOneJobCache},
 		{name: "the volumes lose their nodes", inject: markVolumes(fakenode.AnnotationVolumeFault, fakenode.VolumePinned), fits: hasOneJobCache},
