@@ -52,13 +52,17 @@ func (d *decision) runCanary() {
 		if d.isCanary(m) && !d.removeCanary(m) && mayCall && m.InFlight == "" {
 			d.continueCanary(m)
 		}
-		// The next canary waits for the last to go, or the two would hold two places. One on a lost node never would.
-		neverGoes := m.PodState == runner.Terminating && (m.Pod.NodeSilent || !d.now.Before(m.Pod.Deadline))
-		placeHeld = placeHeld || !neverGoes && (d.isCanary(m) || d.mayBeFailedCanary(m) && d.isOnItsWayOut(m))
+		placeHeld = placeHeld || d.holdsCanarysPlace(m)
 	}
 	if d.requeueAt(d.canary.starts.At); mayCall && !placeHeld && !d.now.Before(d.canary.starts.At) {
 		d.startCanary()
 	}
+}
+
+// holdsCanarysPlace is true for a pod that the next canary waits for, or the two would hold two places.
+func (d *decision) holdsCanarysPlace(m *member) bool {
+	mayNeverGo := m.PodState == runner.Terminating && (m.Pod.NodeSilent || !d.now.Before(m.Pod.Deadline))
+	return !mayNeverGo && (d.isCanary(m) || d.mayBeFailedCanary(m) && d.isOnItsWayOut(m))
 }
 
 // mayBeFailedCanary is true for a runner that was never online and is of no proven spec, whichever candidate it was for.
@@ -142,7 +146,8 @@ func (d *decision) makeWayForCanary() {
 		d.requeueAt(d.pickUpDeadline(m))
 		// A one-job runner frees its place when its job ends.
 		leavesByItself := m.Pod.OneJob && (m.HasJob() || d.now.Before(d.pickUpDeadline(m)))
-		if !leavesByItself && !(aboutToRegister(m) && d.isUsable(m)) && (m.Pod.NeverRan() || d.canTrustView()) && d.selectRunner(m, makesWay) {
+		registers := aboutToRegister(m) && d.isUsable(m)
+		if !leavesByItself && !registers && (m.Pod.NeverRan() || d.canTrustView()) && d.selectRunner(m, makesWay) {
 			return
 		}
 	}
