@@ -36,12 +36,20 @@ func TestIdleRunnersWithOldVolumesAreReplacedOneAtATime(t *testing.T) {
 }
 
 func TestARunnerWithAClearedVolumeGoesEvenWhileARolloutWaitsForItsTrial(t *testing.T) {
-	f := newPool(t, pool.Size{Min: 1, Max: 1})
-	f.addRunner("a", mounting, outdated, func(p *runner.Pod) { p.MarkedCordoned = true })
+	f := newPool(t, pool.Size{Min: 1, Max: 2})
+	f.addRunner("a", mounting, outdated)
+	f.setBusy("a", true)
 	cleared := claimOf("a", f.now)
 	cleared.Cleared = true
 	f.cache(cleared)
-	f.expect(0, "deregister a")
+	for range 3 {
+		actions := f.after(time.Second)
+		if slices.ContainsFunc(actions, func(a runner.Action) bool { return a.Type == runner.Deregister && a.Reason == runner.VolumeRetired }) {
+			return
+		}
+		f.answer(slices.DeleteFunc(actions, func(a runner.Action) bool { return a.Runner != "a" }), runner.Result{})
+	}
+	t.Error("the pool never asks GitHub to remove the runner")
 }
 
 func TestAProbeOfTheFirstChoiceGetsNoVolume(t *testing.T) {
