@@ -21,6 +21,10 @@ func schedule(fields string) string {
 	return org + `scaling: {schedules: [{name: day, start: "0 8 * * *", ` + fields + "}]}"
 }
 
+func cacheWith(volume, fields string) string {
+	return org + "cache: {volume: {resources: {requests: {storage: 1Gi}}, " + volume + "}, " + fields + "}"
+}
+
 // Each case has specs on both sides of the rule whose message holds the phrase.
 var creationRules = []struct {
 	phrase            string
@@ -55,6 +59,12 @@ var creationRules = []struct {
 	{"as name or owner/name", []string{org + "scaling: {queue: {repositories: [web, acme/web]}}"}, []string{org + "scaling: {queue: {repositories: [a/b/c]}}"}},
 	{"the schedule's minRunners", []string{schedule("duration: 1h, minRunners: 1, maxRunners: 1")}, []string{schedule("duration: 1h, minRunners: 2, maxRunners: 1")}},
 	{"duration must be above zero", []string{schedule("duration: 10h")}, []string{schedule("duration: 0h")}},
+	{"give the volume a size", []string{cacheWith("", "")}, []string{org + "cache: {volume: {}}", org + "cache: {volume: {resources: {limits: {storage: 1Gi}}}}"}},
+	{"remove volumeName", []string{cacheWith("storageClassName: fast", "")}, []string{cacheWith("volumeName: a", "")}},
+	{"remove volumeMode", []string{cacheWith("volumeMode: Filesystem", "")}, []string{cacheWith("volumeMode: Block", "")}},
+	{"a path is absolute", []string{cacheWith("", "paths: [/home/runner/.cache/, /a/..b]")},
+		[]string{cacheWith("", "paths: [~/.cache]"), cacheWith("", "paths: [/a/../b]"), cacheWith("", "paths: ['/$HOME']"), cacheWith("", "paths: [/]")}},
+	{"maxAge must be above zero", []string{cacheWith("", "maxAge: 30m")}, []string{cacheWith("", "maxAge: 0s")}},
 	{"a mirror is a URL", []string{org + `docker: {registryMirrors: ["https://m.example/hub"]}`},
 		[]string{org + "docker: {registryMirrors: [m.example]}", org + `docker: {registryMirrors: ["https://u:p@m.example"]}`}},
 	{"set proxy.http, proxy.https or both", []string{org + `proxy: {http: "http://p"}`}, []string{org + "proxy: {noProxy: [a]}"}},
