@@ -36,14 +36,14 @@ func cacheFaults() []fault {
 	}
 }
 
-// markVolumes annotates every volume of a pool that is at work. The mark stays, so the operator must get rid of them.
+// markVolumes annotates every bound volume of a pool that is at work. The mark stays, so the operator must get rid of them.
 func markVolumes(key, value string) func(context.Context, *injection) error {
 	return func(ctx context.Context, in *injection) error {
 		in.addLoad()
 		await(ctx, hitTimeout, func() bool {
 			claims, _ := in.Claims(ctx, in.pool.name)
 			for _, claim := range claims {
-				if in.AnnotateClaim(ctx, claim.Name, key, value) == nil {
+				if claim.Status.Phase == corev1.ClaimBound && in.AnnotateClaim(ctx, claim.Name, key, value) == nil {
 					in.hits++
 				}
 			}
