@@ -29,6 +29,7 @@ func (s *State) observeVolumes(seen *Observed, now time.Time) {
 		holders[i] = volumes.Holder{
 			Name: m.Name, FirstSeen: m.FirstSeen, Stage: stageOf(m, now), Mount: m.Pod.Cache,
 			CameOnline: m.Run.Activity != runner.Connecting || m.Run.Outcome == runner.Completed, LostJob: m.Run.Outcome == runner.JobLost,
+			FailedStart: !m.Pod.Scheduled.IsZero() && (m.Run.Outcome == runner.FailedStart || m.Run.Previous == runner.FailedStart),
 		}
 	}
 	s.volumes.Observe(cache, holders, now)

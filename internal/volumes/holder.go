@@ -46,6 +46,8 @@ type Holder struct {
 	Mount Mount
 	// CameOnline is set once the runner has worked, and LostJob if a job died with it.
 	CameOnline, LostJob bool
+	// FailedStart is set if the pod got a node, and its runner then failed to come online.
+	FailedStart bool
 }
 
 // stoppedCleanly reports whether the holder is gone and has left its volume fit for another.
@@ -62,6 +64,8 @@ type tenure struct {
 	unschedulableSince, finishingSince time.Time
 	// stuck is set once the pod has waited long enough, and is to be replaced.
 	stuck bool
+	// failed is set once its failed start has been counted.
+	failed bool
 }
 
 // follow draws what a volume's holder means for it. The holder is nil if the pool knows no such runner.
@@ -110,7 +114,26 @@ func (s *Store) followStart(e *entry, h *Holder, now time.Time) {
 	case !e.unschedulableSince.IsZero() && !e.stuck && s.reached(e.unschedulableSince.Add(slow), now):
 		// No node has room, so nothing speaks against the volume. But a node autoscaler adds no node for a pod that
 		// could not use it, and may add one for a pod with another volume.
-		e.stuck, s.warm = true, setback{problem: noNodeProblem, at: now, until: now.Add(warmPause)}
+		// If this one is new, the class binds at once, and every further one would tie its pod down in the same way.
+		e.stuck, s.warm = true, setback{problem: noNodeProblem, at: now, until: now.Add(warmPause), alsoFresh: e.lastUsed.IsZero()}
+	}
+}
+
+// judgeStart finds the volumes that break a pod in a way that the pod does not show. Most failed starts have other
+// causes, so the next pod goes without a volume, and only its success speaks against one that then fails again.
+func (s *Store) judgeStart(h *Holder, now time.Time) {
+	if h.CameOnline && h.FirstSeen.After(s.workedAt) {
+		s.workedAt = h.FirstSeen
+	}
+	switch e := s.find(h.Mount.Claim); {
+	case e == nil || e.Holder != h.Name:
+	case h.CameOnline:
+		e.failedAt = time.Time{}
+	case !h.FailedStart || e.failed || e.stuck || h.Mount.Fault != "":
+	case !e.failedAt.IsZero() && !s.workedAt.Before(e.failedAt):
+		s.onStuck(e, FailedStarts, now)
+	default:
+		e.failed, e.failedAt, s.tryEmpty = true, now, true
 	}
 }
 

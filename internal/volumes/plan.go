@@ -42,11 +42,13 @@ type Planner struct {
 	room int
 	// onTrial is set while a pod starts on a volume that no pod has used.
 	onTrial bool
+	// tryEmpty is set if the next pod is to show whether runners start without a volume.
+	tryEmpty bool
 }
 
 // Planner begins a decision. It is valid until the Store is used again.
 func (s *Store) Planner(now time.Time) *Planner {
-	p := &Planner{store: s, now: now, room: s.seen.MaxVolumes}
+	p := &Planner{store: s, now: now, room: s.seen.MaxVolumes, tryEmpty: s.tryEmpty}
 	p.requeueAt(s.nextTimeout)
 	var unwanted []Discard
 	writing := 0
@@ -140,14 +142,15 @@ func (p *Planner) Lease() (Lease, bool) {
 	switch {
 	case s.seen.Shape == "":
 		return Lease{}, true
-	case s.seen.Listing.Denied:
+	case s.seen.Listing.Denied, p.tryEmpty:
+		p.tryEmpty = false
 		return Lease{Kind: Empty}, true
 	case s.listedAt.IsZero():
 		return Lease{Kind: Empty}, s.seen.Listing.Problem != nil || !p.wait()
 	}
 
 	// After a failure, one pod at a time finds out whether new volumes work again.
-	mayTryFresh := s.fresh.problem == nil || p.reached(s.fresh.until) && !p.onTrial
+	mayTryFresh := !s.warm.alsoFresh && (s.fresh.problem == nil || p.reached(s.fresh.until) && !p.onTrial)
 	usable := func(e *entry) bool {
 		return e.lastUsed.IsZero() && mayTryFresh && s.warm.problem == nil || e.lastUsed.After(s.warm.at)
 	}

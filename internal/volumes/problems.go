@@ -32,6 +32,10 @@ var stuckProblems = map[Cause]struct{ what, fix string }{
 		"holds data on which Docker did not start",
 		"If this recurs, read the log of the container docker, and use block storage such as ext4 or xfs.",
 	},
+	FailedStarts: {
+		"was held by two runners in a row that did not start, while another runner did",
+		"If this recurs, read the pool's events for why they failed, and check the storage class and spec.cache.paths.",
+	},
 }
 
 func stuckProblem(cause Cause, instead string) *problem.Problem {

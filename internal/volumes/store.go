@@ -40,6 +40,10 @@ type Store struct {
 
 	// warm keeps older volumes from being leased, fresh keeps new ones from being made, and discards pauses deletions.
 	warm, fresh, discards setback
+	// tryEmpty is set after a failed start on a volume, until a pod is made without one.
+	tryEmpty bool
+	// workedAt is when the newest runner that has come online was made.
+	workedAt time.Time
 	// waitingSince is set while pods are held back for a volume that is about to be free.
 	waitingSince time.Time
 	// nextTimeout is the soonest timeout that the last Observe found still running.
@@ -57,6 +61,8 @@ type entry struct {
 	tenure
 	// lastUsed is zero if no pod is known to have started on the volume.
 	lastUsed time.Time
+	// failedAt is when a holder last failed to start. It is zero if one has come online since.
+	failedAt time.Time
 	// retired is set once the volume must not be leased again.
 	retired Cause
 
@@ -88,6 +94,8 @@ type setback struct {
 	at, until time.Time
 	// ofWrite is set if the API server failed, so that its next success shows that the setback is over.
 	ofWrite bool
+	// alsoFresh makes a setback of the older volumes hold for new ones too.
+	alsoFresh bool
 }
 
 // Active reports whether the pool has a cache, or may have volumes left from one. If not, the rest can be skipped.
@@ -107,6 +115,7 @@ func (s *Store) Observe(seen Observed, holders []Holder, now time.Time) {
 	}
 	if seen.Epoch != s.seen.Epoch {
 		s.warm, s.fresh, s.discards = setback{}, setback{}, setback{}
+		s.tryEmpty = false
 	}
 	s.seen, s.nextTimeout = seen, time.Time{}
 	if seen.Listing.At.After(s.listedAt) {
@@ -166,11 +175,12 @@ func (s *Store) observeHolder(h *Holder, now time.Time) {
 		s.starts[start]++
 		delete(s.starting, h.Name)
 	}
+	s.judgeStart(h, now)
 	if _, known := s.released[h.Name]; known || !h.stoppedCleanly() {
 		return
 	}
 	s.released[h.Name] = now
-	if !h.Mount.Used {
+	if !h.Mount.Used || h.FailedStart && !h.CameOnline {
 		s.released[h.Name] = time.Time{}
 		if e := s.find(h.Mount.Claim); e != nil {
 			s.released[h.Name] = e.lastUsed

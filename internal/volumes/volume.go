@@ -99,6 +99,8 @@ const (
 	Full         Cause = "Full"
 	Unwritable   Cause = "Unwritable"
 	DockerFailed Cause = "DockerFailed"
+	// FailedStarts are two holders in a row that did not come online, while a runner between them did.
+	FailedStarts Cause = "FailedStarts"
 
 	Cleared     Cause = "Cleared"
 	MaxAge      Cause = "MaxAge"
@@ -110,7 +112,8 @@ const (
 
 // Causes lists every Cause.
 var Causes = []Cause{
-	Killed, Unaccounted, Pinned, Unbound, Unmountable, Full, Unwritable, DockerFailed, Cleared, MaxAge, Unused, Outdated, Surplus, PoolDeleted,
+	Killed, Unaccounted, Pinned, Unbound, Unmountable, Full, Unwritable, DockerFailed, FailedStarts,
+	Cleared, MaxAge, Unused, Outdated, Surplus, PoolDeleted,
 }
 
 // Start is what a runner came online with.

@@ -204,6 +204,65 @@ func TestPodsStartEmptyWhileNewVolumesFailAndOneAtATimeTriesAgain(t *testing.T) 
 	}
 }
 
+// failStart has a pod's runner exit before it is online, and removes the pod.
+func (f *fixture) failStart(runner, want string) {
+	f.t.Helper()
+	f.create(runner, want)
+	h := f.holder(runner)
+	h.Stage, h.FailedStart, h.Mount.Mounted, h.Mount.Used = volumes.Finishing, true, true, true
+	f.after(time.Second)
+	f.stop(runner)
+}
+
+func TestAVolumeOnWhichNoRunnerStartsIsDiscardedOnceOneStartsWithoutIt(t *testing.T) {
+	for name, tt := range map[string]struct {
+		warm               []string
+		runner, gets, next string
+	}{
+		"a used one": {[]string{"a"}, "first", "a", "fresh"},
+		"a new one":  {nil, "a", "fresh", "empty"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newCache(t, 3)
+			f.warm(tt.warm...)
+			f.failStart(tt.runner, tt.gets)
+			f.run("without", "empty")
+			f.wantDiscarded("a", "")
+			f.failStart("second", "a")
+			f.wantDiscarded("a", volumes.FailedStarts)
+			f.wantProblem("two runners in a row")
+			f.create("next", tt.next)
+		})
+	}
+}
+
+func TestStartsThatFailWithAndWithoutAVolumeCostNone(t *testing.T) {
+	f := newCache(t, 3)
+	f.warm("a")
+	for _, outage := range []string{"1", "2"} {
+		for _, try := range []string{"b", "c"} {
+			f.failStart(try+outage, "a")
+			f.failStart(try+outage+"without", "empty")
+		}
+		f.run("d"+outage, "a")
+		f.stop("d" + outage)
+	}
+	f.wantDiscarded("a", "")
+	f.wantProblem("")
+}
+
+func TestAPodThatFindsNoNodeDoesNotTryOneNewVolumeAfterAnother(t *testing.T) {
+	f := newCache(t, 100)
+	f.create("a", "fresh")
+	// The storage class binds at once.
+	f.holder("a").Stage, f.claim(volumeOf("a")).Bound = volumes.Unschedulable, true
+	f.givesUpAfter("a", 150*time.Second)
+	f.create("b", "empty")
+	f.after(2 * time.Minute)
+	f.create("c", "a")
+	f.create("d", "fresh")
+}
+
 func TestASlowProvisionerDoesNotUseUpTheTimeOfAPinnedPod(t *testing.T) {
 	f := newCache(t, 1)
 	f.create("a", "fresh")

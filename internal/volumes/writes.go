@@ -38,6 +38,8 @@ func (s *Store) BeginLease(lease *Lease, runner string, now time.Time) {
 		s.add(lease.Volume).writing = true
 	case Reuse:
 		s.find(lease.Volume.Name).writing = true
+	case Empty:
+		s.tryEmpty = false
 	}
 }
 
