@@ -60,7 +60,15 @@ func stoppedInOrder(read *runner.Pod, pod *corev1.Pod, runnerStatus *corev1.Cont
 		// The API server binds no pod that is being deleted.
 		return pod.DeletionTimestamp != nil
 	}
-	if docker := initStatus(pod, podspec.DockerContainer); docker != nil && ranAtAll(lastExit(docker), docker) && lastExit(docker).ExitCode == exitKilled {
+	// A setup that is killed may leave half of a folder's files, which would hide the image's for good.
+	for _, name := range []string{podspec.SetupContainer, podspec.DockerContainer} {
+		if c := initStatus(pod, name); c != nil && ranAtAll(lastExit(c), c) && lastExit(c).ExitCode == exitKilled {
+			return false
+		}
+	}
+	// The control plane fails the pods of a node that is out of service, and leaves their containers' states as they were.
+	docker := initStatus(pod, podspec.DockerContainer)
+	if runnerStatus.State.Running != nil || runnerStatus.State.Terminated == nil && docker != nil && docker.State.Running != nil {
 		return false
 	}
 	// The drain hook stops an idle runner before any signal does, so a signal most likely cut a job short.

@@ -78,7 +78,7 @@ func (b *builder) addCache() {
 	share(&b.setup.defaults, "/setup/cache", corev1.VolumeMount{Name: cacheVolume})
 	b.setup.add(prepareCacheScript,
 		wordsVariable("CACHE_PATHS", dirs), wordsVariable("CACHE_MOUNT_POINTS", mountPoints), wordsVariable("CACHE_PARENTS", slices.Compact(parents)))
-	b.cacheDockerData()
+	b.cacheDockerData(dirs)
 }
 
 func wordsVariable(name string, words []string) corev1.EnvVar {
@@ -146,14 +146,24 @@ func (b *builder) mountParents(dir string) (root string, hidesImage bool) {
 func isWithin(dir, root string) bool { return strings.HasPrefix(dir+"/", root+"/") }
 
 // cacheDockerData moves the daemon's data onto the cache volume, and has it cleaned before each runner starts.
-func (b *builder) cacheDockerData() {
+func (b *builder) cacheDockerData(dirs []string) {
 	if !CachesDockerData(b.gar) {
 		return
 	}
 	*mountAt(b.daemon, dockerData) = corev1.VolumeMount{Name: cacheVolume, MountPath: dockerData, SubPath: cacheDockerData}
 	b.spec.Volumes = slices.DeleteFunc(b.spec.Volumes, func(v corev1.Volume) bool { return v.Name == dockerStorage })
+	clean := []string{"/bin/sh", "-ec", cleanDockerScript, "clean-docker", socketDir}
+	for _, dir := range dirs {
+		// The script changes owners, which it must not do on a volume of the template.
+		foreign := func(mount corev1.VolumeMount) bool {
+			return mount.Name != cacheVolume && isWithin(path.Clean(mount.MountPath), dir)
+		}
+		if !slices.ContainsFunc(b.daemon.VolumeMounts, foreign) {
+			clean = append(clean, dir)
+		}
+	}
 	// A postStart hook would do too, but the kubelet would begin to probe only after it, which costs a second.
-	b.daemon.StartupProbe.Exec = &corev1.ExecAction{Command: []string{"/bin/sh", "-ec", cleanDockerScript, "clean-docker", socketDir}}
+	b.daemon.StartupProbe.Exec = &corev1.ExecAction{Command: clean}
 }
 
 // CachesDockerData reports whether a pool keeps Docker's data on its cache volumes. It does not if the template places

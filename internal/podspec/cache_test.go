@@ -78,6 +78,8 @@ func TestOnlyWhatShapesAVolumeReplacesIt(t *testing.T) {
 		{withCache("/a") + "docker: {}", true, true},
 		{withCache("/a, /b"), true, true},
 		{withCache("/a, /b") + "docker: {image: 'docker:20-dind'}", true, true},
+		{withCache("/a, /b") + "docker: {}, " + withPod("nodeSelector: {kubernetes.io/arch: arm64}"), true, true},
+		{withCache("/a, /b") + "docker: {}, " + withPod("nodeSelector: {team: build}"), true, false},
 		{withCache("/a, /b") + "docker: {}, " + withPod("securityContext: {fsGroup: 7}"), true, true},
 	} {
 		changed := poolOf(t, tt.spec)

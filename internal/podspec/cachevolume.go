@@ -49,7 +49,9 @@ func CacheHash(gar *v1alpha1.GithubActionRunner) string {
 		DockerImage *string `json:"dockerImage"`
 		// A new group makes the kubelet change every file, Docker's too.
 		FSGroup *int64 `json:"fsGroup"`
-	}{Cache: cacheShapeOf(gar), FSGroup: templateGroup(gar)}
+		// Images and programs of one architecture do not run on another.
+		Arch string `json:"arch"`
+	}{Cache: cacheShapeOf(gar), FSGroup: templateGroup(gar), Arch: templateOf(gar).Spec.NodeSelector[corev1.LabelArchStable]}
 	if input.Cache == nil {
 		return ""
 	}
