@@ -8,6 +8,11 @@ import (
 //go:embed scripts/*.sh
 var scripts embed.FS
 
+// wrapperShell passes a job's variables on as they are. dash drops names such as INPUT_FETCH-DEPTH, and without -p bash
+// would obey BASH_ENV and SHELLOPTS. The runner's own scripts need bash too. For the same reason, a wrapper's own
+// variables begin with an underscore.
+const wrapperShell = "#!/bin/bash -p\n"
+
 // The kubelet reads $$ in a container's command as $, so no script may hold it.
 var (
 	registerScript       = script("register")
@@ -20,10 +25,10 @@ var (
 	externalsScript      = script("copy-externals")
 	clientConfigScript   = script("client-config")
 	bundleScript         = script("join-ca")
-	wrapperScript        = "#!/bin/sh\n" + script("docker-wrapper")
+	wrapperScript        = wrapperShell + script("docker-wrapper")
 	installWrapperScript = script("install-wrapper")
 	trustAptScript       = script("trust-apt")
-	sudoWrapperScript    = "#!/bin/sh\n" + script("sudo-wrapper")
+	sudoWrapperScript    = wrapperShell + script("sudo-wrapper")
 	installSudoScript    = script("install-sudo")
 	waitForJobScript     = script("wait-for-job")
 	stopListenerScript   = script("stop-listener")

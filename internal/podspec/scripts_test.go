@@ -52,7 +52,7 @@ func rooted(root, script string) string {
 	} {
 		pairs = append(pairs, dir, root+dir)
 	}
-	return strings.NewReplacer(pairs...).Replace(script)
+	return strings.NewReplacer(append(pairs, "cd /run", "cd "+root+"/run")...).Replace(script)
 }
 
 // runContainer runs a container's command for real, with root/bin first in PATH.
@@ -153,6 +153,23 @@ func TestTheDockerClientGetsTheProxyAndKeepsTheImagesSettings(t *testing.T) {
 		got := readFile(t, runSetup(t, files)+"/setup/docker-config/config.json")
 		if diff := cmp.Diff(asJSON(json.RawMessage(want)), asJSON(json.RawMessage(got))); diff != "" {
 			t.Errorf("over %q:\n%s", own, diff)
+		}
+	}
+}
+
+// The runner hands an action its inputs as "docker exec -e NAME", so the client must have each variable as it was.
+func TestTheWrappersPassOnEveryVariable(t *testing.T) {
+	const printsEnvironment = "#!/bin/bash -p\nexec /usr/bin/env\n"
+	root := runSetup(t, map[string]string{"bin/docker": printsEnvironment, "bin/sudo": printsEnvironment, "profile": "exit 1"})
+	variables := []string{"INPUT_FETCH-DEPTH=0", "a.b=c", "name=1", "dir=2", "bundle=3", "verb=4", "sudo=5", "keep=6", "BASH_ENV=" + root + "/profile"}
+	for _, wrapper := range []string{"/setup/ca/docker", "/setup/sudo/sudo"} {
+		cmd := exec.CommandContext(t.Context(), root+wrapper, "run")
+		cmd.Env = append(variables, "PATH="+root+"/bin")
+		got := string(must(cmd.Output()))
+		for _, variable := range variables {
+			if !strings.Contains("\n"+got, "\n"+variable+"\n") {
+				t.Errorf("%s lost %s", wrapper, variable)
+			}
 		}
 	}
 }
