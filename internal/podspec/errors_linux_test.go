@@ -82,3 +82,20 @@ func TestTheTemplateOrAProxysLoginKeepsTheLogOutOfThePodsStatus(t *testing.T) {
 		}
 	}
 }
+
+func TestALoginInTheTemplatesOwnProxyKeepsTheLogOutOfThePodsStatus(t *testing.T) {
+	for variables, quoted := range map[string]bool{
+		"env: [{name: https_proxy, valueFrom: {secretKeyRef: {name: proxy, key: url}}}]": false,
+		"env: [{name: HTTP_PROXY, value: 'http://$(LOGIN)@proxy'}]":                      false,
+		"env: [{name: HTTPS_PROXY, value: $(PROXY)}]":                                    false,
+		"envFrom: [{secretRef: {name: proxy}}]":                                          false,
+		"env: [{name: https_proxy, value: 'http://proxy'}]":                              true,
+	} {
+		pod := build(t, poolOf(t, "docker: {}, "+withPod("containers: [{name: runner, "+variables+"}, {name: docker, "+variables+"}]")), "https_proxy")
+		for _, c := range []*corev1.Container{RunnerOf(pod), container(pod.Spec.InitContainers, dockerName)} {
+			if got := c.TerminationMessagePolicy; (got == corev1.TerminationMessageFallbackToLogsOnError) != quoted {
+				t.Errorf("%s with {%s} has the policy %q", c.Name, variables, got)
+			}
+		}
+	}
+}

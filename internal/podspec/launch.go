@@ -34,18 +34,18 @@ func (b *builder) launch() {
 		b.launchInstalled()
 	}
 	if b.daemon != nil {
-		b.keepOutput(b.daemon)
+		b.keepOutput(b.daemon, b.daemonEnv)
 	}
 	if !b.garo {
-		b.keepOutput(b.runner)
+		b.keepOutput(b.runner, b.env)
 		b.env.set("ACTIONS_RUNNER_RETURN_VERSION_DEPRECATED_EXIT_CODE", text("1"))
 	}
 }
 
 // keepOutput has the kubelet put the end of a failed container's log in the pod's status, where the operator reads it.
 // Nothing can redact it there, and the runner's errors quote a proxy's login.
-func (b *builder) keepOutput(c *corev1.Container) {
-	if proxy := b.gar.Spec.Proxy; proxy != nil && proxy.SecretRef != nil {
+func (b *builder) keepOutput(c *corev1.Container, env *environment) {
+	if proxy := b.gar.Spec.Proxy; proxy != nil && proxy.SecretRef != nil || env.mayHoldProxyLogin() {
 		return
 	}
 	c.TerminationMessagePolicy = cmp.Or(c.TerminationMessagePolicy, corev1.TerminationMessageFallbackToLogsOnError)

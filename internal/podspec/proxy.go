@@ -67,3 +67,11 @@ func proxyURL(proxy *v1alpha1.Proxy, address v1alpha1.ProxyURL) corev1.EnvVar {
 	}
 	return url
 }
+
+// mayHoldProxyLogin reports whether the template sets a proxy whose URL it does not spell out.
+func (e *environment) mayHoldProxyLogin() bool {
+	return slices.ContainsFunc([]string{"http_proxy", "HTTP_PROXY", "https_proxy", "HTTPS_PROXY"}, func(name string) bool {
+		url, _ := e.literal(name)
+		return e.has(name) && (url == "" || strings.ContainsAny(url, "@$"))
+	})
+}

@@ -42,7 +42,6 @@ func (b *builder) runFirst(defaults corev1.Container) {
 	if len(c.Command) == 0 {
 		c.Command = defaults.Command
 	}
-	b.keepOutput(&c)
 	c.SecurityContext = cmp.Or(c.SecurityContext, b.runner.SecurityContext.DeepCopy())
 	// It ends before the runner starts, so equal figures add nothing to the pod's, and they pass the same
 	// quotas and limit ranges.
@@ -51,6 +50,7 @@ func (b *builder) runFirst(defaults corev1.Container) {
 		c.Resources.Limits = withoutDevices(b.runner.Resources.Limits)
 	}
 	env := newEnvironment(b.gar, &c, nil, "")
+	b.keepOutput(&c, env)
 	for _, variable := range defaults.Env {
 		env.set(variable.Name, variable)
 	}
