@@ -155,3 +155,13 @@ func TestTheRunnersRunIsTheSocketsVolumeUnlessTheTemplateDecides(t *testing.T) {
 		t.Errorf("/run/lock is %s", lock.Mode())
 	}
 }
+
+func TestTheRunnerKeepsTheFoldersThatItsImageGivesItInRun(t *testing.T) {
+	root := runSetup(t, map[string]string{"run/user/1001/stale.pid": "1", "run/secrets/kubernetes.io/token": "token"})
+	if entries, err := os.ReadDir(root + "/setup/run/user/1001"); err != nil || len(entries) > 0 {
+		t.Errorf("/run/user/1001 holds %v: %v", entries, err)
+	}
+	if _, err := os.Stat(root + "/setup/run/secrets"); err == nil {
+		t.Error("the folder of the service account's token was copied")
+	}
+}
