@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -18,7 +19,9 @@ const lines = require('readline').createInterface({ input: process.stdin })
 let input
 lines.on('line', line => { input = JSON.parse(line) }).on('close', () => {
   const template = JSON.parse(require('fs').readFileSync(process.env.ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE))
-  console.log(JSON.stringify({ input, spec: template.spec, image: process.env.ACTIONS_RUNNER_IMAGE }))
+  const bundle = process.env.RUNNER_TEMP + '/../_runner_ca/ca-certificates.crt'
+  const ca = require('fs').existsSync(bundle) ? require('fs').readFileSync(bundle, 'utf8') : undefined
+  console.log(JSON.stringify({ input, spec: template.spec, image: process.env.ACTIONS_RUNNER_IMAGE, ca }))
   process.exitCode = 3
 })`
 
@@ -31,15 +34,18 @@ func runHookScript(t *testing.T, spec, own, hooksAt, input string) (output strin
 	}
 	root, pod := t.TempDir(), buildWith(t, spec, JobInputs{OwnTemplate: own})
 	env := resolve(RunnerOf(pod))
-	template := strings.NewReplacer(`"/home/`, `"`+root+`/home/`, `"/runner/`, `"`+root+`/runner/`).Replace(pod.Annotations[v1alpha1.AnnotationHookTemplate])
-	for file, content := range map[string]string{env[envHooks]: annotationAt(pod, env[envHooks]), env[envHookTemplate]: template, hooksAt: reportingHooks} {
+	template := regexp.MustCompile(`"(/(home|runner|opt|etc)/)`).ReplaceAllString(pod.Annotations[v1alpha1.AnnotationHookTemplate], `"`+root+"$1")
+	for file, content := range map[string]string{
+		env[envHooks]: annotationAt(pod, env[envHooks]), env[envHookTemplate]: template, hooksAt: reportingHooks,
+		bundleFile: "roots", "work/_temp/.made": "",
+	} {
 		file = filepath.Join(root, file)
 		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o755), os.WriteFile(file, []byte(content), 0o644)); err != nil {
 			t.Fatal(err)
 		}
 	}
 	command := exec.CommandContext(t.Context(), node, root+env[envHooks])
-	command.Env = []string{envHookTemplate + "=" + root + env[envHookTemplate], envHookImage + "=" + env[envHookImage], "RUNNER_TEMP=" + root}
+	command.Env = []string{envHookTemplate + "=" + root + env[envHookTemplate], envHookImage + "=" + env[envHookImage], "RUNNER_TEMP=" + root + "/work/_temp"}
 	command.Stdin = strings.NewReader(input + "\n")
 	printed, _ := command.CombinedOutput()
 	return string(printed), command.ProcessState.ExitCode()
@@ -65,6 +71,9 @@ func TestTheHookScriptFitsTheTemplateToTheJob(t *testing.T) {
 		{"services get the pool's settings, under their own", "disruptionBudget: false, kubernetesJobs: {" + locked + "}, " + withPod(ownTemplate),
 			"spec: {containers: [{name: $postgres, securityContext: {runAsUser: 999}}]}", official, services,
 			"spec: {containers: [{name: $job}, {name: $redis, " + locked + ", lifecycle: {preStop: {sleep: {seconds: 3600}}}}, {name: $postgres, securityContext: {runAsUser: 999}}]}", nil},
+		{"each job finds the CA in the work folder", copying + "caBundleRef: {name: a, key: b}", "", official, plain, "ca: roots", nil},
+		{"a copied runner has the hooks and the Node.js of its source", copying + "runnerFrom: source, " + withCustomRunner(""), "",
+			CopiedHome + "/k8s-novolume/index.js", plain, "image: source", []string{"ca"}},
 		{"other commands pass through", copying, "", official, `{"command": "cleanup_job"}`, "input: {command: cleanup_job}", nil},
 		{"summerwind's hooks are found under any image name", copying + withCustomRunner(""), "", "/runner/k8s/index.js", plain, "input: {command: prepare_job}", []string{"image"}},
 	}

@@ -68,6 +68,8 @@ type scriptSettings struct {
 	CopiesWork bool `json:"copiesWork,omitempty"`
 	// PullSecretsYield is set if the pull secrets give way to a job's own credentials, which they would replace.
 	PullSecretsYield bool `json:"pullSecretsYield,omitempty"`
+	// CABundle is the runner's bundle, which each job must find in the work folder.
+	CABundle string `json:"caBundle,omitempty"`
 	// Service is for service containers, which a template can only name one by one.
 	Service serviceDefaults `json:"service,omitzero"`
 }
@@ -232,8 +234,14 @@ func (j *jobBuilder) trustCA() {
 	if j.gar.Spec.CABundleRef == nil {
 		return
 	}
-	share(&j.setup.defaults, "/setup/work", j.hooks.work)
-	j.setup.add(shareCAScript)
+	j.Script.CABundle = bundleFile
+	// The setup runs before the template's init containers, which may be what makes the volume writable, and it lacks
+	// the variables of a subPathExpr. Our script then makes the copy alone.
+	templatePrepares := len(j.spec.InitContainers) > 0 || j.hooks.work.SubPathExpr != ""
+	if !templatePrepares || len(j.hooks.paths) == 0 {
+		share(&j.setup.defaults, "/setup/work", j.hooks.work)
+		j.setup.add(shareCAScript)
+	}
 	env := newEnvironment(j.gar, j.job, nil, "")
 	env.trust(jobWorkDir + "/_runner_ca/ca-certificates.crt")
 	env.apply()

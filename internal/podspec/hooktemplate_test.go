@@ -177,6 +177,7 @@ func TestSummerwindsImageGetsItsOwnHooks(t *testing.T) {
 		"image: summerwind/actions-runner": {[]string{theirs}, "/runner/_work", inputs.RunnerImage},
 		"image: ghcr.io/actions-runner-controller/actions-runner-controller/actions-runner:v2": {[]string{theirs}, "/runner/_work", inputs.RunnerImage},
 		"image: derived, env: [{name: RUNNER_WORKDIR, value: /runner/w}]":                      {[]string{theirs}, "/runner/w", inputs.RunnerImage},
+		"command: [/home/runner/run.sh], env: [{name: RUNNER_WORKDIR, value: /runner/w}]":      {[]string{official, theirs}, "/runner/w", inputs.RunnerImage},
 		"image: derived": {[]string{official, theirs}, "/home/runner/_work", "derived"},
 		"":               {[]string{official}, "/home/runner/_work", inputs.RunnerImage},
 	} {
@@ -241,4 +242,23 @@ func TestAJobPodFollowsItsRunnerToTheFallbackPlacement(t *testing.T) {
 	in := inputs
 	in.Fallback = gar.Spec.Fallback
 	assertHolds(t, jobPodOf(must(Build(gar, in, podName)), ""), "spec: {nodeSelector: {pool: on-demand}, tolerations: [{key: ci}]}", "spec|affinity")
+}
+
+func TestTheSetupLeavesAWorkFolderAloneThatTheTemplatePrepares(t *testing.T) {
+	const (
+		chown    = "initContainers: [{name: chown, image: busybox}]"
+		ownHooks = "containers: [{name: runner, env: [{name: " + envHooks + ", value: /own.js}]}], "
+	)
+	for spec, writes := range map[string]bool{
+		sharing:                  true,
+		sharing + withPod(chown): false,
+		copying + withRunner("volumeMounts: [{name: disk, mountPath: /home/runner/_work, subPathExpr: $(POD)}]"): false,
+		// Without our script, nothing else would.
+		sharing + withPod(ownHooks+chown): true,
+	} {
+		setup := container(build(t, poolOf(t, "caBundleRef: {name: a, key: b}, "+spec)).Spec.InitContainers, setupName)
+		if got := mountAt(setup, "/setup/work") != nil; got != writes {
+			t.Errorf("with {%s}, the setup mounts the work folder = %t", spec, got)
+		}
+	}
 }

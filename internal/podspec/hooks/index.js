@@ -31,9 +31,17 @@ function fitTo({ container, services }) {
   fs.writeFileSync(env.ACTIONS_RUNNER_CONTAINER_HOOK_TEMPLATE, JSON.stringify(template))
 }
 
+// The setup may have left this to us, and an earlier job may have emptied the work folder.
+function shareCA() {
+  const copy = path.join(env.RUNNER_TEMP, '..', '_runner_ca', path.basename(script.caBundle))
+  fs.mkdirSync(path.dirname(copy), { recursive: true })
+  if (!fs.existsSync(copy)) fs.copyFileSync(script.caBundle, copy)
+}
+
 text(process.stdin).then(input => {
   const { command, args } = JSON.parse(input)
   if (command === 'prepare_job') fitTo(args)
+  if (script.caBundle && command !== 'cleanup_job') shareCA()
   Object.defineProperty(process, 'stdin', { value: Readable.from([Buffer.from(input)]) })
   return import(hooks)
 })
