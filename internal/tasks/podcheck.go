@@ -71,10 +71,15 @@ func (k *PodCheck) Admits(hash string) bool {
 
 // Problems returns why the pod is refused, and the quota that has no room for it.
 func (k *PodCheck) Problems() (fault, limit *problem.Problem) {
-	if last := k.result(); last != nil {
+	switch last := k.result(); {
+	case last == nil:
+		return nil, nil
+	case k.recheck:
+		// Or each start of the operator would raise an alert for every idle pool that shares a full quota.
+		return last.value.fault, nil
+	default:
 		return last.value.fault, last.value.limit
 	}
-	return nil, nil
 }
 
 // Sync tries the pod of a new spec, and then again with backoff until it is accepted.
@@ -88,7 +93,9 @@ func (k *PodCheck) Sync(s *Scheduler, c kube.Client, rechecks *rate.Limiter, gar
 	}
 	// The quota comes last in admission, so a pod that only it refuses has passed all else. The pool's own pods may fill it.
 	last := k.result()
-	k.passed = k.passed || pod.Created || last != nil && (last.problem == nil || last.value.limit != nil && pod.Exists)
+	k.passed = k.passed || pod.Created || last != nil && (last.problem == nil || last.value.limit != nil && (pod.Exists || k.recheck))
+	// A restart must find no fault with a pool that works. A policy may well refuse one pod more than the pool needs.
+	k.passed = k.passed || k.recheck && pod.Exists
 	if k.passed || pod.Template == nil {
 		return
 	}

@@ -108,3 +108,29 @@ func TestAJobWaitsForNoDryRunAndItsPodOverrulesOne(t *testing.T) {
 	e.serve("denied")
 	e.WaitUntilAvailable("denied")
 }
+
+func TestARestartFindsNoFaultWithAPoolThatHasItsPods(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", "minRunners: 1", "maxRunners: 1")
+	pods := e.settle("ci", 1)
+	e.Proxy.Inject(rig.Fault{Match: dryRuns, Refuse: http.StatusBadRequest, Message: `admission webhook "count.example" denied the request: too many pods`})
+	e.restartOperator()
+	e.keeps("ci", pods)
+	e.WaitUntilAvailable("ci")
+	e.assertNoWarning("ci")
+}
+
+func TestARestartReportsNoFullQuotaForAPoolThatWantsNoPod(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", atZero)
+	e.WaitUntilAvailable("ci")
+	e.SetPodQuota("0")
+	before := len(e.Proxy.Requests(dryRuns))
+	e.restartOperator()
+	e.WaitFor("the dry run", func() bool { return len(e.Proxy.Requests(dryRuns)) > before })
+	e.stays("ci", "the pool is at rest and not limited", func() bool {
+		limited := rig.Condition(e.Pool("ci"), v1alpha1.ConditionScalingLimited)
+		return limited.Status == metav1.ConditionFalse && len(e.Proxy.Requests(dryRuns)) == before+1
+	})
+	e.assertNoWarning("ci")
+}
