@@ -11,6 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/revision"
@@ -151,6 +152,7 @@ func (p *poolState) observeRollout(seen *observation, hasCredentials bool, unusa
 	seen.Candidate = pool.Candidate{
 		Hash: spec.hash, Problem: cmp.Or(append([]*problem.Problem{unusable, notPrepared}, o.checks.problems(spec, o.slowPod)...)...),
 		Unprepared: !prepared || !hasCredentials, Admitted: p.tasks.pod.Admits(spec.hash),
+		ChangesFirstChoice: podspec.ChangesFirstChoice(spec.gar, seen.gar),
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"reflect"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/equality"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -23,6 +24,15 @@ func ApplyFallback(spec *corev1.PodSpec, fallback *v1alpha1.Fallback) {
 	if fallback.Affinity != nil {
 		spec.Affinity = fallback.Affinity
 	}
+}
+
+// ChangesFirstChoice reports whether a pool's template differs from an earlier one in a field that its fallback replaces.
+func ChangesFirstChoice(gar, earlier *v1alpha1.GithubActionRunner) bool {
+	fallback, is, was := gar.Spec.Fallback, &templateOf(gar).Spec, &templateOf(earlier).Spec
+	same := equality.Semantic.DeepEqual
+	return fallback != nil && (fallback.NodeSelector != nil && !same(is.NodeSelector, was.NodeSelector) ||
+		fallback.Tolerations != nil && !same(is.Tolerations, was.Tolerations) ||
+		fallback.Affinity != nil && !same(is.Affinity, was.Affinity))
 }
 
 // FallbackHash returns a versioned digest of a fallback's placement, or "" for nil. It is no part of Hash, so that a

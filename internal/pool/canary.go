@@ -216,6 +216,10 @@ func (d *decision) canaryLimit() *problem.Problem {
 	if d.usable >= d.desired || d.pods < d.size.Max || d.states[runner.Idle] > 0 || !slices.ContainsFunc(d.runners, holdsPlace) {
 		return nil
 	}
+	return d.canaryHasPlace()
+}
+
+func (d *decision) canaryHasPlace() *problem.Problem {
 	return problem.New(v1alpha1.ReasonAtMaxRunners,
 		"A canary of the new spec has one of the pool's %d places, so further jobs wait.", d.size.Max).WithFix("Raise spec.maxRunners by one.")
 }

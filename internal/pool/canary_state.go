@@ -32,6 +32,8 @@ type Candidate struct {
 	Unprepared bool
 	// Admitted is set once a dry run has found nothing against its pod. No runner makes way for a canary before.
 	Admitted bool
+	// ChangesFirstChoice is set if it changes a field that the fallback replaces. A fallback pod would not prove that.
+	ChangesFirstChoice bool
 }
 
 // canaryState is what is known of the candidate.
@@ -46,8 +48,8 @@ type canaryState struct {
 	callsFailSince time.Time
 	// turnAt is when a canary may next take a place that the pool has a use for.
 	turnAt time.Time
-	// needsFallback is set once a canary has found no node for fallback.after.
-	needsFallback bool
+	// needsFallback is set once a canary has found no node for fallback.after. It falls back only if mayFallBack is.
+	needsFallback, mayFallBack bool
 }
 
 func (s *State) isCanary(m *member) bool {
@@ -65,6 +67,7 @@ func (s *State) observeCandidate(seen *Observed) {
 	case seen.Epoch != s.epoch:
 		*c = canaryState{hash: c.hash, proven: c.proven, failure: c.failure}
 	}
+	s.canary.mayFallBack = !seen.Candidate.ChangesFirstChoice
 }
 
 // observeCanaries makes the candidate the pool's spec once a canary has come online, and notes those that will not.

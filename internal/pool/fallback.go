@@ -198,7 +198,10 @@ func (d *decision) place(variant *runner.Variant, rule string) string {
 		d.extraPod = noExtraPod
 		return ruleProbe
 	}
-	variant.Fallback = d.placement.onFallback() || rule == ruleCanary && d.canary.needsFallback
+	variant.Fallback = d.placement.onFallback()
+	if rule == ruleCanary {
+		variant.Fallback = d.canary.mayFallBack && (variant.Fallback || d.canary.needsFallback)
+	}
 	return rule
 }
 

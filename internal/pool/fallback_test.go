@@ -480,3 +480,20 @@ func TestACanaryGetsThePlaceOfAProbe(t *testing.T) {
 	n.Candidate = pool.Candidate{Hash: "candidate", Admitted: true}
 	n.within(10*time.Second, "the candidate is proven", func() bool { return n.plan.Summary.ProvenHash == "candidate" })
 }
+
+func TestANewFirstChoiceIsNotProvenOnTheFallback(t *testing.T) {
+	for name, jobs := range map[string]int{"the pool is on its first choice": 0, "the pool is on its fallback": 1} {
+		t.Run(name, func(t *testing.T) {
+			n := withFallback(t, pool.Size{Max: 4})
+			n.Settings.Canary, n.Proven = true, true
+			if jobs > 0 {
+				n.fallBack(jobs)
+			}
+			n.Candidate = pool.Candidate{Hash: "candidate", Admitted: true, ChangesFirstChoice: true}
+			n.run(6 * time.Minute)
+			n.wantCanaryFailure(noNode)
+			n.firstChoice = plenty
+			n.within(10*time.Second, "the candidate is proven", func() bool { return n.plan.Summary.ProvenHash == "candidate" })
+		})
+	}
+}

@@ -167,7 +167,7 @@ func (s *State) misplaced(m *member, after time.Duration, now time.Time) bool {
 	case after == 0 || !m.awaitsNode():
 		return false
 	case s.isCanary(m):
-		return !m.hasFallback() && m.overdue(after, now)
+		return s.canary.mayFallBack && !m.hasFallback() && m.overdue(after, now)
 	case m.hasFallback() == p.onFallback():
 		return false
 	default:

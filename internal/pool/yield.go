@@ -2,6 +2,7 @@ package pool
 
 import (
 	"cmp"
+	"slices"
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -139,7 +140,8 @@ func (d *decision) startFailure() (why *problem.Problem, from time.Time) {
 func (d *decision) podFailure(m *member) (*problem.Problem, time.Time) {
 	d.requeueAt(d.slowAt(m))
 	switch {
-	case d.isCanary(m):
+	case d.isCanary(m), d.isOutdated(m):
+		// Its spec may be the cause. A canary becomes outdated when that spec is corrected or taken back.
 	case d.isSlowStart(m):
 		if from := d.slowAt(m).Add(-d.Settings.YieldAfter); !from.Before(d.yield.starts.workedAt) {
 			return m.DelayProblem(), from
@@ -188,6 +190,10 @@ func (d *decision) yieldCapacity() {
 		d.plan.Capacity = 0
 	default:
 		d.plan.Capacity = min(d.advanceYield(y), d.size.Max)
+		if d.plan.Capacity == d.size.Max && d.canaryBlocksLastPlace() {
+			d.plan.Capacity--
+			d.plan.Summary.Limits = append(d.plan.Summary.Limits, d.canaryHasPlace())
+		}
 	}
 	sum := &d.plan.Summary
 	sum.Yield.Capacity = new(d.plan.Capacity)
@@ -197,6 +203,19 @@ func (d *decision) yieldCapacity() {
 		// Jobs may be waiting unseen, so the cause shows between two probes too.
 		sum.Limits = append(sum.Limits, y.cause)
 	}
+}
+
+// canaryBlocksLastPlace is true for a full pool whose canary has been starting for yieldAfter. One that has failed does
+// not count, because it gives its place to the next job.
+func (d *decision) canaryBlocksLastPlace() bool {
+	return d.pods >= d.size.Max && slices.ContainsFunc(d.runners, func(m *member) bool {
+		if !d.isCanary(m) || m.failedCanary || m.State() != runner.Starting {
+			return false
+		}
+		at := m.FirstSeen.Add(d.Settings.YieldAfter)
+		d.requeueAt(at)
+		return !d.now.Before(at)
+	})
 }
 
 // advanceYield starts or ends yielding, and returns the capacity.

@@ -251,3 +251,33 @@ func TestAFailingCanaryIsNoReasonToYield(t *testing.T) {
 		}
 	}
 }
+
+func TestGoingBackFromAFailedCanaryIsNoReasonToYield(t *testing.T) {
+	for _, reason := range []v1alpha1.Reason{v1alpha1.ReasonUnschedulable, v1alpha1.ReasonStartDelayed} {
+		t.Run(string(reason), func(t *testing.T) {
+			n := yieldingSet(t)
+			n.Settings.Canary, n.Proven, n.Demand.Queued = true, true, 2
+			n.run(time.Minute)
+			causesOfYielding[reason](n)
+			n.Candidate = pool.Candidate{Hash: "candidate", Admitted: true}
+			n.always(setSize)
+			n.run(yieldAfter + time.Minute)
+			n.Candidate = pool.Candidate{}
+			n.run(2 * yieldAfter)
+		})
+	}
+}
+
+func TestASetAsksForNoJobForTheLastPlaceWhileACanaryIsStuckInIt(t *testing.T) {
+	n := yieldingSet(t)
+	n.Settings.Canary, n.Proven, n.Demand.Queued, n.firstChoice = true, true, setSize-1, setSize-1
+	n.run(time.Minute)
+	n.Candidate = pool.Candidate{Hash: "candidate", Admitted: true}
+	n.always(setSize)
+	n.run(yieldAfter - time.Second)
+	n.eachSecond = nil
+	n.within(5*time.Second, "the set gives up the place", func() bool { return n.plan.Capacity == setSize-1 })
+	n.wantLimit(v1alpha1.ReasonAtMaxRunners)
+	// A failed canary gives its place to a job, so a job must be able to come.
+	n.within(2*time.Minute+5*time.Second, "the set offers the place again", n.isOpen)
+}

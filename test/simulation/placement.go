@@ -104,11 +104,14 @@ func (w *world) noNodeFor(p *pod) bool {
 	if _, refused := w.refusedAt[p]; !refused {
 		w.refusedAt[p] = w.now
 	}
-	if w.unableSince.IsZero() && w.under(NoNodes) && (p.Fallback != "" || !w.history.Fallback) {
+	if w.unableSince.IsZero() && w.under(NoNodes) && !w.isCanary(p) && (p.Fallback != "" || !w.history.Fallback) {
 		w.unableSince = w.now
 	}
 	return true
 }
+
+// isCanary is true for a pod that says nothing of the spec which serves jobs: its own may be what fits no node.
+func (w *world) isCanary(p *pod) bool { return w.history.Canary && p.Hash != w.servingHash() }
 
 func (w *world) countPods(fits func(*pod) bool) int {
 	return len(slices.DeleteFunc(w.livePods(), func(p *pod) bool { return !fits(p) }))
@@ -156,7 +159,15 @@ func (w *world) checkFallsBack(hasRoom bool) {
 
 func (w *world) checkYields() {
 	online := w.countPods(func(p *pod) bool { return p.session != nil })
+	// A canary that has failed gives its place to the next job.
+	stuckCanaries := w.countPods(func(p *pod) bool {
+		refusedAt, refused := w.refusedAt[p]
+		return refused && w.isCanary(p) && p.Problem == scheduleProblem && p.Deadline.IsZero() &&
+			w.now.Sub(refusedAt) > yieldAfter+reactionTime && w.summary.Canary.Failure == nil
+	})
 	switch {
+	case stuckCanaries > 0 && len(w.livePods()) >= w.settings.Size.Max && w.capacity >= w.settings.Size.Max:
+		w.broke(Yields, "a canary with no node has the last place, and the set asks for %d jobs", w.capacity)
 	case !w.unableSince.IsZero() && w.now.Sub(w.unableSince) > yieldAfter+reactionTime && !w.yielded && online < w.settings.Size.Max:
 		w.broke(Yields, "no node has fit a pod for %s, and the set asks for %d jobs", w.now.Sub(w.unableSince), w.capacity)
 	case w.now.Sub(w.blockedAt) > time.Minute && w.capacity != w.settings.Size.Max:
@@ -164,10 +175,14 @@ func (w *world) checkYields() {
 	}
 }
 
+func (w *world) fallbackPods() int {
+	return w.countPods(func(p *pod) bool { return p.Fallback != "" })
+}
+
 // unsettledPlacement says what is left of falling back or yielding in a pool that should be at rest, or "".
 func (w *world) unsettledPlacement() string {
 	switch {
-	case w.countPods(func(p *pod) bool { return p.Fallback != "" }) > 0 || w.summary.Fallback.Placement == v1alpha1.PlacementFallback:
+	case w.fallbackPods() > 0 || w.summary.Fallback.Placement == v1alpha1.PlacementFallback:
 		return "the pool has not left its fallback"
 	case w.yielded:
 		return "the set still yields"

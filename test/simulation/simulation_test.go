@@ -42,6 +42,14 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 	t.Logf("%d histories, %d jobs, %d broken", *histories, jobs.Load(), broken.Load())
 }
 
+func TestRareHistoriesOfCanariesAndFallbacksKeepThePromises(t *testing.T) {
+	for _, seed := range []uint64{3388, 5753, 15003, 15669, 21438} {
+		if breach := Run(NewHistory(seed), NoBug).Breach; breach != nil {
+			t.Errorf("seed %d: %.150s", seed, breach.How)
+		}
+	}
+}
+
 func TestASeedFixesTheWholeHistory(t *testing.T) {
 	for seed := range uint64(50) {
 		h := NewHistory(seed)

@@ -2,8 +2,12 @@ package pools
 
 import (
 	"testing"
+	"time"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 func TestCanaryBesideOtherFeatures(t *testing.T) {
@@ -33,5 +37,16 @@ func TestCanaryBesideOtherFeatures(t *testing.T) {
 		e.servesOn("spot", oldImage)
 		e.PatchSpec("spot", image(newImage))
 		e.waitForRevision("spot", newImage)
+	})
+	e.run("a mistyped nodeSelector is not proven on the fallback", func(e *env) {
+		e.addProvenPool("typo", canaryAtZero, "fallback: {after: 1s, nodeSelector: {}}")
+		e.settle("typo", 0)
+		e.PatchSpec("typo", "podTemplateSpec: {spec: {nodeSelector: {sopt: none}}}")
+		e.WaitForPods("typo", 1)
+		began := time.Now()
+		e.HoldsUntil("the pool is not Ready", func() bool {
+			return rig.Condition(e.Pool("typo"), v1alpha1.ConditionReady).Status == metav1.ConditionFalse || e.Pool("typo").Status.ObservedGeneration == 1
+		}, rig.Observed("fallback.after to be long past", func() bool { return time.Since(began) > 4*time.Second }), e.RunnerLists(3))
+		same(e, "pods ever made", 2, len(e.everMade("typo")))
 	})
 }
