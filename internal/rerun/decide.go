@@ -45,7 +45,7 @@ type candidate struct {
 
 // Decide says what to do about the losses of one run.
 func Decide(policy Policy, losses []Loss, seen Observed, now time.Time) Plan {
-	d := decider{policy: policy, Observed: seen, now: now}
+	d := decider{policy: policy, losses: losses, Observed: seen, now: now}
 	d.ByOperator = d.ByOperator || slices.ContainsFunc(losses, d.rerunByEarlierLeader)
 	var ready []candidate
 	for _, loss := range losses {
@@ -65,6 +65,7 @@ func Decide(policy Policy, losses []Loss, seen Observed, now time.Time) Plan {
 
 type decider struct {
 	policy Policy
+	losses []Loss
 	Observed
 	now  time.Time
 	plan Plan
@@ -97,7 +98,7 @@ func (d *decider) examine(l *Loss) (*github.WorkflowJob, *Decision) {
 	case d.cancelled():
 		return nil, new(l.decide(jobs.RerunCanceled, "The run, or a job in it, was cancelled."))
 	case failures >= d.policy.Attempts:
-		return nil, new(l.decide(jobs.RerunAttemptsUsedUp, "It has failed %d times, and spec.rerun.attempts is %d.", failures+1, d.policy.Attempts))
+		return nil, new(l.decide(jobs.RerunAttemptsUsedUp, "It has been tried %d times, and spec.rerun.attempts is %d.", failures+1, d.policy.Attempts))
 	case d.now.Add(d.ClockAhead).Sub(d.Run.UpdatedAt) > staleAfter:
 		return nil, new(l.decide(jobs.RerunTooLate, "The run ended over %.0f hours ago.", staleAfter.Hours()))
 	default:
@@ -150,13 +151,13 @@ func (d *decider) rerunByEarlierLeader(l Loss) bool {
 	return ranAgain && d.Run.Attempt == max(l.Attempt, lost.Attempt)+1
 }
 
-// earlierFailures counts the attempts in which a job of this name ran before, and failed. GitHub keeps that count for
-// every operator, so none has to store it.
+// earlierFailures counts the attempts in which a job of this name failed before, or was cancelled by fail-fast. GitHub
+// keeps that count for every operator, so none has to store it.
 func (d *decider) earlierFailures(lost *github.WorkflowJob) int {
 	attempts := sets.New[int]()
 	for i := range d.All {
 		job := &d.All[i]
-		if job.Name == lost.Name && job.Attempt < lost.Attempt && failed(job) &&
+		if job.Name == lost.Name && job.Attempt < lost.Attempt && (failed(job) || d.failedFast(job)) &&
 			find(d.All, func(first *github.WorkflowJob) bool { return first.Attempt < job.Attempt && sameJob(first, job) }) == nil {
 			attempts.Insert(job.Attempt)
 		}
@@ -167,8 +168,12 @@ func (d *decider) earlierFailures(lost *github.WorkflowJob) int {
 // cancelled reports whether anything but fail-fast has cancelled a job. The run's conclusion may hide that behind a failure.
 func (d *decider) cancelled() bool {
 	return d.Run.Conclusion == "cancelled" || find(d.Latest, func(job *github.WorkflowJob) bool {
-		return job.Conclusion == "cancelled" && find(d.All, func(cause *github.WorkflowJob) bool { return cancelledBecauseOf(job, cause) }) == nil
+		return job.Conclusion == "cancelled" && !d.failedFast(job)
 	}) != nil
+}
+
+func (d *decider) failedFast(job *github.WorkflowJob) bool {
+	return find(d.All, func(cause *github.WorkflowJob) bool { return d.cancelledBecauseOf(job, cause) }) != nil
 }
 
 // chooseRequest reruns all failed jobs at once if the losses account for each of them. Otherwise it reruns one job, and
@@ -198,7 +203,7 @@ func (d *decider) chooseRequest(ready []candidate) {
 func (d *decider) accountsFor(ready []candidate, job *github.WorkflowJob) bool {
 	return slices.ContainsFunc(ready, func(c candidate) bool {
 		ours := d.policy.Names.Owns(job.RunnerName) || job.RunnerName == "" && slices.Equal(job.Labels, c.job.Labels)
-		return job.ID == c.job.ID && failed(job) || ours && cancelledBecauseOf(job, c.job)
+		return job.ID == c.job.ID && failed(job) || ours && d.cancelledBecauseOf(job, c.job)
 	})
 }
 
@@ -206,13 +211,21 @@ func failed(job *github.WorkflowJob) bool {
 	return job.Conclusion == "failure" || job.Conclusion == "timed_out"
 }
 
-// cancelledBecauseOf recognizes fail-fast, which the API does not name. GitHub calls the jobs of a matrix "test (a)" and
-// "test (b)", unless the workflow says otherwise.
-func cancelledBecauseOf(job, cause *github.WorkflowJob) bool {
+// cancelledBecauseOf recognizes fail-fast, which the API does not name. It acts at once, so a matrix whose jobs all went
+// on for a while was cancelled by a person. Only a lost runner cannot stop when it is told to.
+func (d *decider) cancelledBecauseOf(job, cause *github.WorkflowJob) bool {
+	return cancelledAfter(job, cause, failFastTime) &&
+		(slices.ContainsFunc(d.losses, func(l Loss) bool { return l.Runner == job.RunnerName }) ||
+			find(d.All, func(first *github.WorkflowJob) bool { return cancelledAfter(first, cause, failFastStart) }) != nil)
+}
+
+// cancelledAfter reports whether a job was cancelled soon after another of its matrix had failed. GitHub calls the jobs
+// of a matrix "test (a)" and "test (b)", unless the workflow says otherwise.
+func cancelledAfter(job, cause *github.WorkflowJob, within time.Duration) bool {
 	matrix, _, inMatrix := strings.Cut(cause.Name, " (")
 	delay := job.CompletedAt.Sub(cause.CompletedAt)
 	return job.Conclusion == "cancelled" && failed(cause) && inMatrix && strings.HasPrefix(job.Name, matrix+" (") &&
-		delay > -clockSlack && delay < failFastTime
+		delay > -clockSlack && delay < within
 }
 
 // sameJob holds for a job and a later attempt's copy of it, whose ID may differ.

@@ -1,6 +1,7 @@
 package rerun_test
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
@@ -169,15 +170,58 @@ func TestTheOperatorStandsDown(t *testing.T) {
 }
 
 func TestAMatrixThatAPersonCancelsLaterIsNotTakenForFailFast(t *testing.T) {
+	for _, later := range []time.Duration{45 * time.Second, 3 * time.Minute, 10 * time.Minute} {
+		t.Run(later.String(), func(t *testing.T) {
+			underEachBehavior(t, func(w *world) {
+				lost := w.ci.job("test (a)")
+				lost.FailFast = false
+				ids := w.start(lost, w.ci.job("test (b)"))
+				w.ci.lose(ids[0])
+				w.pass(later)
+				w.CancelRun(w.Job(ids[0]).RunID)
+				w.pass(2 * time.Minute)
+				w.wantReruns()
+				w.ci.want(ids[0], jobs.RerunCanceled)
+			})
+		})
+	}
+}
+
+func TestAJobThatIsSlowToStopStillCountsAsFailFast(t *testing.T) {
+	policy, now := rerun.Policy{Attempts: 1, OneJob: true, Names: runner.NewNames("ci", "ci")}, time.Now()
+	job := func(id int64, conclusion string, after time.Duration) github.WorkflowJob {
+		return github.WorkflowJob{
+			ID: id, Attempt: 1, Name: fmt.Sprintf("test (%d)", id), RunnerName: policy.Names.New(),
+			Status: github.StatusCompleted, Conclusion: conclusion, CompletedAt: now.Add(after),
+		}
+	}
+	first, slow, quick := job(1, "failure", 0), job(2, "cancelled", 5*time.Minute), job(3, "cancelled", 10*time.Second)
+	for name, tt := range map[string]struct{ listed, lost []github.WorkflowJob }{
+		"if another stopped at once": {[]github.WorkflowJob{first, slow, quick}, []github.WorkflowJob{first}},
+		"if its runner was lost too": {[]github.WorkflowJob{first, slow}, []github.WorkflowJob{first, slow}},
+	} {
+		var losses []rerun.Loss
+		for _, lost := range tt.lost {
+			losses = append(losses, rerun.Loss{OwedRerun: v1alpha1.OwedRerun{Runner: lost.RunnerName, RunID: 1}})
+		}
+		run := &github.Run{ID: 1, Attempt: 1, Status: github.StatusCompleted, Conclusion: "failure", UpdatedAt: now}
+		plan := rerun.Decide(policy, losses, rerun.Observed{Run: run, Latest: tt.listed, All: tt.listed}, now)
+		if len(plan.Rerun) != len(losses) || plan.JobID != 0 {
+			t.Errorf("%s: the plan is %+v", name, plan)
+		}
+	}
+}
+
+func TestARerunWithTheMatrixUsesUpAnAttemptOfEachJob(t *testing.T) {
 	underEachBehavior(t, func(w *world) {
-		lost := w.ci.job("test (a)")
-		lost.FailFast = false
-		ids := w.start(lost, w.ci.job("test (b)"))
+		ids := w.start(w.ci.job("test (a)"), w.ci.job("test (b)"))
 		w.ci.lose(ids[0])
-		w.pass(10 * time.Minute)
-		w.CancelRun(w.Job(ids[0]).RunID)
-		w.pass(2 * time.Minute)
-		w.ci.want(ids[0], jobs.RerunCanceled)
+		w.pass(time.Minute)
+		second := w.rerunOf(ids[1])
+		w.ci.lose(second)
+		w.pass(time.Minute)
+		w.wantReruns(ids)
+		w.ci.want(second, jobs.RerunAttemptsUsedUp)
 	})
 }
 

@@ -20,6 +20,8 @@ const (
 	clockSlack = 2 * time.Second
 	// failFastTime is how long fail-fast may take to cancel a job: GitHub waits five minutes for its runner.
 	failFastTime = 6 * time.Minute
+	// failFastStart is how long it may take to cancel the first. A runner stops within half a minute of being told to.
+	failFastStart = 30 * time.Second
 
 	// A run is read at a tenth of the time that its loss has waited, within these bounds.
 	minPollInterval, maxPollInterval = 5 * time.Second, 5 * time.Minute
