@@ -12,8 +12,8 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// This file judges the records of jobs. The manual states its one exception, which is the window around a leader that
-// could not stop in order.
+// This file judges the records of jobs. The manual states its exceptions: the window around a leader that could not stop
+// in order, and the deliveries that come while one stops.
 
 const (
 	// recordWindow is how long before its end such a leader may have heard of a job, or logged it.
@@ -76,7 +76,7 @@ func (f *recordFacts) judge(jobs []fakegithub.Job) (once, inWindow int, findings
 	for _, job := range jobs {
 		reported, records := f.reports[jobOnRunner{job.ID, job.RunnerName}], recordsOf(job, byPod[job.RunnerName])
 		switch {
-		case reported.first.IsZero() || len(records) == 0 && f.outlivedPool(job, reported):
+		case len(records) <= 1 && reported.first.IsZero(), len(records) == 0 && f.outlivedPool(job, reported):
 		case len(records) == 1:
 			once++
 		case len(records) == 0 && f.wasWaiting(job, reported), len(records) > 1 && f.wereNotStored(records):

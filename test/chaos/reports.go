@@ -2,14 +2,15 @@ package main
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"io"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -18,8 +19,9 @@ import (
 // reports notes when GitHub told the operator which runner has a job. It reads what passes between the two, so that the
 // judge of records does not take the operator's word for it.
 type reports struct {
-	mu    sync.Mutex
-	times map[jobOnRunner]reportTimes
+	mu sync.Mutex
+	// heard is oldest first.
+	heard []jobReport
 	// runsRead holds, by path, when a single run was last read. Only the check before a rerun does that.
 	runsRead sync.Map
 }
@@ -29,17 +31,28 @@ type jobOnRunner struct {
 	runner string
 }
 
-// reportTimes holds the first report of any kind, and the first of the job's end.
-type reportTimes struct {
-	first, ended time.Time
-	// firstDelivered and endDelivered are set if those came by webhook.
-	firstDelivered, endDelivered bool
+type jobReport struct {
+	job jobOnRunner
+	at  time.Time
+	// delivered is set if it came by webhook.
+	ended, delivered bool
 }
+
+// reportTimes holds the first report of any kind, and the first of the job's end.
+type reportTimes struct{ first, ended time.Time }
 
 func (r *reports) read() map[jobOnRunner]reportTimes {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	return maps.Clone(r.times)
+	times := map[jobOnRunner]reportTimes{}
+	for _, heard := range r.heard {
+		known := times[heard.job]
+		if known.first = cmp.Or(known.first, heard.at); heard.ended {
+			known.ended = cmp.Or(known.ended, heard.at)
+		}
+		times[heard.job] = known
+	}
+	return times
 }
 
 func (r *reports) add(job jobOnRunner, ended, delivered bool) {
@@ -48,17 +61,7 @@ func (r *reports) add(job jobOnRunner, ended, delivered bool) {
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.times == nil {
-		r.times = map[jobOnRunner]reportTimes{}
-	}
-	times := r.times[job]
-	if times.first.IsZero() {
-		times.first, times.firstDelivered = time.Now(), delivered
-	}
-	if ended && times.ended.IsZero() {
-		times.ended, times.endDelivered = time.Now(), delivered
-	}
-	r.times[job] = times
+	r.heard = append(r.heard, jobReport{job, time.Now(), ended, delivered})
 }
 
 // forgetDeliveries is for a leader that has stopped. It accepts deliveries before it has opened a pool's source and
@@ -66,15 +69,7 @@ func (r *reports) add(job jobOnRunner, ended, delivered bool) {
 func (r *reports) forgetDeliveries(since time.Time) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for job, times := range r.times {
-		switch {
-		case times.firstDelivered && times.first.After(since):
-			delete(r.times, job)
-		case times.endDelivered && times.ended.After(since):
-			times.ended = time.Time{}
-			r.times[job] = times
-		}
-	}
+	r.heard = slices.DeleteFunc(r.heard, func(heard jobReport) bool { return heard.delivered && heard.at.After(since) })
 }
 
 // addBody reads a run's jobs, a webhook's delivery or a scale set's message. One that was cut off reports nothing.
