@@ -28,10 +28,15 @@ const (
 // Value prints anything that has JSON tags.
 func Value(w io.Writer, format Format, value any) error {
 	if format == JSON {
-		encoder := json.NewEncoder(w)
+		var text strings.Builder
+		encoder := json.NewEncoder(&text)
 		encoder.SetEscapeHTML(false)
 		encoder.SetIndent("", "    ")
-		return encoder.Encode(value)
+		if err := encoder.Encode(value); err != nil {
+			return err
+		}
+		_, err := io.WriteString(w, escapeControls(text.String()))
+		return err
 	}
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -44,6 +49,21 @@ func Value(w io.Writer, format Format, value any) error {
 	// Version 2 writes YAML 1.1, which kubectl reads, so it quotes strings such as on and 0755.
 	return yaml.NewEncoder(w).Encode(tree)
 }
+
+// escapeControls escapes the control characters that JSON allows in a string.
+func escapeControls(encoded string) string {
+	var text strings.Builder
+	for _, r := range encoded {
+		if r != '\n' && steersTerminal(r) {
+			fmt.Fprintf(&text, `\u%04x`, r)
+		} else {
+			text.WriteRune(r)
+		}
+	}
+	return text.String()
+}
+
+func steersTerminal(r rune) bool { return unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) }
 
 // Objects prints manifests for kubectl: as YAML documents, or as one JSON object, a List if need be.
 func Objects[T runtime.Object](w io.Writer, format Format, objects []T) error {
@@ -106,7 +126,7 @@ func dropBlanks(value any) {
 // Line makes text that others wrote safe for one line of a terminal.
 func Line(text string) string {
 	return strings.Map(func(r rune) rune {
-		if unicode.IsControl(r) || unicode.Is(unicode.Bidi_Control, r) {
+		if steersTerminal(r) {
 			return ' '
 		}
 		return r
