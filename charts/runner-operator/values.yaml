@@ -89,7 +89,7 @@ caBundle:
   existingConfigMap: ""
   key: ca.crt
 
-# Keeps each pool's recent jobs in a ConfigMap, for "kubectl gar jobs".
+# Keeps each pool's recent jobs in a ConfigMap, for "kubectl gar jobs". With false, the operator may write no ConfigMap.
 jobHistory: true
 
 metrics:

@@ -7,6 +7,16 @@
     {{- $role := fromYaml . }}
     {{- $_ := set $rules $role.kind $role.rules }}
   {{- end }}
+  {{- /* Only the history of jobs writes ConfigMaps. */}}
+  {{- if eq (toString .Values.jobHistory) "false" }}
+    {{- $needed := list (dict "apiGroups" (list "") "resources" (list "configmaps") "verbs" (list "get")) }}
+    {{- range $rule := $rules.ClusterRole }}
+      {{- with without $rule.resources "configmaps" }}
+        {{- $needed = append $needed (set $rule "resources" .) }}
+      {{- end }}
+    {{- end }}
+    {{- $_ := set $rules "ClusterRole" $needed }}
+  {{- end }}
   {{- $operator := dict "root" . "account" (include "runner-operator.serviceAccountName" .) "accountNamespace" .Release.Namespace }}
   {{- include "runner-operator.grant" (merge (dict "name" (printf "%s-leader-election" $fullname) "rules" $rules.Role) $operator) }}
   {{- range splitList "," $watched }}

@@ -1,6 +1,11 @@
 package packaging
 
-import "testing"
+import (
+	"slices"
+	"testing"
+
+	rbacv1 "k8s.io/api/rbac/v1"
+)
 
 func TestTheValuesAboutJobsReachTheOperator(t *testing.T) {
 	variables := func(flags ...string) [3]string {
@@ -13,4 +18,14 @@ func TestTheValuesAboutJobsReachTheOperator(t *testing.T) {
 		[3]string{"false", "repository,workflow", "5000"})
 	_, err := template(t, "--set=metrics.jobLabels={branch}")
 	wantError(t, err, "jobLabels")
+}
+
+func TestAnOperatorThatKeepsNoHistoryMayNotWriteConfigMaps(t *testing.T) {
+	granted := func(flags ...string) []string {
+		return permissions(find[rbacv1.ClusterRole](t, render(t, flags...), "ClusterRole", "runner-operator").Rules)
+	}
+	want := slices.DeleteFunc(granted(), func(permission string) bool {
+		return slices.Contains([]string{"create /configmaps", "update /configmaps", "delete /configmaps"}, permission)
+	})
+	equal(t, "permissions", granted("--set=jobHistory=false"), want)
 }
