@@ -20,6 +20,14 @@ type Reply struct {
 	RateLimit RateLimit
 }
 
+// ClockAhead returns how far GitHub's clock is ahead of ours, to a second. It is zero for a nil client, and before a reply.
+func (c *Client) ClockAhead() time.Duration {
+	if c == nil {
+		return 0
+	}
+	return time.Duration(c.shared.transport.clockAhead.Load())
+}
+
 type onReplyKey struct{}
 
 // WithReplies returns a context whose calls pass each of their replies to onReply, possibly from other goroutines.

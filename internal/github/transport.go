@@ -38,6 +38,8 @@ type transport struct {
 	foundInstallation atomic.Int64
 	// tokenWritesActions is set if the latest installation token has the permission to rerun jobs.
 	tokenWritesActions atomic.Bool
+	// clockAhead is a time.Duration, by the latest reply that had a date.
+	clockAhead atomic.Int64
 }
 
 func newTransport(t Target, account *account, options Options) *transport {
@@ -140,6 +142,9 @@ func (t *transport) exchange(c call, req *http.Request) (reply, *callError) {
 	defer resp.Body.Close()
 	t.options.OnRequest(t.host.name(), c.op.name, resp.StatusCode)
 	reportReply(c, req, resp)
+	if date, err := http.ParseTime(resp.Header.Get("Date")); err == nil {
+		t.clockAhead.Store(int64(time.Until(date)))
+	}
 	body, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
 	switch {
 	case err != nil:

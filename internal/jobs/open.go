@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"cmp"
+	"strings"
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/demand"
@@ -14,6 +15,8 @@ type openJob struct {
 	demand.Job
 	// reportedIn is the last observation in which the source showed the job.
 	reportedIn uint64
+	// clockAhead is how far GitHub's clock was ahead of ours when the source named the job.
+	clockAhead time.Duration
 	// inherited jobs were running before this operator saw their pod, whose annotations may name them.
 	inherited bool
 	annotated demand.Job
@@ -116,6 +119,10 @@ func (r *Record) mayBe(named *Record, restarts int) bool {
 
 // isAnnotationOf reports whether r, which was read from a pod, is the same job as another of that pod.
 func (r *Record) isAnnotationOf(other Record) bool {
+	// A scale set gives only the run's URL.
+	if r.URL == other.URL && strings.HasSuffix(r.URL, "/job/"+other.ID) {
+		return true
+	}
 	if r.RunID == 0 {
 		// The pod was marked while the job ran.
 		return r.StartedAt.Before(other.EndedAt) || r.Result == Lost && other.Result == Lost && r.StartedAt.IsZero()

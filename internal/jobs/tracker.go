@@ -24,6 +24,9 @@ type Tracker struct {
 	resumed bool
 	// horizon is the time up to which an earlier operator may have recorded a job that the history does not hold.
 	horizon time.Time
+	// guessedHorizon is set if the horizon is on our clock. One from a history is on GitHub's.
+	guessedHorizon bool
+	clockAhead     time.Duration
 	// observations counts the calls to Observe.
 	observations uint64
 
@@ -38,6 +41,8 @@ type Observed struct {
 	Events      []pool.Event
 	HasSource   bool
 	Demand      demand.Demand
+	// ClockAhead is how far GitHub's clock is ahead of ours.
+	ClockAhead time.Duration
 }
 
 // Changes is what has happened to a pool's jobs. It comes from the source of demand and the pods, never from a History.
@@ -75,7 +80,7 @@ func (t *Tracker) Resume(earlier History, now time.Time) {
 	t.resumed, t.horizon = true, earlier.DroppedUntil
 	if len(earlier.Records) == 0 {
 		// The history may be turned off or refused, and a queue reports the finished jobs of a run for as long as it lasts.
-		t.horizon = t.since.Add(-handOverTime)
+		t.horizon, t.guessedHorizon = t.since.Add(-handOverTime), true
 	}
 	for _, r := range earlier.Records {
 		t.recorded.inherit(r, now)
@@ -88,6 +93,7 @@ func (t *Tracker) Resume(earlier History, now time.Time) {
 // Observe takes in one reconcile's view of the pool.
 func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
 	t.observations++
+	t.clockAhead = seen.ClockAhead
 	t.recorded.expire(now)
 	for r := range seen.Runners {
 		if r.PodState != runner.Orphaned && r.PodState != runner.NotOwned {
@@ -155,7 +161,9 @@ func (t *Tracker) onReport(name string, job *demand.Job, now time.Time) {
 	if report := recordOf(name, plausible(job, now)); t.amend(&report) {
 		return
 	}
-	t.watch(name, now).add(plausible(job, now), now).report(job, t.observations, now)
+	added := t.watch(name, now).add(plausible(job, now), now)
+	added.clockAhead = t.clockAhead
+	added.report(job, t.observations, now)
 }
 
 // isCopy is true for a job that a rerun has carried over from the attempt before. It has a new ID, and did not run again.
@@ -221,8 +229,12 @@ func (t *Tracker) finish(w *watchedRunner, j *openJob, now time.Time) {
 // mayBeForgotten is true for a job that an earlier operator may have recorded, although the history does not hold it.
 // A queue reports such jobs when it first reads their runs.
 func (t *Tracker) mayBeForgotten(w *watchedRunner, j *openJob) bool {
+	horizon := t.horizon
+	if t.guessedHorizon {
+		horizon = horizon.Add(j.clockAhead)
+	}
 	return !w.oneJob && !j.seenWorking && w.createdAt.Before(t.since) && j.seenAt.Sub(t.since) < slowSourceTimeout &&
-		!j.FinishedAt.IsZero() && !j.FinishedAt.Truncate(time.Millisecond).After(t.horizon)
+		!j.FinishedAt.IsZero() && !j.FinishedAt.Truncate(time.Millisecond).After(horizon)
 }
 
 // movedOn is true if GitHub has given the job to another runner, as it does when the first never begins it.

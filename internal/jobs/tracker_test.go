@@ -29,6 +29,8 @@ type scene struct {
 	deleted   []runner.Pod
 	demand    demand.Demand
 	listing   github.Listing
+	// clockAhead is how far GitHub's clock is ahead.
+	clockAhead time.Duration
 
 	state   *pool.State
 	tracker *Tracker
@@ -84,6 +86,7 @@ func (s *scene) reconcile() {
 	s.state.Observe(seen, s.now)
 	s.take(s.tracker.Observe(Observed{
 		Runners: s.state.Runners(), DeletedPods: seen.DeletedPods, Events: s.state.Events(), HasSource: s.hasSource, Demand: s.demand,
+		ClockAhead: s.clockAhead,
 	}, s.now))
 	if s.tracker.NeedsHistory() {
 		s.tracker.Resume(s.history, s.now)
@@ -130,7 +133,7 @@ func (s *scene) remove(name string) {
 func (s *scene) mark(name string) {
 	s.edit(name, func(pod *runner.Pod, details *runner.PodDetails) {
 		job := s.demand.Jobs[name]
-		pod.MarkedBusy, details.Job = true, demand.Job{Repository: job.Repository, Name: job.Name, RunID: job.RunID, StartedAt: s.now}
+		pod.MarkedBusy, details.Job = true, demand.Job{Repository: job.Repository, Name: job.Name, RunID: job.RunID, URL: job.URL, StartedAt: s.now}
 		if job.ID != "" {
 			details.Job.StartedAt = job.StartedAt
 		}
@@ -142,7 +145,8 @@ func (s *scene) list(name string, busy bool) {
 }
 
 func (s *scene) job(name string) demand.Job {
-	return demand.Job{ID: name, Name: name, Repository: "acme/web", RunID: 7, QueuedAt: s.now.Add(-time.Minute), StartedAt: s.now}
+	now := s.now.Add(s.clockAhead)
+	return demand.Job{ID: name, Name: name, Repository: "acme/web", RunID: 7, QueuedAt: now.Add(-time.Minute), StartedAt: now}
 }
 
 func (s *scene) start(pod, name string) demand.Job {
@@ -151,7 +155,7 @@ func (s *scene) start(pod, name string) demand.Job {
 }
 
 func (s *scene) end(pod string, job demand.Job, conclusion string) {
-	job.FinishedAt, job.Conclusion, job.Succeeded = s.now, conclusion, conclusion == "success"
+	job.FinishedAt, job.Conclusion, job.Succeeded = s.now.Add(s.clockAhead), conclusion, conclusion == "success"
 	s.demand.Jobs[pod], s.demand.Finished = job, append(s.demand.Finished, demand.RunnerJob{Runner: pod, Job: job})
 }
 
@@ -342,6 +346,25 @@ func TestEachJobHasOneRecord(t *testing.T) {
 			s.history = History{DroppedUntil: s.finished[0].EndedAt, Records: []Record{{Name: "z", Result: Succeeded}}}
 			s.restart()
 			s.demand = reported
+		}},
+		{name: "with no history, a new job is told from an old one although GitHub's clock is behind", kind: longLived, logged: "new Succeeded", play: func(s *scene) {
+			s.clockAhead = -2 * time.Hour
+			s.end("p", s.job("old"), "success")
+			reported := s.demand
+			s.now = s.now.Add(time.Hour)
+			s.newOperator()
+			s.demand = reported
+			s.end("p", s.job("new"), "success")
+		}},
+		{name: "the job on a marked pod is known by its URL, whatever its times", kind: longLived, logged: "a Succeeded", play: func(s *scene) {
+			job := s.job("a")
+			job.URL = "https://github.com/acme/web/actions/runs/7/job/a"
+			s.demand.Jobs["p"] = job
+			s.mark("p")
+			s.pass(time.Minute)
+			s.restart()
+			job.StartedAt = job.StartedAt.Add(-5 * time.Second)
+			s.end("p", job, "success")
 		}},
 	}
 	for _, tt := range tests {
