@@ -62,7 +62,9 @@ func (d *decision) runCanary() {
 // holdsCanarysPlace is true for a pod that the next canary waits for, or the two would hold two places.
 func (d *decision) holdsCanarysPlace(m *member) bool {
 	mayNeverGo := m.PodState == runner.Terminating && (m.Pod.NodeSilent || !d.now.Before(m.Pod.Deadline))
-	return !mayNeverGo && (d.isCanary(m) || d.mayBeFailedCanary(m) && d.isOnItsWayOut(m))
+	// A new operator knows only the name of a pod that its informer has yet to show.
+	unread := m.PodState == runner.Expected && m.Variant.Hash == ""
+	return !mayNeverGo && (unread || d.isCanary(m) || d.mayBeFailedCanary(m) && d.isOnItsWayOut(m))
 }
 
 // mayBeFailedCanary is true for a runner that was never online and is of no proven spec, whichever candidate it was for.

@@ -151,7 +151,8 @@ func (w *world) checkFallsBack(hasRoom bool) {
 		return refused && p.Fallback == "" && p.Problem == scheduleProblem && p.Deadline.IsZero() && w.now.Sub(refusedAt) > fallbackAfter+reactionTime
 	})
 	onTheirWay := w.countPods(func(p *pod) bool { return !p.working() }) - overdue
-	jobNeedsPlace := !hasRoom && min(len(w.queue), w.demand.Queued) > onTheirWay && w.now.Sub(w.demand.At) > time.Second && !w.lately(time.Minute, NoNodes)
+	fallbackWorks := !w.lately(time.Minute, NoNodes, StartsCrash, PullFails) && w.flawOf[w.servingHash()] == ""
+	jobNeedsPlace := !hasRoom && min(len(w.queue), w.demand.Queued) > onTheirWay && w.now.Sub(w.demand.At) > time.Second && fallbackWorks
 	if overdue > 1 || overdue == 1 && jobNeedsPlace {
 		w.broke(FallsBack, "%d pods still wait for the first choice, and %d jobs for a runner", overdue, len(w.queue))
 	}
