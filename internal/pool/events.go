@@ -71,6 +71,10 @@ func (s *State) apply(m *member, event runner.Event, now time.Time) {
 			}
 		case runner.Completed:
 			s.onStartWorked(m)
+			if m.Run.Activity == runner.Connecting {
+				// The runner came online, though its job was too short for a list to show it.
+				s.timers.lacking = time.Time{}
+			}
 		case runner.JobLost:
 			s.onStartWorked(m)
 			s.record(m, Event{Type: JobLost, Cause: t.Cause, Problem: t.Problem})

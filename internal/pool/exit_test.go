@@ -178,3 +178,43 @@ func TestAKilledRunnerThatWouldRestartLosesItsJobToWhatComesNext(t *testing.T) {
 		f.wantLost(want)
 	}
 }
+
+func TestAJobThatEndsWhileItsKilledRunnerAwaitsARestartIsLost(t *testing.T) {
+	evicted := func(p *runner.Pod) { p.Phase, p.Cause = runner.Ended, runner.Evicted }
+	restarted := func(p *runner.Pod) { p.Phase, p.Restarts = runner.Running, 1 }
+	for name, tt := range map[string]struct {
+		// killedAfter is the time from the report of the job's end to the pod's showing the exit.
+		killedAfter time.Duration
+		succeeded   bool
+		next        func(*runner.Pod)
+		want        []runner.Cause
+	}{
+		"evicted, reported first":      {time.Second, false, evicted, []runner.Cause{runner.Evicted}},
+		"evicted, exit shown first":    {-time.Second, false, evicted, []runner.Cause{runner.Evicted}},
+		"crashed, exit shown first":    {-time.Second, false, restarted, []runner.Cause{runner.Crashed}},
+		"crashed after a failure":      {time.Second, false, restarted, nil},
+		"evicted after a success":      {time.Second, true, evicted, nil},
+		"evicted long after a failure": {time.Minute, false, evicted, nil},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newPool(t, pool.Size{Min: 1, Max: 1})
+			f.addRunner("a")
+			f.Settings.HasSource, f.Demand.Jobs = true, map[string]demand.Job{"a": {ID: "1", StartedAt: f.now}}
+			f.after(0)
+			first := func() { f.Demand.Jobs["a"] = demand.Job{ID: "1", FinishedAt: f.now, Succeeded: tt.succeeded} }
+			second := func() { f.edit("a", func(p *runner.Pod) { p.Phase, p.ExitCode = runner.Restarting, 137 }) }
+			if tt.killedAfter < 0 {
+				first, second = second, first
+			}
+			first()
+			f.after(time.Second)
+			second()
+			f.after(tt.killedAfter.Abs())
+			// A node under pressure takes its time to give the cause.
+			f.after(15 * time.Second)
+			f.edit("a", tt.next)
+			f.after(time.Second)
+			f.wantLost(tt.want...)
+		})
+	}
+}

@@ -1,6 +1,9 @@
 package runner
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // onPodCached takes a pod from the informer, unless the answer to one of our own calls is newer.
 func (r *Runner) onPodCached(pod *Pod, now time.Time) {
@@ -59,8 +62,12 @@ func (r *Runner) updatePod(pod *Pod, now time.Time) {
 // updateRun draws what follows for the run from a new view of the pod.
 func (r *Runner) updateRun(graceRanOut bool, now time.Time) {
 	pod := &r.Pod
+	killed := pod.Phase == Restarting && pod.signalledWithoutCause() && pod.runNumber() > r.Run.Number
+	if killed {
+		r.Run.KilledAt = cmp.Or(r.Run.KilledAt, now)
+	}
 	switch {
-	case pod.Phase == Restarting && r.Run.Activity == Working && pod.signalledWithoutCause():
+	case killed && (r.Run.Activity == Working || r.jobJustFailed()):
 		// This may be an eviction, which the kubelet reports later. If not, the restart will end the run.
 	case pod.runNumber() > r.Run.Number:
 		r.onRestart(now)
@@ -82,6 +89,8 @@ func (r *Runner) onFirstView(pod *Pod, now time.Time) {
 	if r.PodState != Expected && r.PodState != Ambiguous {
 		r.Run, r.Removal = newRun(0, now), ""
 	}
+	// The time that the create took is not the scheduler's.
+	r.Run.Since = now
 	if r.Pod.UID != "" && r.Pod.UID != pod.UID {
 		// A create took effect late. GitHub may still hold the name for the job of the first pod.
 		r.Removal, r.Run.Previous = Surplus, Stopped

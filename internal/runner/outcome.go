@@ -78,7 +78,7 @@ func (r *Runner) classifyRestart(now time.Time) {
 	switch {
 	case r.exitCutJobShort():
 		r.loseJob(r.Pod.Cause)
-	case run.Activity == Working && r.Pod.signalledWithoutCause():
+	case r.Pod.signalledWithoutCause() && (run.Activity == Working || r.jobFailedAfterKill()):
 		r.loseJob(Crashed)
 	case r.Removal != "":
 		r.decideOutcome(Stopped)
@@ -102,7 +102,12 @@ func (r *Runner) exitCutJobShort() bool {
 // jobJustFailed is true if the job may have been aborted: a runner that is being killed reports it as failed before the
 // pod shows the exit.
 func (r *Runner) jobJustFailed() bool {
-	return !r.jobSucceeded() && r.Run.EndedAt.Before(r.Run.JobEndedAt.Add(abortTime))
+	return !r.jobSucceeded() && cmp.Or(r.Run.KilledAt, r.Run.EndedAt).Before(r.Run.JobEndedAt.Add(abortTime))
+}
+
+// jobFailedAfterKill is true if the job still ran when the pod showed its runner killed, and has not succeeded.
+func (r *Runner) jobFailedAfterKill() bool {
+	return !r.jobSucceeded() && !r.Run.KilledAt.IsZero() && !r.Run.JobEndedAt.Before(r.Run.KilledAt)
 }
 
 func (r *Runner) jobSucceeded() bool { return !r.Job.Running && r.Job.Succeeded }

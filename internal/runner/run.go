@@ -22,6 +22,8 @@ type Run struct {
 	StintSince time.Time
 	// StartedAt and EndedAt are when we saw the container start and end for good, on our own clock.
 	StartedAt, EndedAt time.Time
+	// KilledAt is when we saw that a signal had ended a container which the kubelet would restart.
+	KilledAt time.Time
 	// OnlineAt is when GitHub last showed the runner online.
 	OnlineAt time.Time
 	// BusyUntil is the time before which a list that calls the runner idle is not believed.
