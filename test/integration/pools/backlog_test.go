@@ -51,6 +51,8 @@ func TestALongLivedRunnerThatMustGoBeginsAtMostOneMoreJobOfABacklog(t *testing.T
 	} {
 		e.run(pool, func(e *env) {
 			pods, running, backlog := e.busyWithBacklog(pool)
+			// The backlog must outlast the runners that go. Otherwise the one that served it is idle, and may go instead.
+			last := e.HoldJobs(1, pool)
 			tt.change(e, pool)
 			e.stays(pool, "no busy pod is deleted", e.allUntouched(running))
 			e.finish(running...)
@@ -69,6 +71,8 @@ func TestALongLivedRunnerThatMustGoBeginsAtMostOneMoreJobOfABacklog(t *testing.T
 			}
 			if tt.serves {
 				e.WaitForSuccess(backlog...)
+				e.WaitForJobs(fakegithub.InProgress, last...)
+				e.finish(last...)
 			}
 		})
 	}
