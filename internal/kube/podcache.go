@@ -1,7 +1,9 @@
 package kube
 
 import (
+	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
@@ -17,14 +19,14 @@ func readCache(read *runner.Pod, pod *corev1.Pod, runnerStatus *corev1.Container
 	if volume == nil {
 		return
 	}
-	scheduled := condition(pod, corev1.PodScheduled)
 	read.Cache = volumes.Mount{
-		Claim: volume.PersistentVolumeClaim.ClaimName,
-		// The scheduler's wording changes between releases, but each of its volume plugins uses this word.
-		Blamed:  scheduled.Status == corev1.ConditionFalse && strings.Contains(strings.ToLower(scheduled.Message), "volume"),
+		Claim:   volume.PersistentVolumeClaim.ClaimName,
 		Mounted: volumesMounted(pod),
 		Used:    runnerStatus.State.Running != nil || ranAtAll(lastExit(runnerStatus), runnerStatus),
 		Stopped: stoppedInOrder(read, pod, runnerStatus),
+	}
+	if scheduled := condition(pod, corev1.PodScheduled); scheduled.Status == corev1.ConditionFalse {
+		read.Cache.Blamed, read.Cache.BlamedFor = blame(scheduled.Message, read.Cache.Claim)
 	}
 	if !read.Cache.Used {
 		read.Cache.Fault = cacheFault(pod)
@@ -34,6 +36,32 @@ func readCache(read *runner.Pod, pod *corev1.Pod, runnerStatus *corev1.Container
 		if read.Problem = nil; read.Phase == runner.Blocked {
 			read.Phase = runner.Pending
 		}
+	}
+}
+
+// The words of the scheduler's volume plugins, which change between its releases.
+var (
+	namedClaim        = regexp.MustCompile(`(?i)persistentvolumeclaim "[^"]*"`)
+	pinnedVolume      = regexp.MustCompile(`(?i)volume('s)? node affinity|volume zone|non-existent pv`)
+	unboundClaim      = regexp.MustCompile(`(?i)unbound immediate|volumes to bind|enough free storage`)
+	otherVolumeReason = regexp.MustCompile(`(?i)persistent ?volume|volumebinding`)
+)
+
+// blame reports whether the scheduler's message may be about a claim and, if it tells, what would be wrong with it.
+func blame(message, claim string) (bool, volumes.Cause) {
+	if strings.Contains(message, strconv.Quote(claim)) {
+		return true, ""
+	}
+	message = namedClaim.ReplaceAllString(message, "")
+	switch pinned, unbound := pinnedVolume.MatchString(message), unboundClaim.MatchString(message); {
+	case pinned && unbound, strings.Contains(message, "volume count"):
+		return true, ""
+	case pinned:
+		return true, volumes.Pinned
+	case unbound:
+		return true, volumes.Unbound
+	default:
+		return otherVolumeReason.MatchString(message), ""
 	}
 }
 

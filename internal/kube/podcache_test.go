@@ -23,6 +23,7 @@ func TestAPodShowsWhatBecameOfItsCacheVolume(t *testing.T) {
 	}
 	done, waiting := runnerIs(exit("runner", "exitCode: 0")), runnerIs("{name: runner, state: {waiting: {reason: PodInitializing}}}")
 	used, stopped := volumes.Mount{Mounted: true, Used: true}, volumes.Mount{Mounted: true, Used: true, Stopped: true}
+	pinned, unbound := volumes.Mount{Blamed: true, BlamedFor: volumes.Pinned}, volumes.Mount{Blamed: true, BlamedFor: volumes.Unbound}
 	tests := []struct {
 		name, status    string
 		noNode, deleted bool
@@ -45,8 +46,15 @@ func TestAPodShowsWhatBecameOfItsCacheVolume(t *testing.T) {
 		{name: "or while its runner was not ready", deleted: true, want: used, status: "phase: Failed, " + runnerIs("{name: runner, state: {running: {}}}")},
 		{name: "one that was deleted before it had a node", noNode: true, deleted: true, want: volumes.Mount{Stopped: true}},
 		{name: "a full cluster", noNode: true, status: refused("3 Insufficient cpu.")},
-		{name: "another zone", noNode: true, status: refused("3 node(s) had volume node affinity conflict."), want: volumes.Mount{Blamed: true}},
-		{name: "no provisioner", noNode: true, status: refused("pod has unbound immediate PersistentVolumeClaims."), want: volumes.Mount{Blamed: true}},
+		{name: "another zone", noNode: true, status: refused("3 node(s) had volume node affinity conflict."), want: pinned},
+		{name: "in later words", noNode: true, status: refused("1 Insufficient cpu, 2 node(s) didn't match PersistentVolume's node affinity."), want: pinned},
+		{name: "no storage left", noNode: true, status: refused("3 node(s) did not have enough free storage."), want: unbound},
+		{name: "no volume left", noNode: true, status: refused("3 node(s) didn't find available persistent volumes to bind."), want: unbound},
+		{name: "no slot for a disk", noNode: true, status: refused("3 node(s) exceed max volume count."), want: volumes.Mount{Blamed: true}},
+		{name: "a taint", noNode: true, status: refused("3 node(s) had untolerated taint {example.com/volume-server: true}.")},
+		{name: "the template's claim", noNode: true, status: refused(`waiting for ephemeral volume controller to create the persistentvolumeclaim \"work\".`)},
+		{name: "its own claim", noNode: true, status: refused(`persistentvolumeclaim \"` + claim + `\" not found.`), want: volumes.Mount{Blamed: true}},
+		{name: "no provisioner", noNode: true, status: refused("pod has unbound immediate PersistentVolumeClaims."), want: unbound},
 		{name: "a mount that hangs", status: waiting},
 		{name: "an image that cannot be pulled", status: runnerIs("{name: runner, state: {waiting: {reason: ErrImagePull}}}"), want: volumes.Mount{Mounted: true}},
 		{name: "a full volume", status: waiting + initIs(exit("runner-setup", "exitCode: 85")), want: volumes.Mount{Mounted: true, Fault: volumes.Full}},

@@ -119,6 +119,7 @@ func TestTheSetupFillsTheCacheOnceAndItsParentsEachTime(t *testing.T) {
 	for _, name := range []string{".cargo/bin/cargo", ".cargo/.env file", ".cargo/registry/index", ".cargo/registry/src/crate"} {
 		writeFile(t, root, "home/runner/"+name, "image")
 	}
+	writeFile(t, root, "bin/stat", "#!/bin/sh\necho 100 50 100 50")
 	const paths = "/home/runner/.cargo/registry/src, /home/runner/go/pkg/mod"
 	if code := prepareCache(t, root, paths); code != 0 {
 		t.Fatalf("the setup exits with %d", code)
@@ -135,7 +136,6 @@ func TestTheSetupFillsTheCacheOnceAndItsParentsEachTime(t *testing.T) {
 	}
 
 	writeFile(t, cache, ".cargo/registry/src/crate", "job")
-	writeFile(t, root, "bin/stat", "#!/bin/sh\necho 100 50 100 50")
 	if code := prepareCache(t, root, paths); code != 0 || readFile(t, cache+".cargo/registry/src/crate") != "job" {
 		t.Errorf("the second setup exits with %d, or has replaced what a job wrote", code)
 	}
@@ -152,7 +152,7 @@ func TestTheSetupTurnsDownAVolumeThatWouldBreakAJob(t *testing.T) {
 		"few inodes are left":        {"echo 100 90 100 14", "paths/used", ExitCacheFull},
 		"inodes are not counted":     {"echo 100 90 0 0", "paths/used", 0},
 		"stat fails":                 {"exit 1", "paths/used", 0},
-		"a new one on a full disk":   {"echo 100 1 100 1", "lost+found/x", 0},
+		"a new one on a full disk":   {"echo 100 1 100 1", "lost+found/x", ExitCacheFull},
 		"its folders cannot be made": {"echo 100 90 100 90", "paths", ExitCacheUnwritable},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -30,6 +30,8 @@ func (s *State) observeVolumes(seen *Observed, now time.Time) {
 			Name: m.Name, FirstSeen: m.FirstSeen, Stage: stageOf(m, now), Mount: m.Pod.Cache,
 			CameOnline: m.Run.Activity != runner.Connecting || m.Run.Outcome == runner.Completed, LostJob: m.Run.Outcome == runner.JobLost,
 			FailedStart: !m.Pod.Scheduled.IsZero() && (m.Run.Outcome == runner.FailedStart || m.Run.Previous == runner.FailedStart),
+			// Without the drain hook, a signal ends the runner, which would cost the volume.
+			Outgrowing: m.HasJob() && !m.Pod.OneJob && m.Pod.Hook == runner.DrainHook && now.Sub(m.Pod.Created) >= volumes.RecheckAfter,
 		}
 	}
 	s.volumes.Observe(cache, holders, now)
@@ -66,8 +68,8 @@ func (d *decision) beginVolumes() {
 	}
 }
 
-// replaceVolumes selects the runners whose volume is of no more use. Those whose volume is only old, or that have
-// none, go one at a time, and only while the pool can spare one.
+// replaceVolumes selects the runners whose volume is of no more use. Those whose volume is only old or due for a
+// check, or that have none, go one at a time, and only while the pool can spare one.
 func (d *decision) replaceVolumes() {
 	if d.leases == nil {
 		return
@@ -81,9 +83,9 @@ func (d *decision) replaceVolumes() {
 			if !aboutToRegister(m) {
 				d.selectRunner(m, holdsOldVolume)
 			}
-		case volumes.Aged, volumes.Cold:
+		case volumes.Aged, volumes.Unchecked, volumes.Cold:
 			// A one-job runner is cold for only one job.
-			worthIt := verdict == volumes.Aged || !m.Pod.OneJob && m.Pod.Hash == d.Hash
+			worthIt := verdict != volumes.Cold || !m.Pod.OneJob && m.Pod.Hash == d.Hash
 			if worthIt && canSpare && m.State() == runner.Idle && !d.now.Before(d.pickUpDeadline(m)) && d.sourcesWork() {
 				canSpare = !d.selectRunner(m, holdsOldVolume)
 			}

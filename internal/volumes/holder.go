@@ -1,13 +1,18 @@
 package volumes
 
-import "time"
+import (
+	"cmp"
+	"time"
+)
 
 // Mount is what a pod shows of its cache volume. Package kube reads it from the real pod.
 type Mount struct {
 	// Claim is empty for a pod that has no cache, or an emptyDir in its place.
 	Claim string
-	// Blamed is set while the scheduler names a volume among its reasons for finding no node.
+	// Blamed is set while one of the scheduler's reasons for finding no node may be this volume.
 	Blamed bool
+	// BlamedFor is Pinned if those reasons fit only a bound claim, and Unbound if they fit only one that is not.
+	BlamedFor Cause
 	// Mounted is set once the kubelet has gone on to the pod's containers, and Used once it has started the runner.
 	Mounted, Used bool
 	// Fault is what the pod's init containers found wrong with the volume.
@@ -15,6 +20,8 @@ type Mount struct {
 	// Stopped is set once no container of the pod can run again, and only if none was killed.
 	Stopped bool
 }
+
+func (m *Mount) blames(cause Cause) bool { return m.Blamed && cmp.Or(m.BlamedFor, cause) == cause }
 
 // Stage is how far a holder has come.
 type Stage int
@@ -48,7 +55,12 @@ type Holder struct {
 	CameOnline, LostJob bool
 	// FailedStart is set if the pod got a node, and its runner then failed to come online.
 	FailedStart bool
+	// Outgrowing is set while a job may add to a volume whose room was last checked long ago.
+	Outgrowing bool
 }
+
+// RecheckAfter is how long the check of a volume's room, which a pod makes only as it starts, is good for.
+const RecheckAfter = time.Hour
 
 // stoppedCleanly reports whether the holder is gone and has left its volume fit for another.
 func (h *Holder) stoppedCleanly() bool {
@@ -66,6 +78,8 @@ type tenure struct {
 	stuck bool
 	// failed is set once its failed start has been counted.
 	failed bool
+	// unchecked is set once the holder has been seen Outgrowing.
+	unchecked bool
 }
 
 // follow draws what a volume's holder means for it. The holder is nil if the pool knows no such runner.
@@ -73,6 +87,7 @@ func (s *Store) follow(e *entry, h *Holder, now time.Time) {
 	if h != nil && h.CameOnline && e.lastUsed.IsZero() && h.FirstSeen.After(s.fresh.at) {
 		s.fresh = setback{}
 	}
+	e.unchecked = e.unchecked || h != nil && h.Outgrowing
 	lastUsed, released := s.released[e.Holder]
 	switch {
 	case h != nil && h.LostJob:
@@ -128,7 +143,10 @@ func (s *Store) judgeStart(h *Holder, now time.Time) {
 	switch e := s.find(h.Mount.Claim); {
 	case e == nil || e.Holder != h.Name:
 	case h.CameOnline:
-		e.failedAt = time.Time{}
+		e.failedAt, e.mountedSlowly = time.Time{}, false
+		if h.FirstSeen.After(s.fullAt) {
+			s.fullAt = time.Time{}
+		}
 	case !h.FailedStart || e.failed || e.stuck || h.Mount.Fault != "":
 	case !e.failedAt.IsZero() && !s.workedAt.Before(e.failedAt):
 		s.onStuck(e, FailedStarts, now)
@@ -144,9 +162,9 @@ func (e *entry) holdUpOf(h *Holder) Cause {
 		return Unmountable
 	case h.Stage != Scheduling && h.Stage != Unschedulable:
 		return ""
-	case e.Bound && h.Mount.Blamed:
+	case e.Bound && h.Mount.blames(Pinned):
 		return Pinned
-	case !e.Bound && (h.Mount.Blamed || e.Provisioning || e.holdUp == Unbound):
+	case !e.Bound && (h.Mount.blames(Unbound) || e.Provisioning || e.holdUp == Unbound && h.Stage == Scheduling):
 		// A provisioner that fails hands the pod back to the scheduler, so the signs come and go.
 		return Unbound
 	default:
@@ -154,16 +172,25 @@ func (e *entry) holdUpOf(h *Holder) Cause {
 	}
 }
 
-// onStuck retires a volume that its pod cannot start with, and keeps the next pod from meeting the same fate.
+// onStuck gives up on a pod that cannot start with its volume, and keeps the next pod from meeting the same fate.
 func (s *Store) onStuck(e *entry, cause Cause, now time.Time) {
 	if e.stuck {
 		return
 	}
 	e.stuck = true
+	if cause == Unmountable && !e.lastUsed.IsZero() && !e.mountedSlowly {
+		// A slow image pull looks the same, so a volume that has worked gets a second chance.
+		e.mountedSlowly, s.warm = true, setback{problem: stuckProblem(cause, keptForNow), at: now, until: now.Add(warmPause)}
+		return
+	}
 	e.retire(cause)
 	switch {
-	case cause == Full:
-		// This is how a volume's life normally ends, and it says nothing of the others.
+	case cause == Full && e.Name != NameFor(e.Holder):
+		// This is how a volume's life normally ends. Only if the next pod finds the same does it say something of the others.
+		if !s.fullAt.IsZero() && s.holders[e.Holder].FirstSeen.After(s.fullAt) {
+			s.warm = setback{problem: stuckProblem(cause, freshInstead), at: now, until: now.Add(warmPause)}
+		}
+		s.fullAt = now
 	case e.lastUsed.IsZero():
 		s.fresh = setback{problem: stuckProblem(cause, emptyInstead), at: now, until: now.Add(freshPause)}
 	default:

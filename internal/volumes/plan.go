@@ -208,6 +208,8 @@ const (
 	Withdrawn
 	// Aged is for one whose volume has reached maxAge. It should be replaced when that is convenient.
 	Aged
+	// Unchecked is for one whose jobs may have filled its volume. The next pod checks that, and keeps one that has room.
+	Unchecked
 	// Cold is for one that has no volume, although a new pod would get one.
 	Cold
 )
@@ -237,6 +239,8 @@ func (p *Planner) VerdictOn(runner string) Verdict {
 		return Withdrawn
 	case p.reached(e.Created.Add(s.seen.MaxAge)):
 		return Aged
+	case e.unchecked:
+		return Unchecked
 	default:
 		return Keep
 	}

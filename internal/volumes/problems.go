@@ -9,6 +9,7 @@ import (
 const (
 	freshInstead = "It was discarded, and pods start on new volumes for a few minutes."
 	emptyInstead = "It was discarded, and a pod that finds no used volume starts with an empty cache."
+	keptForNow   = "It is kept unless that happens again, and pods start without the older volumes for a few minutes."
 )
 
 var stuckProblems = map[Cause]struct{ what, fix string }{
@@ -23,6 +24,10 @@ var stuckProblems = map[Cause]struct{ what, fix string }{
 	Unmountable: {
 		"was not mounted in time",
 		"Look for FailedAttachVolume and FailedMount among the namespace's events. If the image is only slow to pull, raise spec.startTimeout.",
+	},
+	Full: {
+		"was nearly full, although it was new or the last one tried was full too",
+		"Where volumes share a file system, as on NFS or local-path, free over 15% of it. Otherwise, ask for more storage in spec.cache.volume.",
 	},
 	Unwritable: {
 		"cannot be written by the runner's user",

@@ -44,6 +44,8 @@ type Store struct {
 	tryEmpty bool
 	// workedAt is when the newest runner that has come online was made.
 	workedAt time.Time
+	// fullAt is when a used volume was last found full. It is zero if a later runner has come online with a volume.
+	fullAt time.Time
 	// waitingSince is set while pods are held back for a volume that is about to be free.
 	waitingSince time.Time
 	// nextTimeout is the soonest timeout that the last Observe found still running.
@@ -63,6 +65,8 @@ type entry struct {
 	lastUsed time.Time
 	// failedAt is when a holder last failed to start. It is zero if one has come online since.
 	failedAt time.Time
+	// mountedSlowly is set if a holder was given up for its mount, and none has come online since.
+	mountedSlowly bool
 	// retired is set once the volume must not be leased again.
 	retired Cause
 

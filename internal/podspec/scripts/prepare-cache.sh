@@ -1,15 +1,14 @@
 # Makes the cache's folders, which the kubelet would make as root. The exit codes have the pod replaced by one with
 # another volume.
 cache=/setup/cache/paths
-if [ -d "$cache" ]; then
-  # A used volume must have 15% of its blocks and inodes left. Some file systems count no inodes.
-  read -r blocks free_blocks inodes free_inodes <<END
-$(stat -f -c '%b %a %c %d' "$cache" 2>/dev/null)
+# A volume must have 15% of its blocks and inodes left. A new one may not, if it shares its file system. Some file systems
+# count no inodes.
+read -r blocks free_blocks inodes free_inodes <<END
+$(stat -f -c '%b %a %c %d' /setup/cache 2>/dev/null)
 END
-  if [ $((free_blocks * 100 < blocks * 15 || free_inodes * 100 < inodes * 15)) = 1 ]; then
-    echo "The cache volume is nearly full." >&2
-    exit 85
-  fi
+if [ $((free_blocks * 100 < blocks * 15 || free_inodes * 100 < inodes * 15)) = 1 ]; then
+  echo "The cache volume is nearly full." >&2
+  exit 85
 fi
 for dir in $CACHE_PATHS; do
   if [ ! -d "$cache$dir" ] && mkdir -p "$cache$dir" && [ -d "$dir" ]; then
