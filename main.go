@@ -87,9 +87,10 @@ func run(ctx context.Context, opts *options.Options) error {
 	queues := queue.New()
 	queues.Logger, collector.Unserved = ctrl.Log, queues.Unserved
 	ctrlmetrics.Registry.MustRegister(collector)
+	deliveries := &webhook.Gate{}
 	if opts.WebhookAddr != options.Off {
 		server, err := webhook.NewServer(webhook.Options{
-			Addr: opts.WebhookAddr, Secret: opts.WebhookSecret, Deliver: queues.Deliver, Leader: leads,
+			Addr: opts.WebhookAddr, Secret: opts.WebhookSecret, Deliver: queues.Deliver, Leader: leads, Gate: deliveries,
 		})
 		if err != nil {
 			return err
@@ -104,6 +105,7 @@ func run(ctx context.Context, opts *options.Options) error {
 			UserAgent: "runner-operator/" + version.Version, OnRequest: collector.Request, Logger: ctrl.Log,
 		}),
 		Queues:     queues,
+		Deliveries: deliveries,
 		Metrics:    collector,
 		Images:     opts.Images,
 		Namespaces: opts.Namespaces,

@@ -1,6 +1,8 @@
 package controllers
 
 import (
+	"slices"
+
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/runtime"
 	typedcorev1 "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -49,7 +51,7 @@ func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summ
 				debug.Info("Runner changed", "runner", event.Runner, "part", t.To.Part(), "from", t.From, "to", t.To)
 			}
 		case pool.JobLost:
-			warn(event.Problem)
+			warn(lossWarning(seen, &event))
 		case pool.StartFailed:
 			p.log.Info("Runner failed to start", "runner", event.Runner, "reason", event.Problem.Reason)
 		}
@@ -75,4 +77,14 @@ func (r *Reconciler) reportEvents(p *poolState, seen *observation, sum pool.Summ
 		warnOnce(&p.warnings.drain, problem.New(v1alpha1.ReasonDrainTimedOut,
 			"spec.drainTimeout (%s) has run out, so the pool's pods are deleted whether or not they have a job.", seen.Settings.DrainTimeout))
 	}
+}
+
+// lossWarning does not ask a person to run a job again that the pool reruns, or it would run twice.
+func lossWarning(seen *observation, lost *pool.Event) *problem.Problem {
+	rerun := seen.gar.Spec.Rerun
+	if rerun == nil || seen.deleting() || !slices.Contains(rerun.Causes, v1alpha1.LossCause(lost.Cause)) {
+		return lost.Problem
+	}
+	return lost.Problem.WithFix("The pool reruns the job, or says why not in a %s event. To prevent such losses, %s.",
+		v1alpha1.ReasonRerunSkipped, lost.Cause.Fix())
 }

@@ -63,8 +63,9 @@ func (r *Reconciler) syncHistory(p *poolState, gar *v1alpha1.GithubActionRunner)
 }
 
 // closeJobs records the jobs that have ended and writes the history, so that a restart loses none. It follows the
-// closing of the pool's source, whose last messages will not come again.
-func (p *poolState) closeJobs(source demand.Source, released <-chan struct{}) {
+// closing of the pool's source, whose last messages will not come again. With allEnded, the pool has gone after its
+// last runner, so no job runs whatever the source says.
+func (p *poolState) closeJobs(source demand.Source, released <-chan struct{}, allEnded bool) {
 	p.scheduler.Go(func(ctx context.Context) {
 		var last demand.Demand
 		if source != nil {
@@ -75,6 +76,10 @@ func (p *poolState) closeJobs(source demand.Source, released <-chan struct{}) {
 			last = source.Read()
 		}
 		j := &p.jobs
+		j.tracker.Hear(last, p.scheduler.Now())
+		if allEnded {
+			j.tracker.EndAll(p.scheduler.Now())
+		}
 		if j.tracker.NeedsHistory() {
 			var earlier jobs.History
 			if j.storedFor != nil {

@@ -46,6 +46,8 @@ type Reconciler struct {
 
 	// kubeActions counts the actions of all pools that are waiting for the API server.
 	kubeActions atomic.Int32
+	// handingOver is set once the operator accepts no more deliveries.
+	handingOver atomic.Bool
 	// rechecks paces the dry runs that follow the operator's start.
 	rechecks *rate.Limiter
 	// cleanups holds the writes in flight for pools that are gone.
@@ -82,6 +84,8 @@ func (r *Reconciler) Reconcile(ctx context.Context, req ctrl.Request) (ctrl.Resu
 }
 
 func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.GithubActionRunner) (ctrl.Result, error) {
+	// This is read first, so that the observation holds the last delivery.
+	handingOver := r.handingOver.Load()
 	seen, err := r.observe(ctx, p, gar)
 	if err != nil {
 		return ctrl.Result{}, fmt.Errorf("observing the pool: %w", err)
@@ -90,6 +94,7 @@ func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.Githu
 	r.syncReruns(p, seen, r.accountForJobs(p, seen, events))
 	r.act(p, seen, plan, events)
 	r.syncHistory(p, gar)
+	p.handedOver.Store(handingOver && p.hasTakenInDeliveries(seen))
 	return r.report(ctx, p, seen, plan, events)
 }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/credentials"
 	"github.com/runneroperator/runner-operator/internal/demand/queue"
+	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/metrics"
@@ -40,6 +41,8 @@ type Options struct {
 	GitHub  *github.Clients
 	Queues  *queue.Queues
 	Metrics *metrics.Metrics
+	// Deliveries is closed when the operator stops. It may be nil.
+	Deliveries *webhook.Gate
 	// Images holds the default images.
 	Images podspec.Inputs
 	// Namespaces are those that the cache watches. None means all.
@@ -114,6 +117,11 @@ func Register(mgr ctrl.Manager, opts Options) error {
 	}
 	if err := mgr.Add(manager.RunnableFunc(r.pools.closeOnShutdown)); err != nil {
 		return fmt.Errorf("adding the shutdown hook: %w", err)
+	}
+	if opts.Deliveries != nil {
+		if err := mgr.Add(handOver{r}); err != nil {
+			return fmt.Errorf("adding the hand-over of deliveries: %w", err)
+		}
 	}
 	if opts.DebugAddr != "" {
 		if err := mgr.Add(r.debugServer()); err != nil {

@@ -40,6 +40,7 @@ type poolState struct {
 	// These fields are shared with other goroutines.
 	debounceUntil atomic.Pointer[time.Time]
 	priority      atomic.Int32
+	handedOver    atomic.Bool
 	finished      finishedActions
 	debug         atomic.Pointer[debugPool]
 
@@ -137,7 +138,7 @@ func (g *poolRegistry) remove(key client.ObjectKey) bool {
 	delete(g.byKey, key)
 	g.mu.Unlock()
 	if p != nil {
-		p.close()
+		p.close(true)
 		p.cancel()
 	}
 	return p != nil
@@ -163,7 +164,7 @@ func (g *poolRegistry) closeOnShutdown(ctx context.Context) error {
 	g.stopped = true
 	g.mu.Unlock()
 	for _, p := range g.all() {
-		p.close()
+		p.close(false)
 		defer p.cancel()
 	}
 
@@ -179,7 +180,8 @@ func (g *poolRegistry) closeOnShutdown(ctx context.Context) error {
 	return nil
 }
 
-func (p *poolState) close() {
+// close ends the work for a pool that is gone, or that the next leader takes over.
+func (p *poolState) close(gone bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed {
@@ -188,6 +190,6 @@ func (p *poolState) close() {
 	p.closed = true
 	source := p.source.open
 	p.source.close(p.scheduler)
-	p.closeJobs(source, p.source.released)
+	p.closeJobs(source, p.source.released, gone && p.deletion.cleaningUp)
 	p.github.close()
 }

@@ -117,6 +117,16 @@ func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
 	return t.conclude(now, func(w *watchedRunner, j *openJob) time.Time { return t.dueAt(w, j, &seen) })
 }
 
+// Hear takes in the source's word between two observations, so that NeedsHistory knows of its jobs.
+func (t *Tracker) Hear(last demand.Demand, now time.Time) { t.observeDemand(&last, now) }
+
+// EndAll says that every runner has gone, so that Close leaves no job to the next operator.
+func (t *Tracker) EndAll(now time.Time) {
+	for _, w := range t.runners {
+		w.observeWork(false, now)
+	}
+}
+
 // Close takes in the source's last word, and records every job that has ended, with what is known so far. The next
 // operator records those that still run.
 func (t *Tracker) Close(last demand.Demand, now time.Time) Changes {

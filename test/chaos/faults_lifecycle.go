@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
+	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -57,6 +58,7 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 			return err
 		}
 		_, release := in.holdJob(ctx)
+		heldAt := time.Now()
 		if propagation == metav1.DeletePropagationForeground {
 			// The garbage collector deletes the pods, without asking GitHub.
 			in.recordDisruption(deletion(in.pool, runner.NewNames(old.Name, old.UID).Prefix()))
@@ -69,7 +71,11 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 		}
 		in.hits++
 		gone := func() bool {
-			_, err := in.Pool(ctx, old.Name)
+			askedAt := time.Now()
+			pool, err := in.Pool(ctx, old.Name)
+			if err == nil && slices.Contains(pool.Finalizers, v1alpha1.PoolFinalizer) {
+				heldAt = askedAt
+			}
 			sleep(ctx, pollInterval)
 			return apierrors.IsNotFound(err)
 		}
@@ -77,7 +83,7 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 			in.found(finding{violation: stuck, subject: old.Name, text: "pool " + old.Name + " is never deleted\n" + in.describePool(ctx, old.Name)})
 			return nil
 		}
-		in.recordPoolEnd(runner.NewNames(old.Name, old.UID).Prefix())
+		in.recordPoolEnd(runner.NewNames(old.Name, old.UID).Prefix(), heldAt)
 		awaitCollector()
 		return install(ctx, in.Env, in.pool.manifest(in.Namespace), nil)
 	}
@@ -119,7 +125,7 @@ func restore(ctx context.Context, in *injection) error {
 	prefix := runner.NewNames(old.Name, old.UID).Prefix()
 	in.recordDisruption(fatal(in.pool, prefix))
 	in.record(func(h *history) { h.restored = append(h.restored, restoredPool{old.Name, prefix}) })
-	in.recordPoolEnd(prefix)
+	in.recordPoolEnd(prefix, time.Now())
 	in.hits = len(backup)
 	for _, object := range backup {
 		if err := retry(ctx, func() error { return in.wipe(ctx, object) }); err != nil {

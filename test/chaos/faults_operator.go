@@ -141,22 +141,16 @@ func killOutright(ctx context.Context, in *injection) error {
 }
 
 func terminate(ctx context.Context, in *injection) error {
-	// openTime is how long a new leader may need to open the sources of its pools.
-	const openTime = 2 * time.Second
 	var process *child.Process
-	var signalledAt time.Time
 	leader := in.onTrigger(ctx, after(podCreates, always), func(o *rig.Operator) {
-		process, signalledAt = o.Process(), time.Now()
+		process = o.Process()
 		process.Signal(syscall.SIGTERM)
 	})
 	if leader != nil && !await(ctx, in.cleanup, func() bool { return !process.Running() }) && ctx.Err() == nil {
 		in.found(finding{violation: stuck, text: leader.Name + " kept running after SIGTERM"})
 		process.Kill()
 	}
-	if leader == nil {
-		return nil
-	}
-	if in.reports.forgetDeliveries(signalledAt.Add(-openTime)); in.lastHistoryCallFailed(leader) {
+	if leader != nil && in.lastHistoryCallFailed(leader) {
 		in.recordLeaderLoss(time.Now())
 	}
 	return nil

@@ -12,21 +12,18 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// This file judges the records of jobs. The manual states its exceptions: the window around a leader that could not stop
-// in order, and the deliveries that come while one stops.
+// This file judges the records of jobs. The manual states its exception: the window around a leader that could not stop
+// in order.
 
-const (
-	// recordWindow is how long before its end such a leader may have heard of a job, or logged it.
-	recordWindow = 30 * time.Second
-	// poolEndLag is how long before the run notices that a pool has gone its source may have closed.
-	poolEndLag = 5 * time.Second
-)
+// recordWindow is how long before its end such a leader may have heard of a job, or logged it.
+const recordWindow = 30 * time.Second
 
 // leaderLoss is a leader's end that left it no time to store its last records. A frozen leader ends when it is frozen,
 // and may log again until it exits.
 type leaderLoss struct{ from, to time.Time }
 
-// poolEnd is the end of a pool, after which GitHub's reports about its runners reach no source of theirs.
+// poolEnd is when the run last saw a pool in the operator's hands. Once it has gone, reports about its runners reach no
+// source of theirs.
 type poolEnd struct {
 	prefix string
 	at     time.Time
@@ -44,8 +41,8 @@ func (r *recorder) recordLeaderLoss(from time.Time) {
 	r.record(func(h *history) { h.leaderLosses = append(h.leaderLosses, leaderLoss{from, time.Now()}) })
 }
 
-func (r *recorder) recordPoolEnd(prefix string) {
-	r.record(func(h *history) { h.poolEnds = append(h.poolEnds, poolEnd{prefix, time.Now()}) })
+func (r *recorder) recordPoolEnd(prefix string, at time.Time) {
+	r.record(func(h *history) { h.poolEnds = append(h.poolEnds, poolEnd{prefix, at}) })
 }
 
 // checkRecords returns how many of the reported jobs have exactly one record, and how many do not within the window.
@@ -109,7 +106,7 @@ func jobNumber(id string) int64 {
 
 func (f *recordFacts) outlivedPool(job fakegithub.Job, reported reportTimes) bool {
 	return slices.ContainsFunc(f.poolEnds, func(end poolEnd) bool {
-		return strings.HasPrefix(job.RunnerName, end.prefix) && (reported.first.After(end.at.Add(-poolEndLag)) || job.CompletedAt.After(end.at))
+		return strings.HasPrefix(job.RunnerName, end.prefix) && (reported.first.After(end.at) || job.CompletedAt.After(end.at))
 	})
 }
 

@@ -41,28 +41,11 @@ func TestAReportedJobNeedsExactlyOneRecordOutsideTheWindow(t *testing.T) {
 	}
 }
 
-func TestAStoppedLeaderExcusesOnlyTheDeliveriesThatItMayHaveMissed(t *testing.T) {
-	job := fakegithub.Job{ID: 7, RunnerName: "queue-1-a"}
-	line := rig.LoggedJob{Record: jobs.Record{Key: "queue-1-a/7", Pod: "queue-1-a", ID: "7"}}
-	const ended = `{"id": 7, "status": "completed", "runner_name": "queue-1-a"}`
-	for name, tt := range map[string]struct {
-		polled bool
-		logged []rig.LoggedJob
-		broken int
-	}{
-		"no record of a delivery":                {},
-		"no record, although a poll had the job": {polled: true, broken: 1},
-		"two records of a delivery":              {logged: []rig.LoggedJob{line, line}, broken: 1},
-	} {
-		var heard reports
-		stoppedAt := time.Now().Add(-time.Second)
-		if heard.addBody([]byte(`{"workflow_job": ` + ended + `}`)); tt.polled {
-			heard.addBody([]byte(`{"jobs": [` + ended + `]}`))
-		}
-		heard.forgetDeliveries(stoppedAt)
-		facts := recordFacts{logged: tt.logged, reports: heard.read()}
-		if _, _, findings := facts.judge([]fakegithub.Job{job}); len(findings) != tt.broken {
-			t.Errorf("%s: found %v", name, findings)
-		}
+func TestAJobThatIsDeliveredJustBeforeItsPoolGoesNeedsARecord(t *testing.T) {
+	var heard reports
+	heard.addBody([]byte(`{"workflow_job": {"id": 7, "status": "completed", "runner_name": "queue-1-a"}}`))
+	facts := recordFacts{reports: heard.read(), poolEnds: []poolEnd{{"queue-1-", time.Now().Add(time.Millisecond)}}}
+	if _, _, findings := facts.judge([]fakegithub.Job{{ID: 7, RunnerName: "queue-1-a"}}); len(findings) != 1 {
+		t.Errorf("found %v, want the missing record", findings)
 	}
 }

@@ -10,7 +10,6 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -32,10 +31,9 @@ type jobOnRunner struct {
 }
 
 type jobReport struct {
-	job jobOnRunner
-	at  time.Time
-	// delivered is set if it came by webhook.
-	ended, delivered bool
+	job   jobOnRunner
+	at    time.Time
+	ended bool
 }
 
 // reportTimes holds the first report of any kind, and the first of the job's end.
@@ -55,21 +53,13 @@ func (r *reports) read() map[jobOnRunner]reportTimes {
 	return times
 }
 
-func (r *reports) add(job jobOnRunner, ended, delivered bool) {
+func (r *reports) add(job jobOnRunner, ended bool) {
 	if job.runner == "" {
 		return
 	}
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.heard = append(r.heard, jobReport{job, time.Now(), ended, delivered})
-}
-
-// forgetDeliveries is for a leader that has stopped. It accepts deliveries before it has opened a pool's source and
-// after it has closed it, and those reach no pool, like the ones that come while there is no leader.
-func (r *reports) forgetDeliveries(since time.Time) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	r.heard = slices.DeleteFunc(r.heard, func(heard jobReport) bool { return heard.delivered && heard.at.After(since) })
+	r.heard = append(r.heard, jobReport{job, time.Now(), ended})
 }
 
 // addBody reads a run's jobs, a webhook's delivery or a scale set's message. One that was cut off reports nothing.
@@ -89,10 +79,10 @@ func (r *reports) addBody(body []byte) {
 		return
 	}
 	for _, job := range append(read.Jobs, read.Delivered) {
-		r.add(jobOnRunner{job.ID, job.RunnerName}, job.Status == "completed", read.Delivered.ID != 0)
+		r.add(jobOnRunner{job.ID, job.RunnerName}, job.Status == "completed")
 	}
 	for _, event := range events {
-		r.add(jobOnRunner{jobNumber(event.JobID), event.RunnerName}, event.MessageType == "JobCompleted", false)
+		r.add(jobOnRunner{jobNumber(event.JobID), event.RunnerName}, event.MessageType == "JobCompleted")
 	}
 }
 

@@ -53,6 +53,8 @@ type job struct {
 	// presumedFinished is set if the job counts as finished only because GitHub stopped listing it or its run.
 	presumedFinished bool
 	approval         approvalHistory
+	// endShown is set once a pool has been shown that the job has finished.
+	endShown bool
 
 	observedAt, deliveredAt, finishedAt time.Time
 	// queuedAt is when the job was first seen queued. GitHub's own time includes any wait for an approval.

@@ -30,12 +30,18 @@ type runnerJobs struct {
 func (r *runnerJobs) put(j *job, now time.Time) {
 	runner, latest, expiresAt := j.details.RunnerName, j.describe(), j.finishedAt.Add(finishedJobShownFor)
 	old, known := r.byRunner[runner]
-	if j.state == jobFinished && !now.Before(expiresAt) || known && old == latest {
+	if j.state == jobFinished && !now.Before(expiresAt) {
+		// A new leader accepts deliveries before it has opened the pool, and the job still needs its record.
+		if !j.endShown && !j.deliveredAt.IsZero() {
+			r.addFinished(j, now.Add(finishedJobShownFor))
+		}
 		return
 	}
-	if j.state == jobFinished && len(r.finished) < maxJobs {
-		r.finished, r.finishedUntil = append(r.finished, demand.RunnerJob{Runner: runner, Job: latest}), append(r.finishedUntil, expiresAt)
-		r.revision++
+	if known && old == latest {
+		return
+	}
+	if j.state == jobFinished {
+		r.addFinished(j, expiresAt)
 	}
 	if known && old.ID != latest.ID && !supersedes(latest, old) {
 		return
@@ -44,6 +50,14 @@ func (r *runnerJobs) put(j *job, now time.Time) {
 	r.revision++
 	if delete(r.expiresAt, runner); j.state == jobFinished {
 		r.expiresAt[runner] = expiresAt
+	}
+}
+
+func (r *runnerJobs) addFinished(j *job, until time.Time) {
+	if len(r.finished) < maxJobs {
+		r.finished = append(r.finished, demand.RunnerJob{Runner: j.details.RunnerName, Job: j.describe()})
+		r.finishedUntil, j.endShown = append(r.finishedUntil, until), true
+		r.revision++
 	}
 }
 

@@ -39,6 +39,8 @@ type Options struct {
 	// Leader reports whether this replica leads, or else the host:port of the leader's webhook server, which is
 	// empty while there is none. With no Leader, this replica leads.
 	Leader func() (self bool, addr string)
+	// Gate, if it is set, stands before Deliver.
+	Gate *Gate
 }
 
 // NewServer returns a server that holds its port. It runs on every replica, since the Service may pick any.
@@ -57,7 +59,7 @@ func NewServer(options Options) (*manager.Server, error) {
 			http.Error(w, demand.ClipText(err.Error()), http.StatusBadRequest)
 		}))
 	routes := http.NewServeMux()
-	routes.Handle("POST "+Path, verifying(options.Secret, onLeader(options.Leader, dispatcher)))
+	routes.Handle("POST "+Path, verifying(options.Secret, onLeader(options.Leader, options.Gate.guard(dispatcher))))
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { fmt.Fprintln(w, "ok") })
 
 	bounded := &boundedListener{Listener: listener}
