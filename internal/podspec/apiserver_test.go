@@ -1,6 +1,7 @@
 package podspec
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -120,8 +121,12 @@ func (c cluster) testSamples(t *testing.T) {
 	if err := c.Client.List(t.Context(), &pools, client.InNamespace(namespace)); err != nil {
 		t.Fatal(err)
 	}
-	if files := must(filepath.Glob(samples + "/*.yaml")); len(pools.Items) != len(files)-1 {
-		t.Errorf("the kustomization gives %d pools, want one for each other file of %v", len(pools.Items), files)
+	inFiles := 0
+	for _, file := range must(filepath.Glob(samples + "/*.yaml")) {
+		inFiles += strings.Count(string(must(os.ReadFile(file))), "\nkind: GithubActionRunner\n")
+	}
+	if len(pools.Items) != inFiles || inFiles == 0 {
+		t.Errorf("the kustomization gives %d pools, and the files in its folder hold %d", len(pools.Items), inFiles)
 	}
 	for _, gar := range pools.Items {
 		if err := c.admit(t, namespace, build(t, &gar)); err != nil {

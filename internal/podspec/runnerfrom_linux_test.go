@@ -105,7 +105,8 @@ func TestTheScriptMakesUpOnlyForWhatTheImageLacks(t *testing.T) {
 				writeFile(t, root, CopiedHome+"/.tools/bin/from-the-copy",
 					"#!/bin/sh\necho roots=$SSL_CERT_FILE invariant=$DOTNET_SYSTEM_GLOBALIZATION_INVARIANT home=$HOME token=$RUNNER_TOKEN")
 				writeFile(t, root, CopiedHome+"/run.sh", "#!/bin/sh\nfrom-the-copy")
-				out, err := copyCommand(t, root, runnerOf(t, withRunnerFrom+spec)).CombinedOutput()
+				// Bash reports on its error output a background command that ends at once.
+				out, err := copyCommand(t, root, runnerOf(t, withRunnerFrom+spec)).Output()
 				if got := strings.ReplaceAll(strings.TrimSpace(string(out)), root, "@"); err != nil || got != tt.want {
 					t.Errorf("got %q, %v; want %q", got, err, tt.want)
 				}

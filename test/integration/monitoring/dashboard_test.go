@@ -35,6 +35,7 @@ func TestEveryQueryHasAnAnswerFromARealPrometheus(t *testing.T) {
 	e := rigtest.Start(t, rigtest.Options{Operator: rig.OperatorOptions{LeaderElection: true, Flags: []string{"--metrics-job-labels=repository"}}})
 	s := startPrometheus(e, path)
 	runAWorkingDay(e, s)
+	useEveryOption(e, s)
 
 	board := decodeFile[dashboard](t, dashboardFile)
 	variables := []string{"$__rate_interval", "5m", "$__range", "1h"}
@@ -98,6 +99,21 @@ func runAWorkingDay(e *rigtest.Env, s server) {
 	for _, counter := range []string{"job_duration_seconds_count", "lost_jobs_total", "failed_starts_total", `jobs_finished_total{repository!=""}`} {
 		s.waitFor(prefix + counter + " > 0")
 	}
+}
+
+// useEveryOption gives a pool the fields that bring series of their own, and a spec whose canary fails.
+func useEveryOption(e *rigtest.Env, s server) {
+	e.T.Helper()
+	const absentImage = "example.test/absent:1"
+	e.Node.SetUnpullable(absentImage)
+	e.Apply(rigtest.Manifest("options", "ephemeral: true", "minRunners: 1", "maxRunners: 2", "rolloutStrategy: Canary",
+		"scaling: {scaleSet: {}, yieldAfter: 10m}", "fallback: {nodeSelector: {capacity: on-demand}}",
+		"cache: {volume: {resources: {requests: {storage: 1Gi}}}}"))
+	e.Apply(sleeper("polled", queue))
+	e.WaitUntilAvailable("options")
+	e.PatchSpec("options", "podTemplateSpec: {spec: {containers: [{name: runner, image: '"+absentImage+"'}]}}")
+	s.waitFor(prefix + "canary_failed")
+	s.waitFor("rate(" + prefix + "cache_starts_total[5m])")
 }
 
 func assertAnswer(s server, asker, expr string, labels ...string) {

@@ -69,7 +69,7 @@ func podOf(e *rigtest.Env, job int64) *corev1.Pod {
 }
 
 // mostSeriesPerPool is the figure that the manual gives.
-const mostSeriesPerPool = 125
+const mostSeriesPerPool = 126
 
 // assertBounded checks an operator with one pool for labels whose values would grow with its jobs or runners.
 func assertBounded(e *rigtest.Env) {

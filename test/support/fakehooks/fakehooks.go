@@ -58,7 +58,7 @@ func In(c Container) (*Hooks, error) {
 			return nil, fmt.Errorf("reading the template: %w", err)
 		}
 	}
-	paths := append(h.template.Script.Hooks, c.Getenv("ACTIONS_RUNNER_CONTAINER_HOOKS"))
+	paths := slices.Concat(h.template.Script.Hooks, []string{c.Getenv("ACTIONS_RUNNER_CONTAINER_HOOKS")})
 	h.copies = strings.Contains(paths[0], "k8s-novolume")
 	return h, nil
 }
