@@ -26,7 +26,7 @@ var (
 // startProblems says why runners that the pool wants do not come online: a fault that needs a person, and a limit
 // that may pass by itself. Old failures do not count while the pool wants no more runners.
 func (d *decision) startProblems() (fault, limit *problem.Problem) {
-	if d.ready() >= d.desired+d.surge() && !d.onTrial() {
+	if d.ready() >= d.desired+d.surge() && !d.onTrial() && !d.mayHaveFailedAgain() {
 		return nil, nil
 	}
 	d.plan.timers.lacking = since(d.timers.lacking, true, d.now)
@@ -64,6 +64,14 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 		}
 	}
 	return fault, limit
+}
+
+// mayHaveFailedAgain is true while a failing pool finds out why its next runner has exited. The count of jobs takes
+// that runner to have run the waiting job, which would hide the fault for a moment.
+func (d *decision) mayHaveFailedAgain() bool {
+	return d.starts.Failing() && d.waiting > 0 && slices.ContainsFunc(d.runners, func(m *member) bool {
+		return m.Run.Outcome == runner.Undecided && ranUnreportedJob(m, &d.Observed, d.now)
+	})
 }
 
 // startError returns the latest error of Register or Create, if the pool is still trying that.

@@ -130,3 +130,21 @@ func TestEachRunnerSaysWhatItWaitsFor(t *testing.T) {
 		t.Errorf("the busy runner waits for %q", busy.WaitsFor)
 	}
 }
+
+func TestFailingStartsStayShownWhileTheNextExitIsLookedInto(t *testing.T) {
+	f := newPool(t, pool.Size{Max: 3})
+	f.Settings.HasSource, f.Demand.Queued = true, 1
+	f.addPod("a", jit)
+	f.after(0)
+	f.edit("a", func(p *runner.Pod) {
+		p.Phase, p.ExitCode, p.Problem = runner.Ended, 1, problem.New(v1alpha1.ReasonStartsFailing, "exit 1")
+	})
+	f.after(time.Second)
+	f.wantFault(v1alpha1.ReasonStartsFailing)
+
+	f.addPod("b", jit)
+	f.after(0)
+	f.edit("b", func(p *runner.Pod) { p.Phase, p.ExitCode = runner.Ended, 1 })
+	f.after(0)
+	f.wantFault(v1alpha1.ReasonStartsFailing)
+}
