@@ -16,9 +16,8 @@ func readProxyLogin(ctx context.Context, objects *kube.ObjectReader, gar *v1alph
 	if proxy == nil || proxy.SecretRef == nil {
 		return nil
 	}
-	secret, err := objects.Secret(ctx, gar.Namespace, proxy.SecretRef.Name)
-	if err != nil {
-		return nil
+	if secret, err := objects.Secret(ctx, gar.Namespace, proxy.SecretRef.Name); err == nil {
+		return poolcheck.ProxyLogin(secret)
 	}
-	return poolcheck.ProxyLogin(secret)
+	return nil
 }

@@ -83,7 +83,7 @@ const (
 	ReasonArchitectureMissing Reason = "ArchitectureMissing"
 	ReasonCacheUnavailable    Reason = "CacheUnavailable"
 	ReasonRerunNotPermitted   Reason = "RerunNotPermitted"
-	ReasonProxyLoginInvalid Reason = "ProxyLoginInvalid"
+	ReasonProxyLoginInvalid   Reason = "ProxyLoginInvalid"
 	ReasonSpecWarning         Reason = "SpecWarning"
 
 	ReasonYielding            Reason = "Yielding"

@@ -22,7 +22,7 @@ func (e *examination) readJobInputs(ctx context.Context) (inputs podspec.JobInpu
 	}
 	// checkReferences reports the error.
 	if data, err := e.opCtx.Data(ctx, kube.ConfigMap, e.gar.Namespace, ref.Name); err == nil {
-		inputs.OwnTemplate = string(data[ref.Key])
+		inputs.OwnTemplate = data[ref.Key]
 		if bad := podspec.CheckOwnHookTemplate(e.gar, inputs); bad != nil {
 			e.add(findingOf(jobPodCheck, Warning, bad))
 		}

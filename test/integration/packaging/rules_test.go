@@ -59,6 +59,8 @@ var creationRules = []struct {
 	{"as name or owner/name", []string{org + "scaling: {queue: {repositories: [web, acme/web]}}"}, []string{org + "scaling: {queue: {repositories: [a/b/c]}}"}},
 	{"the schedule's minRunners", []string{schedule("duration: 1h, minRunners: 1, maxRunners: 1")}, []string{schedule("duration: 1h, minRunners: 2, maxRunners: 1")}},
 	{"duration must be above zero", []string{schedule("duration: 10h")}, []string{schedule("duration: 0h")}},
+	{"runnerFrom is an image's name", []string{org + "runnerFrom: ghcr.io/actions/actions-runner:latest"},
+		[]string{org + "runnerFrom: https://ghcr.io/actions/actions-runner", org + "runnerFrom: 'actions runner'"}},
 	{"give the volume a size", []string{cacheWith("", "")}, []string{org + "cache: {volume: {}}", org + "cache: {volume: {resources: {limits: {storage: 1Gi}}}}"}},
 	{"remove volumeName", []string{cacheWith("storageClassName: fast", "")}, []string{cacheWith("volumeName: a", "")}},
 	{"remove volumeMode", []string{cacheWith("volumeMode: Filesystem", "")}, []string{cacheWith("volumeMode: Block", "")}},
