@@ -15,6 +15,7 @@ func TestEveryReasonOfAFindingHasOneRow(t *testing.T) {
 		v1alpha1.ReasonNotLimited, v1alpha1.ReasonAvailable, v1alpha1.ReasonStarting, v1alpha1.ReasonScalingDown,
 		v1alpha1.ReasonRollingOut, v1alpha1.ReasonSettled,
 		v1alpha1.ReasonJobLost, v1alpha1.ReasonDrainTimedOut, v1alpha1.ReasonRegistrationsLeft, v1alpha1.ReasonStatusNotWritten,
+		v1alpha1.ReasonRerunPending, v1alpha1.ReasonJobRerun, v1alpha1.ReasonRerunSkipped,
 	}
 	source, err := os.ReadFile("../api/v1alpha1/conditions.go")
 	if err != nil {
