@@ -52,7 +52,7 @@ type timers struct {
 	surplus time.Time
 	// idleBesideJobs is for jobs that wait although a runner is idle.
 	idleBesideJobs time.Time
-	// lacking is for fewer runners than the pool wants, with none coming online.
+	// lacking is for fewer runners than the pool wants, with none coming online and no known cause.
 	lacking time.Time
 	// noRoom is for pods that wait for a node or for quota while no runner works.
 	noRoom time.Time

@@ -56,6 +56,10 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	}
 	noRoom = cmp.Or(noRoom, d.placement.fallbackRefusal)
 	fault, limit = cmp.Or(refused, d.spec.quote.steady(cmp.Or(fault, d.starts.Problem))), cmp.Or(noRoom, limit)
+	if cmp.Or(fault, noRoom, d.Frozen, d.Listing.Problem, d.Demand.Problem) != nil {
+		// This wait has its own reason, and must not make the first start after a repair look slow.
+		d.plan.timers.lacking = time.Time{}
+	}
 
 	if noRoom != nil && d.ready() == 0 {
 		d.plan.timers.noRoom = noRoomSince

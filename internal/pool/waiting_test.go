@@ -148,3 +148,27 @@ func TestFailingStartsStayShownWhileTheNextExitIsLookedInto(t *testing.T) {
 	f.after(0)
 	f.wantFault(v1alpha1.ReasonStartsFailing)
 }
+
+func TestARepairedPoolGivesItsNextPodTheUsualTimeToStart(t *testing.T) {
+	for _, reason := range []v1alpha1.Reason{
+		v1alpha1.ReasonConfigMissing, v1alpha1.ReasonImagePullFailed, v1alpha1.ReasonQuotaExceeded, v1alpha1.ReasonUnschedulable,
+	} {
+		t.Run(string(reason), func(t *testing.T) {
+			n := onNodes(t, pool.Size{Max: 3})
+			n.firstChoice, n.Demand.Queued = plenty, 2
+			n.run(time.Minute)
+			causesOfYielding[reason](n)
+			n.Demand.Queued = 1
+			n.run(2 * time.Minute)
+
+			n.firstChoice, n.quota, n.broken, n.Frozen, n.startTime, n.Epoch = plenty, plenty, nil, nil, time.Hour, "repaired"
+			n.within(time.Minute, "a pod gets a node", func() bool {
+				return n.count(func(p runner.Pod) bool { return p.Phase == runner.Pending && !p.Scheduled.IsZero() }) > 0
+			})
+			n.run(25 * time.Second)
+			n.wantLimit("")
+			n.run(6 * time.Second)
+			n.wantLimit(v1alpha1.ReasonStartDelayed)
+		})
+	}
+}
