@@ -28,6 +28,8 @@ type trouble struct {
 	since time.Time
 	// seenAt is when the latest failure showed, and workedAt when the latest success did.
 	seenAt, workedAt time.Time
+	// latest is the failure that showed at seenAt.
+	latest *problem.Problem
 }
 
 func (t *trouble) lasts() bool { return !t.since.IsZero() }
@@ -35,8 +37,8 @@ func (t *trouble) lasts() bool { return !t.since.IsZero() }
 func (t *trouble) onSuccess(now time.Time) { t.since, t.workedAt = time.Time{}, now }
 
 // onFailure records a failure that has shown since a time, and returns when the trouble will have lasted for timeout.
-func (t *trouble) onFailure(from, now time.Time, timeout time.Duration) time.Time {
-	t.since, t.seenAt = cmp.Or(t.since, runner.Later(from, t.workedAt)), now
+func (t *trouble) onFailure(why *problem.Problem, from, now time.Time, timeout time.Duration) time.Time {
+	t.since, t.seenAt, t.latest = cmp.Or(t.since, runner.Later(from, t.workedAt)), now, why
 	return t.since.Add(timeout)
 }
 
@@ -218,6 +220,11 @@ func (d *decision) canaryBlocksLastPlace() bool {
 	})
 }
 
+// canaryDisplacesProbe is true if a canary leaves the serving spec no pod that could show whether its trouble goes on.
+func (d *decision) canaryDisplacesProbe() bool {
+	return d.canaries > 0 && d.pods >= d.size.Max && d.usable <= d.ready()
+}
+
 // advanceYield starts or ends yielding, and returns the capacity.
 func (d *decision) advanceYield(y *yieldState) int {
 	online, placed := d.workingRunners()
@@ -267,13 +274,16 @@ func (d *decision) recordFailures(y *yieldState) (failing bool) {
 			return
 		}
 		failing = true
-		yieldAt := t.onFailure(from, d.now, d.Settings.YieldAfter)
+		yieldAt := t.onFailure(why, from, d.now, d.Settings.YieldAfter)
 		if d.requeueAt(yieldAt); y.yielding() || !d.now.Before(yieldAt) {
 			y.cause = why
 		}
 	}
 	if d.ready() < d.size.Max {
 		why, from := d.startFailure()
+		if why == nil && y.starts.lasts() && d.canaryDisplacesProbe() {
+			why = y.starts.latest
+		}
 		record(&y.starts, why, from)
 	}
 	longest := d.JobPods.longestWaiting(func(pod *JobPod) bool { return d.byName[pod.Runner] != nil && d.byName[pod.Runner].CanRun() })

@@ -281,3 +281,25 @@ func TestASetAsksForNoJobForTheLastPlaceWhileACanaryIsStuckInIt(t *testing.T) {
 	// A failed canary gives its place to a job, so a job must be able to come.
 	n.within(2*time.Minute+5*time.Second, "the set offers the place again", n.isOpen)
 }
+
+func TestACanaryInThePlaceOfTheLastStuckPodDoesNotHideTheTrouble(t *testing.T) {
+	n := yieldingSet(t)
+	n.Settings.Canary, n.Proven, n.Demand.Queued, n.firstChoice = true, true, setSize-1, setSize-1
+	n.run(time.Minute)
+	n.Demand.Queued = 1
+	n.always(setSize)
+	n.run(time.Minute)
+	for _, hash := range []string{"candidate", "corrected"} {
+		n.Candidate = pool.Candidate{Hash: hash, Admitted: true}
+		n.run(30 * time.Second)
+		if n.count(func(p runner.Pod) bool { return p.Hash == hash }) != 1 {
+			t.Fatalf("no canary has taken the place: %+v", n.Pods)
+		}
+	}
+	n.eachSecond = nil
+	n.within(yieldAfter-2*time.Minute+5*time.Second, "the set yields", n.yields)
+	n.always(setSize - 1)
+	n.run(20 * time.Minute)
+	n.firstChoice, n.eachSecond = plenty, nil
+	n.within(30*time.Second, "the set reopens", n.isOpen)
+}
