@@ -207,10 +207,16 @@ func (d *decision) yieldCapacity() {
 	}
 }
 
-// canaryBlocksLastPlace is true for a full pool whose canary has been starting for yieldAfter. One that has failed does
-// not count, because it gives its place to the next job.
+// canaryBlocksLastPlace is true if this plan leaves the pool full, and its canary has been starting for yieldAfter. One
+// that has failed does not count, because it gives its place to the next job.
 func (d *decision) canaryBlocksLastPlace() bool {
-	return d.pods >= d.size.Max && slices.ContainsFunc(d.runners, func(m *member) bool {
+	pods := d.pods
+	for i := range d.plan.Actions {
+		if a := &d.plan.Actions[i]; a.Type == runner.Create && a.Runner == "" {
+			pods++
+		}
+	}
+	return pods >= d.size.Max && slices.ContainsFunc(d.runners, func(m *member) bool {
 		if !d.isCanary(m) || m.failedCanary || m.State() != runner.Starting {
 			return false
 		}
