@@ -29,7 +29,7 @@ func (r *Reconciler) accountForJobs(p *poolState, seen *observation, events []po
 	j := &p.jobs
 	changes := j.tracker.Observe(jobs.Observed{
 		Runners: p.runners.Runners(), DeletedPods: seen.DeletedPods, Events: events, HasSource: seen.Settings.HasSource, Demand: seen.Demand,
-		ClockAhead: seen.client.ClockAhead(),
+		ClockAhead: seen.client.ClockAhead(), StoredLosses: seen.gar.Status.Hints.Known().Reruns,
 	}, seen.now)
 	if j.tracker.NeedsHistory() {
 		earlier, done := jobs.History{}, true

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/runner"
@@ -29,6 +30,8 @@ type Tracker struct {
 	clockAhead     time.Duration
 	// observations counts the calls to Observe.
 	observations uint64
+	// storedLosses are those of the first observation, which an earlier leader stored.
+	storedLosses []v1alpha1.OwedRerun
 
 	// changes collects what the current call returns.
 	changes Changes
@@ -43,6 +46,8 @@ type Observed struct {
 	Demand      demand.Demand
 	// ClockAhead is how far GitHub's clock is ahead of ours.
 	ClockAhead time.Duration
+	// StoredLosses are the reruns that the pool's status owes.
+	StoredLosses []v1alpha1.OwedRerun
 }
 
 // Changes is what has happened to a pool's jobs. It comes from the source of demand and the pods, never from a History.
@@ -53,6 +58,8 @@ type Changes struct {
 	Finished []Record
 	// Amended has the Key of a finished job again, when the source has named it or given its result late.
 	Amended []Record
+	// OpenLosses has all lost jobs that are not finished yet, each time.
+	OpenLosses []OpenLoss
 	// DueAt is when Observe will have more to say, even if nothing happens. It is zero if no job waits for a time.
 	DueAt time.Time
 }
@@ -92,7 +99,9 @@ func (t *Tracker) Resume(earlier History, now time.Time) {
 
 // Observe takes in one reconcile's view of the pool.
 func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
-	t.observations++
+	if t.observations++; t.observations == 1 {
+		t.storedLosses = slices.Clone(seen.StoredLosses)
+	}
 	t.clockAhead = seen.ClockAhead
 	t.recorded.expire(now)
 	for r := range seen.Runners {
@@ -114,7 +123,9 @@ func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
 			w.observeEvent(&seen.Events[i], &seen.Demand, now)
 		}
 	}
-	return t.conclude(now, func(w *watchedRunner, j *openJob) time.Time { return t.dueAt(w, j, &seen) })
+	changes := t.conclude(now, func(w *watchedRunner, j *openJob) time.Time { return t.dueAt(w, j, &seen) })
+	changes.OpenLosses = t.openLosses(seen.Demand.At)
+	return changes
 }
 
 // Hear takes in the source's word between two observations, so that NeedsHistory knows of its jobs.
@@ -231,6 +242,7 @@ func (t *Tracker) finish(w *watchedRunner, j *openJob, now time.Time) {
 	case j.ID != "" && t.mayBeForgotten(w, j):
 		t.recorded.markFinal(w.name, j.ID)
 	default:
+		t.recallLoss(&r)
 		t.recorded.add(r, !w.reportedAt.IsZero() || j.awaitedSource, now)
 		t.changes.Finished = append(t.changes.Finished, r)
 	}

@@ -18,7 +18,9 @@ import (
 //
 // A reconcile calls Finish if a check has ended, then Add, and then Next unless a check is in flight.
 type Owed struct {
-	losses    []Loss
+	losses []Loss
+	// expected are the losses that have no record yet. Only the next leader acts on them.
+	expected  []v1alpha1.OwedRerun
 	decisions []Decision
 	// decided holds the records of the latest decisions, because a record comes again when it is amended.
 	decided   []string
@@ -43,21 +45,27 @@ func (o *Owed) Hints() (hints []v1alpha1.OwedRerun) {
 	for i := range o.losses {
 		hints = append(hints, o.losses[i].OwedRerun)
 	}
-	return hints
+	hints = append(hints, o.expected...)
+	return hints[:min(len(hints), v1alpha1.MaxOwedReruns)]
+}
+
+// Expect takes in all losses whose records are not due yet, so that they are stored as soon as their pods go.
+func (o *Owed) Expect(policy Policy, open []jobs.OpenLoss) {
+	o.expected = nil
+	for i := range open {
+		loss := lossOf(&open[i].Record, open[i].SeenAt)
+		if _, rejected := policy.rejects(&loss, open[i].SeenAt); !rejected && !o.knows(loss.Record) {
+			o.expected = append(o.expected, loss.OwedRerun)
+		}
+	}
 }
 
 // Add takes in the record of a job, if it was lost and is not known yet.
 func (o *Owed) Add(policy Policy, record *jobs.Record, now time.Time) {
-	if policy.Attempts == 0 || record.Result != jobs.Lost || o.indexOf(record.Key) >= 0 || slices.Contains(o.decided, record.Key) {
+	if policy.Attempts == 0 || record.Result != jobs.Lost || o.knows(record.Key) {
 		return
 	}
-	loss := Loss{OwedRerun: v1alpha1.OwedRerun{
-		Record: record.Key, Runner: record.Pod, Cause: v1alpha1.LossCause(record.Cause), LostAt: wholeSeconds(now),
-	}}
-	// Without an ID, the names come from the pod's annotations, which anyone who may edit the pod can write.
-	if record.ID != "" {
-		loss.name(record.Repository, record.RunID, restID(record.ID))
-	}
+	loss := lossOf(record, now)
 	if !loss.named() && policy.HasSource {
 		loss.checkAt = now.Add(min(policy.Period, noticeLag))
 	}
@@ -70,6 +78,21 @@ func (o *Owed) Add(policy Policy, record *jobs.Record, now time.Time) {
 		o.losses = append(o.losses, loss)
 		o.decisions = append(o.decisions, loss.decide(jobs.RerunPending, "GitHub allows that once the whole run has ended."))
 	}
+}
+
+func lossOf(record *jobs.Record, seenAt time.Time) Loss {
+	loss := Loss{OwedRerun: v1alpha1.OwedRerun{
+		Record: record.Key, Runner: record.Pod, Cause: v1alpha1.LossCause(record.Cause), LostAt: wholeSeconds(seenAt),
+	}}
+	// Without an ID, the names come from the pod's annotations, which anyone who may edit the pod can write.
+	if record.ID != "" {
+		loss.name(record.Repository, record.RunID, restID(record.ID))
+	}
+	return loss
+}
+
+func (o *Owed) knows(record string) bool {
+	return o.indexOf(record) >= 0 || slices.Contains(o.decided, record)
 }
 
 // wholeSeconds returns a time as the status keeps it.

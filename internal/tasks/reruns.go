@@ -61,6 +61,7 @@ func (r *Reruns) Add(policy rerun.Policy, ended jobs.Changes, now time.Time) {
 	for _, record := range slices.Concat(ended.Finished, ended.Amended) {
 		r.owed.Add(policy, &record, now)
 	}
+	r.owed.Expect(policy, ended.OpenLosses)
 }
 
 func (r *Reruns) startCheck(s *Scheduler, checker rerun.Checker, reported map[string]demand.Job) {

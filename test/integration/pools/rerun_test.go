@@ -151,6 +151,7 @@ func TestADeletedPoolDoesNotWaitForItsReruns(t *testing.T) {
 	_, ids := e.GitHub.QueueRun(spec, fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{"elsewhere"}})
 	e.lose(ids[0], e.Node.Evict)
 	e.waitUntilOwed("ci", 1)
+	e.WaitForEvent("ci", v1alpha1.ReasonRerunPending)
 	e.DeletePool("ci")
 	e.assertSays(e.WaitForEvent("ci", v1alpha1.ReasonRerunSkipped).Message, "being deleted")
 	e.AssertNothingLeft()

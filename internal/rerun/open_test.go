@@ -1,0 +1,65 @@
+package rerun_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/jobs"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+func (p *pool) expect(record *jobs.Record) {
+	p.owed.Expect(p.checker.Policy, []jobs.OpenLoss{{Record: *record, SeenAt: time.Now()}})
+}
+
+func TestANewLeaderRerunsALossThatHadNoRecordYet(t *testing.T) {
+	for name, named := range map[string]bool{"named": true, "unnamed": false} {
+		t.Run(name, func(t *testing.T) {
+			underEachBehavior(t, func(w *world) {
+				w.ci.checker.Policy.OneJob = false
+				ids := w.start(w.ci.job("a"), w.ci.job("b"), w.ci.job("broken"))
+				w.FailJob(ids[2])
+				w.ci.lose(ids[0])
+				open := w.kill(ids[1])
+				w.ci.reported[open.Pod] = demand.Job{ID: open.ID, Repository: open.Repository, RunID: open.RunID}
+				if !named {
+					unnamed(open)
+				}
+				w.ci.expect(open)
+				stored := w.ci.owed.Hints()
+				w.pass(10 * time.Second)
+				w.wantReruns(ids[:1])
+
+				w.ci.restart(stored)
+				w.pass(time.Minute)
+				w.ReleaseJob(w.rerunOf(ids[0]))
+				w.pass(time.Minute)
+				w.wantReruns(ids[:1], ids[1:2])
+			})
+		})
+	}
+}
+
+func TestAnOpenLossIsStoredOnceAndOnlyWhileItMayBeRerun(t *testing.T) {
+	underEachBehavior(t, func(w *world) {
+		wantStored := func(when string, want int) {
+			w.t.Helper()
+			if hints := w.ci.owed.Hints(); len(hints) != want {
+				w.t.Errorf("%s, the status has %+v, want %d", when, hints, want)
+			}
+		}
+		record := w.kill(w.start(w.ci.job("a"))[0])
+		w.ci.expect(record)
+		wantStored("while the loss is open", 1)
+		w.ci.owed.Expect(w.ci.checker.Policy, nil)
+		wantStored("after a late success", 0)
+		unlisted := *record
+		unlisted.Cause = runner.OOMKilled
+		w.ci.expect(&unlisted)
+		wantStored("for a cause that is not listed", 0)
+		w.ci.add(record)
+		w.ci.expect(record)
+		wantStored("when it is owed already", 1)
+	})
+}
