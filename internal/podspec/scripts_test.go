@@ -164,7 +164,7 @@ func TestTheWrappersPassOnEveryVariable(t *testing.T) {
 	variables := []string{"INPUT_FETCH-DEPTH=0", "a.b=c", "name=1", "dir=2", "bundle=3", "verb=4", "sudo=5", "keep=6", "BASH_ENV=" + root + "/profile"}
 	for _, wrapper := range []string{"/setup/ca/docker", "/setup/sudo/sudo"} {
 		cmd := exec.CommandContext(t.Context(), root+wrapper, "run")
-		cmd.Env = append(variables, "PATH="+root+"/bin")
+		cmd.Env = append([]string{"PATH=" + root + "/bin"}, variables...)
 		got := string(must(cmd.Output()))
 		for _, variable := range variables {
 			if !strings.Contains("\n"+got, "\n"+variable+"\n") {
