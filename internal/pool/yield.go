@@ -208,7 +208,8 @@ func (d *decision) yieldCapacity() {
 }
 
 // canaryBlocksLastPlace is true if this plan leaves the pool full, and its canary has been starting for yieldAfter. One
-// that has failed does not count, because it gives its place to the next job.
+// that has failed does not count, because it gives its place to the next job. The canary of an earlier spec counts
+// until it is gone.
 func (d *decision) canaryBlocksLastPlace() bool {
 	pods := d.pods
 	for i := range d.plan.Actions {
@@ -217,7 +218,9 @@ func (d *decision) canaryBlocksLastPlace() bool {
 		}
 	}
 	return pods >= d.size.Max && slices.ContainsFunc(d.runners, func(m *member) bool {
-		if !d.isCanary(m) || m.failedCanary || m.State() != runner.Starting {
+		starting := d.isCanary(m) && !m.failedCanary && m.State() == runner.Starting
+		superseded := !d.isCanary(m) && d.mayBeFailedCanary(m) && m.Counts(d.now)
+		if !starting && !superseded {
 			return false
 		}
 		at := m.FirstSeen.Add(d.Settings.YieldAfter)

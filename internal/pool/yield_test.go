@@ -303,3 +303,19 @@ func TestACanaryInThePlaceOfTheLastStuckPodDoesNotHideTheTrouble(t *testing.T) {
 	n.firstChoice, n.eachSecond = plenty, nil
 	n.within(30*time.Second, "the set reopens", n.isOpen)
 }
+
+func TestASpecChangeDoesNotOfferThePlaceThatAStuckCanaryStillHas(t *testing.T) {
+	for name, next := range map[string]pool.Candidate{"corrected": {Hash: "corrected", Admitted: true}, "taken back": {}} {
+		t.Run(name, func(t *testing.T) {
+			n := yieldingSet(t)
+			n.Settings.Canary, n.Proven, n.Demand.Queued, n.firstChoice = true, true, setSize-1, setSize-1
+			n.run(time.Minute)
+			n.Candidate = pool.Candidate{Hash: "candidate", Admitted: true}
+			n.run(yieldAfter + 5*time.Second)
+			n.Candidate = next
+			if n.after(0); n.plan.Capacity != setSize-1 {
+				t.Errorf("the set asks for %d jobs, with room for %d", n.plan.Capacity, setSize-1)
+			}
+		})
+	}
+}
