@@ -92,3 +92,24 @@ func TestAJobHasAllOfDrainTimeoutWhenTheTokenIsRevoked(t *testing.T) {
 		t.Errorf("the job is killed %s after the pool's deletion", ends)
 	}
 }
+
+func TestListsThatHideARunnerWhileItsPodLingersDoNotReleaseThePool(t *testing.T) {
+	f := newPool(t, pool.Size{Max: 1})
+	name := names.New()
+	f.addPod(name, func(p *runner.Pod) {
+		p.Phase, p.RunningContainers, p.Deadline = runner.Ended, "", f.now.Add(10*time.Second)
+	})
+	f.DeletedAt = f.now
+	for range 9 {
+		f.answer(f.after(time.Second), notFound)
+	}
+	// The pod's node has died, so it is still there at its deadline.
+	for range 2 {
+		if f.after(time.Second); f.plan.Release {
+			t.Fatal("the pool was released on lists from the time of its pod")
+		}
+	}
+	if f.after(time.Second); !f.plan.Release || f.plan.Abandoned {
+		t.Errorf("after three lists, the plan is %+v", f.plan)
+	}
+}

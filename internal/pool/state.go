@@ -128,7 +128,7 @@ type specState struct {
 // listState is what the runner lists have shown so far.
 type listState struct {
 	at time.Time
-	// empty counts the lists in a row that showed none of the pool's runners while it knew of none.
+	// empty counts the lists in a row that showed none of the pool's runners while it knew of none, and had no pod.
 	empty int
 	// deniedSince is set while GitHub denies the credentials.
 	deniedSince time.Time
@@ -266,7 +266,8 @@ func (s *State) observeLists(list github.Listing, isNew bool, now time.Time) {
 	s.lists.at = list.At
 	s.lists.empty++
 	for _, m := range s.runners {
-		if _, listed := list.Runners[m.Name]; m.PodState != runner.NotOwned && (listed || m.MayBeRegistered()) {
+		// A runner that has a pod may be missing from any number of lists.
+		if _, listed := list.Runners[m.Name]; m.PodState != runner.NotOwned && (listed || m.MayBeRegistered() || m.Counts(list.At)) {
 			s.lists.empty = 0
 			return
 		}
