@@ -230,6 +230,15 @@ func TestASecondChangeReplacesTheCanaryAndNeverHoldsTwoPlaces(t *testing.T) {
 	f.expectPods(0, asCreated, "second")
 }
 
+func TestTheCanaryOfAnEarlierSpecIsNoFaultOfTheProvenOne(t *testing.T) {
+	f := newCanaryPool(t, pool.Size{Min: 1, Max: 3})
+	f.addPod("canary", ofCandidate, cannotPull)
+	f.expectPods(0, asCreated, provenSpec)
+	f.Candidate.Hash = "second"
+	f.after(0)
+	f.wantFault("")
+}
+
 func TestGoingBackToTheProvenSpecRemovesOnlyTheCanary(t *testing.T) {
 	f := newCanaryPool(t, pool.Size{Min: 1, Max: 2}, "a")
 	f.addPod("canary", ofCandidate, cannotPull)

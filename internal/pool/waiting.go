@@ -38,7 +38,7 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	noRoomSince := since(d.timers.noRoom, true, d.now)
 	for _, m := range d.runners {
 		// No job waits for a probe, unless it cannot be removed.
-		if m.PodState != runner.Present || d.isCanary(m) || m == d.placement.probe && !m.Pod.Nominated {
+		if m.PodState != runner.Present || d.isCanary(m) || d.wasCanary(m) || m == d.placement.probe && !m.Pod.Nominated {
 			continue
 		}
 		fault = cmp.Or(fault, d.runnerFault(m))
@@ -68,6 +68,11 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 		}
 	}
 	return fault, limit
+}
+
+// wasCanary is true for the pod of a spec that was corrected or taken back before it ever served.
+func (d *decision) wasCanary(m *member) bool {
+	return d.Settings.Canary && d.Proven && d.isOutdated(m) && m.Pod.Hash != d.spec.previous
 }
 
 // mayHaveFailedAgain is true while a failing pool finds out why its next runner has exited. The count of jobs takes
