@@ -92,10 +92,6 @@ func TestDoctorWarnsOfACacheThatStrangersCanWriteOrThatGetsNoVolumes(t *testing.
 	s.doctor("site").has("cache", doctor.Warning, "acme/site is public")
 	s.doctor("uncached").count("cache", 0)
 
-	s.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: storage}, spec: {hard: {requests.storage: 1Gi}}}")
-	s.WaitFor("the quota to be in force", func() bool {
-		var quota corev1.ResourceQuota
-		return s.Get("storage", &quota) && len(quota.Status.Used) > 0
-	})
+	s.SetQuota("storage", corev1.ResourceRequestsStorage, "1Gi")
 	s.doctor("private").has("cache", doctor.Warning, "Raise the ResourceQuota")
 }

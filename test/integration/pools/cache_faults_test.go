@@ -57,11 +57,7 @@ func TestANearlyFullVolumeIsReplacedBeforeItsRunnerStarts(t *testing.T) {
 func TestJobsRunWithAnEmptyCacheWhileAQuotaRefusesClaims(t *testing.T) {
 	e := start(t)
 	setQuota := func(claims string) {
-		e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: storage}, spec: {hard: {persistentvolumeclaims: '" + claims + "'}}}")
-		e.WaitFor("the quota to be in force", func() bool {
-			var quota corev1.ResourceQuota
-			return e.Get("storage", &quota) && quota.Status.Hard.Name(claimsResource, "").String() == claims && len(quota.Status.Used) > 0
-		})
+		e.SetQuota("storage", corev1.ResourcePersistentVolumeClaims, claims)
 	}
 	setQuota("0")
 	e.addPool("ci", scaleSet, fromZero, cached)

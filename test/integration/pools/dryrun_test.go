@@ -64,11 +64,7 @@ func TestAQuotaThatIsFullLimitsAPoolAtZeroAndOneThatNoPodCanMeetIsAFault(t *test
 	e.SetPodQuota("1")
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonNotLimited)
 
-	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu}, spec: {hard: {requests.cpu: 4}}}")
-	e.WaitFor("the quota to be in force", func() bool {
-		var quota corev1.ResourceQuota
-		return e.Get("cpu", &quota) && len(quota.Status.Used) > 0
-	})
+	e.SetQuota("cpu", corev1.ResourceRequestsCPU, "4")
 	e.PatchSpec("ci", image(newImage))
 	e.waitForFault("ci", v1alpha1.ReasonQuotaExceeded, "must specify requests.cpu")
 }

@@ -146,11 +146,7 @@ func TestUnderRestrictedTheStatusAsksForTheJobPodsSecurityContext(t *testing.T) 
 func TestAQuotaThatWouldRefuseJobPodsShowsInTheStatus(t *testing.T) {
 	const resources = "resources: {requests: {cpu: 100m}}"
 	e := start(t).allowJobs()
-	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: cpu}, spec: {hard: {requests.cpu: '10'}}}")
-	e.WaitFor("the quota to be in force", func() bool {
-		quota := &corev1.ResourceQuota{}
-		return e.Get("cpu", quota) && len(quota.Status.Used) > 0
-	})
+	e.SetQuota("cpu", corev1.ResourceRequestsCPU, "10")
 	e.addPool("ci", "{ephemeral: true, kubernetesJobs: {}, podTemplateSpec: {spec: {serviceAccountName: jobs, containers: [{name: runner, "+resources+"}]}}}")
 	e.waitForFault("ci", v1alpha1.ReasonPodRefused, "job pods", "must specify requests.cpu", "spec.kubernetesJobs.resources")
 	e.PatchSpec("ci", "kubernetesJobs: {"+resources+"}")

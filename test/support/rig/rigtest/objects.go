@@ -58,10 +58,23 @@ func (e *Env) PutSecret(name string, data map[string]string) {
 // SetPodQuota limits the namespace's pods with the ResourceQuota "tight", and waits until that is in force.
 func (e *Env) SetPodQuota(pods string) {
 	e.T.Helper()
-	e.Apply("{apiVersion: v1, kind: ResourceQuota, metadata: {name: tight}, spec: {hard: {pods: '" + pods + "'}}}")
+	e.SetQuota("tight", corev1.ResourcePods, pods)
+}
+
+// SetQuota limits one resource with a ResourceQuota, and waits until that is in force. Admission learns of a quota later
+// than its status shows, so the quota also forbids Services, and a dry run of one gives the evidence.
+func (e *Env) SetQuota(name string, limited corev1.ResourceName, hard string) {
+	e.T.Helper()
+	e.Apply(fmt.Sprintf("{apiVersion: v1, kind: ResourceQuota, metadata: {name: %s}, spec: {hard: {%s: '%s', services: '0'}}}", name, limited, hard))
 	e.WaitFor("the quota to be in force", func() bool {
 		var quota corev1.ResourceQuota
-		return e.Get("tight", &quota) && len(quota.Status.Used) > 0 && quota.Status.Hard.Pods().String() == pods
+		if !e.Get(name, &quota) || len(quota.Status.Used) == 0 || new(quota.Status.Hard[limited]).String() != hard {
+			return false
+		}
+		probe := &corev1.Service{Spec: corev1.ServiceSpec{ClusterIP: corev1.ClusterIPNone}}
+		probe.Namespace, probe.Name = quota.Namespace, "probe"
+		err := e.Client.Create(e.T.Context(), probe, client.DryRunAll)
+		return err != nil && strings.Contains(err.Error(), "exceeded quota")
 	})
 }
 
