@@ -137,11 +137,16 @@ func TestAWarmJobCostsOneWriteMoreThanAnUncachedOne(t *testing.T) {
 	same(e, "requests about claims", nil, e.Proxy.Requests(rig.Match{Resource: claimsResource}))
 
 	e.addPool("ci", scaleSet, fromZero, cached)
+	// A pod stops counting before it is gone, and only then is its volume free.
+	waitUntilFree := func() {
+		e.waitForCache("ci", "a free volume", func(s v1alpha1.CacheStatus) bool { return s.InUse == 0 && s.Free > 0 })
+	}
 	writesOfAJob("ci")
+	waitUntilFree()
 	want["patch "+claimsResource]++
 	same(e, "the writes", want, writesOfAJob("ci"))
 
-	// The last change of the counts has brought the cache's part of the status with it.
+	waitUntilFree()
 	stored := e.Pool("ci")
 	same(e, "the status", &v1alpha1.CacheStatus{Free: 1, WarmStarts: 1, ColdStarts: 1}, stored.Status.Cache)
 	same(e, "hinted releases", 1, len(stored.Status.Hints.Known().CacheReleases))
