@@ -51,6 +51,8 @@ func (e *env) serveOnVolume(pool string) string {
 func (e *env) warmUp(pool string) string {
 	e.T.Helper()
 	volume := e.serveOnVolume(pool)
+	// The status may still show the volume as it was before the job.
+	e.WaitForPods(pool, 0)
 	e.waitForCache(pool, "one free volume", func(s v1alpha1.CacheStatus) bool { return s.Free == 1 && s.InUse == 0 })
 	return volume
 }
