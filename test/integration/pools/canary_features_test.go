@@ -45,7 +45,8 @@ func TestCanaryBesideOtherFeatures(t *testing.T) {
 		e.WaitForPods("typo", 1)
 		began := time.Now()
 		e.HoldsUntil("the pool is not Ready", func() bool {
-			return rig.Condition(e.Pool("typo"), v1alpha1.ConditionReady).Status == metav1.ConditionFalse || e.Pool("typo").Status.ObservedGeneration == 1
+			stored := e.Pool("typo")
+			return rig.Condition(stored, v1alpha1.ConditionReady).Status == metav1.ConditionFalse || stored.Status.ObservedGeneration == 1
 		}, rig.Observed("fallback.after to be long past", func() bool { return time.Since(began) > 4*time.Second }), e.RunnerLists(3))
 		same(e, "pods ever made", 2, len(e.everMade("typo")))
 	})
