@@ -15,6 +15,7 @@ const ruleCanary = "canary"
 
 var (
 	failedCanary = runner.Selection{Rule: ruleCanary, Reason: runner.NotStarting}
+	formerCanary = runner.Selection{Rule: ruleCanary, Reason: runner.Outdated}
 	makesWay     = runner.Selection{Rule: ruleCanary, Reason: runner.Outdated}
 )
 
@@ -44,16 +45,12 @@ func (d *decision) runCanary() {
 		!d.Listing.At.IsZero() && d.size.Max > 0
 	d.requeueAt(d.canary.calls.At)
 	mayCall = mayCall && !d.now.Before(d.canary.calls.At)
-	placeHeld := false
-	for _, m := range d.runners {
-		if !m.Counts(d.now) {
-			continue
-		}
-		if d.isCanary(m) && !d.removeCanary(m) && mayCall && m.InFlight == "" {
+	for _, m := range d.canaries {
+		if m.Counts(d.now) && !d.removeCanary(m) && mayCall && m.InFlight == "" {
 			d.continueCanary(m)
 		}
-		placeHeld = placeHeld || d.holdsCanarysPlace(m)
 	}
+	placeHeld := slices.ContainsFunc(d.runners, d.holdsCanarysPlace)
 	if d.requeueAt(d.canary.starts.At); mayCall && !placeHeld && !d.now.Before(d.canary.starts.At) {
 		d.startCanary()
 	}
@@ -64,17 +61,31 @@ func (d *decision) holdsCanarysPlace(m *member) bool {
 	mayNeverGo := m.PodState == runner.Terminating && (m.Pod.NodeSilent || !d.now.Before(m.Pod.Deadline))
 	// A new operator knows only the name of a pod that its informer has yet to show.
 	unread := m.PodState == runner.Expected && m.Variant.Hash == ""
-	return !mayNeverGo && (unread || d.isCanary(m) || d.mayBeFailedCanary(m) && d.isOnItsWayOut(m))
+	role := d.roleOf(m)
+	return m.Counts(d.now) && !mayNeverGo && (unread || role == RoleCanary || role == RoleFormerCanary && d.isOnItsWayOut(m))
 }
 
-// mayBeFailedCanary is true for a runner that was never online and is of no proven spec, whichever candidate it was for.
-func (d *decision) mayBeFailedCanary(m *member) bool {
-	return d.Settings.Canary && m.Run.Activity == runner.Connecting && !slices.Contains([]string{"", d.Hash, d.spec.previous}, m.Pod.Hash)
+func (d *decision) removeFormerCanaries() {
+	for _, m := range d.formerCanaries {
+		if !isOver(m.State()) {
+			d.removeUnstarted(m, formerCanary)
+		}
+	}
+}
+
+// liveCanaries counts those that are not on their way out.
+func (d *decision) liveCanaries() (count int) {
+	for _, m := range d.canaries {
+		if !isOver(m.State()) {
+			count++
+		}
+	}
+	return count
 }
 
 func (d *decision) isOnItsWayOut(m *member) bool {
 	state := m.State()
-	return state == runner.Leaving || state == runner.Finished || d.selected[m].Removes() && state != runner.Busy
+	return isOver(state) || d.selected[m].Removes() && state != runner.Busy
 }
 
 // sparePlaces is how many places under maxRunners the proven spec has no use for. It is negative if it lacks some.
@@ -157,7 +168,7 @@ func (d *decision) makeWayForCanary() {
 
 // inputsFor returns what a runner's rules go by. A canary has a backoff of its own, and is replaced in a frozen pool too.
 func (d *decision) inputsFor(m *member) *runner.Inputs {
-	if !d.isCanary(m) {
+	if !d.canary.isOfCandidate(m) {
 		return &d.inputs
 	}
 	inputs := d.inputs
@@ -196,8 +207,8 @@ func (d *decision) summarizeCanary() CanarySummary {
 		return sum
 	}
 	obstacle, exists := d.canary.calls.Problem, d.newCanaries > 0
-	for _, m := range d.runners {
-		if d.isCanary(m) && m.MayHavePod() {
+	for _, m := range d.canaries {
+		if m.MayHavePod() {
 			obstacle, exists = cmp.Or(obstacle, m.Pod.Problem), true
 			sum.SlowPod = sum.SlowPod || d.isSlow(m)
 		}
@@ -214,8 +225,8 @@ func (d *decision) summarizeCanary() CanarySummary {
 
 // canaryLimit explains a job that waits because a canary has its place.
 func (d *decision) canaryLimit() *problem.Problem {
-	holdsPlace := func(m *member) bool { return d.isCanary(m) && m.Counts(d.now) }
-	if d.usable >= d.desired || d.pods < d.size.Max || d.states[runner.Idle] > 0 || !slices.ContainsFunc(d.runners, holdsPlace) {
+	holdsPlace := func(m *member) bool { return m.Counts(d.now) }
+	if d.usable >= d.desired || d.pods < d.size.Max || d.states[runner.Idle] > 0 || !slices.ContainsFunc(d.canaries, holdsPlace) {
 		return nil
 	}
 	return d.canaryHasPlace()

@@ -38,6 +38,8 @@ type Candidate struct {
 
 // canaryState is what is known of the candidate.
 type canaryState struct {
+	// guards is set while a Canary pool has a proven spec to serve from, with or without a candidate.
+	guards bool
 	hash   string
 	proven bool
 	// failure is why the latest canary failed. It stays while the next one starts.
@@ -52,9 +54,7 @@ type canaryState struct {
 	needsFallback, mayFallBack bool
 }
 
-func (s *State) isCanary(m *member) bool {
-	return s.canary.hash != "" && cmp.Or(m.Pod.Hash, m.Variant.Hash) == s.canary.hash
-}
+func (c *canaryState) isOfCandidate(m *member) bool { return c.hash != "" && m.specHash() == c.hash }
 
 // observeCandidate starts afresh for a new candidate, and ends the backoffs when the spec or the credentials change.
 func (s *State) observeCandidate(seen *Observed) {
@@ -67,7 +67,7 @@ func (s *State) observeCandidate(seen *Observed) {
 	case seen.Epoch != s.epoch:
 		*c = canaryState{hash: c.hash, proven: c.proven, failure: c.failure}
 	}
-	s.canary.mayFallBack = !seen.Candidate.ChangesFirstChoice
+	s.canary.guards, s.canary.mayFallBack = seen.Settings.Canary && seen.Proven, !seen.Candidate.ChangesFirstChoice
 }
 
 // observeCanaries makes the candidate the pool's spec once a canary has come online, and notes those that will not.
@@ -75,8 +75,13 @@ func (s *State) observeCanaries(seen *Observed, now time.Time) {
 	c := &s.canary
 	for _, m := range s.runners {
 		s.spec.seenOnline = s.spec.seenOnline || m.Pod.Hash == s.spec.hash && provesSpec(m, seen)
+		if !c.isOfCandidate(m) {
+			continue
+		}
+		// Its placement may differ from that of the spec which serves jobs, so it falls back alone.
+		after := seen.Settings.FallbackAfter
+		c.needsFallback = c.needsFallback || after > 0 && m.overdue(after, now)
 		switch {
-		case !s.isCanary(m):
 		case provesSpec(m, seen):
 			c.proven = true
 		case m.failedCanary || m.PodState != runner.Present:
@@ -89,7 +94,7 @@ func (s *State) observeCanaries(seen *Observed, now time.Time) {
 	if c.proven && seen.Candidate.Problem == nil && !seen.Candidate.Unprepared {
 		s.spec = specState{hash: c.hash, proven: true, seenOnline: true, batchSize: s.spec.batchSize, previous: s.spec.hash}
 		s.creates, s.registrations, s.starts = runner.Retry{}, runner.Retry{}, runner.Retry{}
-		seen.Hash, seen.Candidate, *c = c.hash, Candidate{}, canaryState{}
+		seen.Hash, seen.Candidate, *c = c.hash, Candidate{}, canaryState{guards: true}
 		// The rest of what was observed, such as the cache's shape, is still the earlier spec's. The next reconcile follows at once.
 		seen.Unprepared = true
 	}
@@ -126,7 +131,7 @@ func (s *State) failCanary(m *member, why *problem.Problem, now time.Time) {
 // onCanaryCallEnded takes in the result of a canary's Create or Register.
 func (s *State) onCanaryCallEnded(m *member, a *runner.Action, result runner.Result, now time.Time) {
 	c := &s.canary
-	if !s.isCanary(m) {
+	if !c.isOfCandidate(m) {
 		// The spec has changed since.
 		return
 	}

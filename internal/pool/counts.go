@@ -16,11 +16,12 @@ type counts struct {
 	// fallbackPods have a fallback placement. slowStarts have had a node for yieldAfter, and are not online.
 	fallbackPods, slowStarts int
 
+	// upToDate and outdated count the serving pods that are not on their way out.
 	upToDate, outdated int
 	// outdatedIdle counts the outdated pods that are idle.
 	outdatedIdle int
-	// canaries counts the candidate's pods, which are neither up to date nor outdated. This plan adds newCanaries.
-	canaries, newCanaries int
+	// newCanaries counts those that this plan creates.
+	newCanaries int
 	// upToDateUsable counts the up-to-date pods that are usable, and upToDateReady those of them that are online.
 	upToDateUsable, upToDateReady int
 
@@ -37,11 +38,7 @@ func (c *counts) ready() int { return c.states[runner.Idle] + c.states[runner.Bu
 func (d *decision) count() {
 	d.states = map[runner.State]int{}
 	for _, m := range d.runners {
-		switch {
-		case m.InFlight == "":
-		case (m.InFlight == runner.Create || m.InFlight == runner.Register) && !d.isCanary(m):
-			d.startsInFlight++
-		default:
+		if m.InFlight != "" {
 			d.inFlight++
 		}
 		if m.PodState == runner.Terminating {
@@ -51,19 +48,17 @@ func (d *decision) count() {
 			d.countPod(m)
 		}
 	}
+	d.countStarts()
+	d.countRollout()
 	d.countJobs()
-	d.desired = max(Target(d.size, d.states[runner.Busy], d.assigned), d.probeTarget())
+	d.desired = max(Target(d.size, d.states[runner.Busy], d.assigned), d.yieldTarget())
 }
 
 func (d *decision) countPod(m *member) {
-	state := m.State()
 	d.pods++
-	d.states[state]++
+	d.states[m.State()]++
 	if m.HasJob() {
 		d.withJob++
-	}
-	if awaitsRegister(m) && m.InFlight != runner.Register && !d.isCanary(m) {
-		d.gated++
 	}
 	if m.hasFallback() {
 		d.fallbackPods++
@@ -71,46 +66,57 @@ func (d *decision) countPod(m *member) {
 	if d.isSlowStart(m) {
 		d.slowStarts++
 	}
-	isUsable := d.isUsable(m)
-	if isUsable {
+	if d.isUsable(m) {
 		d.usable++
 	}
-	switch {
-	case state == runner.Leaving || state == runner.Finished || m == d.placement.probe:
-	case d.isCanary(m):
-		d.canaries++
-	case d.isOutdated(m):
-		d.outdated++
-		if state == runner.Idle {
-			d.outdatedIdle++
+}
+
+func (d *decision) countStarts() {
+	for _, m := range d.scaled() {
+		if m.InFlight == runner.Create || m.InFlight == runner.Register {
+			d.startsInFlight++
+			d.inFlight--
 		}
-	default:
-		d.upToDate++
-		if isUsable {
-			d.upToDateUsable++
-		}
-		if state == runner.Idle || state == runner.Busy {
-			d.upToDateReady++
+		if awaitsRegister(m) && m.InFlight != runner.Register {
+			d.gated++
 		}
 	}
 }
+
+func (d *decision) countRollout() {
+	for _, m := range d.serving {
+		switch state := m.State(); {
+		case isOver(state):
+		case d.isOutdated(m):
+			d.outdated++
+			if state == runner.Idle {
+				d.outdatedIdle++
+			}
+		default:
+			d.upToDate++
+			if d.isUsable(m) {
+				d.upToDateUsable++
+			}
+			if state == runner.Idle || state == runner.Busy {
+				d.upToDateReady++
+			}
+		}
+	}
+}
+
+func isOver(state runner.State) bool { return state == runner.Leaving || state == runner.Finished }
 
 func (d *decision) isUsable(m *member) bool {
 	switch m.State() {
 	case runner.Idle, runner.Busy:
 		return true
 	case runner.Starting:
-		return !d.isCanary(m) && !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At) && !d.isMisplaced(m)
+		return d.roleOf(m) == RoleServing && !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At) && !d.isMisplaced(m)
 	case runner.Unknown:
 		return d.Listing.At.Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
 	default:
 		return false
 	}
-}
-
-// isOutdated is false for a pod of GARO's until it is adopted, which gives it a hash.
-func (d *decision) isOutdated(m *member) bool {
-	return m.Pod.Hash != "" && m.Pod.Hash != d.Hash && !d.isCanary(m)
 }
 
 // countJobs corrects the source's counts by what the pods show. A source learns of a job's end later than we see its
@@ -127,11 +133,13 @@ func (d *decision) countJobs() {
 			dead++
 		}
 	}
-	for _, m := range d.runners {
-		if ranUnreportedJob(m, &d.Observed, d.now) && !d.mayBeFailedCanary(m) {
+	for _, m := range d.serving {
+		if ranUnreportedJob(m, &d.Observed, d.now) {
 			unreported++
 			d.requeueAt(m.Run.EndedAt.Add(unreportedJobTimeout))
 		}
+	}
+	for _, m := range d.runners {
 		// A runner may be taken by a job that the source does not see, and the job that it was made for then needs
 		// another. The wait keeps a list that is ahead of the source from counting one job twice.
 		if d.Settings.HasSource && !m.Job.Running && m.State() == runner.Busy {

@@ -47,6 +47,7 @@ type decision struct {
 
 	schedule *v1alpha1.Schedule
 	size     Size
+	roster
 	counts
 	inputs runner.Inputs
 	// selected holds the runners that the pool wants to be rid of.
@@ -62,7 +63,7 @@ type decision struct {
 
 // Decide returns the plan for a snapshot. It changes nothing.
 func Decide(seen Snapshot, now time.Time) Plan {
-	d := &decision{Snapshot: seen, now: now, selected: map[*member]runner.Selection{}, planned: map[*member]runner.ActionType{}}
+	d := &decision{Snapshot: seen, now: now, roster: seen.roster(), selected: map[*member]runner.Selection{}, planned: map[*member]runner.ActionType{}}
 	d.plan.RequeueAt = now.Add(seen.Settings.Period)
 
 	d.chooseSize()
@@ -77,6 +78,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 	case d.Frozen == nil:
 		d.replaceStuck()
 		d.rollOut(startFault != nil || startLimit != nil)
+		d.removeFormerCanaries()
 		d.replaceVolumes()
 		d.fallBack()
 		d.scaleDown()

@@ -105,7 +105,7 @@ func (s *State) onStartWorked(m *member) {
 }
 
 func (s *State) onStartFailed(m *member, why *problem.Problem, now time.Time) {
-	if s.isCanary(m) {
+	if s.canary.isOfCandidate(m) {
 		s.failCanary(m, why, now)
 		s.record(m, Event{Type: StartFailed, Problem: why})
 	}

@@ -10,6 +10,7 @@ import (
 // Explanation says how one runner stands and what it waits for. It answers "Why is this pod still here?".
 type Explanation struct {
 	Name         string                   `json:"name"`
+	Role         Role                     `json:"role"`
 	State        runner.State             `json:"state"`
 	Pod          runner.PodState          `json:"pod"`
 	Phase        runner.Phase             `json:"phase,omitempty"`
@@ -32,7 +33,7 @@ type Explanation struct {
 // explain describes a runner, given the soonest step that a rule has for it.
 func (d *decision) explain(m *member, next runner.Step) Explanation {
 	e := Explanation{
-		Name: m.Name, State: m.State(), Pod: m.PodState, Phase: m.Pod.Phase,
+		Name: m.Name, Role: d.roleOf(m), State: m.State(), Pod: m.PodState, Phase: m.Pod.Phase,
 		Registration: m.Run.Registration.State, Activity: m.Run.Activity, Outcome: m.Run.Outcome,
 		Outdated: d.isOutdated(m), Cordoned: m.Run.Registration.Cordoned, Removal: cmp.Or(m.Removal, d.selected[m].Reason),
 		NextRule: next.Rule, NextAction: next.Action, Until: next.At,

@@ -149,9 +149,9 @@ func (d *decision) startProbe(room int) {
 	case !d.fallbackFailedAt().IsZero() && d.lacking() > 0:
 		d.extraPod = probePod
 	case p.fallbackRefusal != nil:
-		useless := func(m *member) bool { return m.hasFallback() && m.overdue(after, d.now) && !d.isCanary(m) }
-		if i := slices.IndexFunc(d.runners, useless); i >= 0 {
-			d.removeUnplaced(d.runners[i])
+		useless := func(m *member) bool { return m.hasFallback() && m.overdue(after, d.now) }
+		if i := slices.IndexFunc(d.serving, useless); i >= 0 {
+			d.removeUnplaced(d.serving[i])
 		}
 	case d.waiting > 0 || !isDue(runner.Later(p.probedAt, p.fallbackSince).Add(fullProbeIntervals*after)):
 	case d.lacking() > 0:

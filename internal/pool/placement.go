@@ -37,11 +37,13 @@ type placementState struct {
 
 func (p *placementState) onFallback() bool { return !p.fallbackSince.IsZero() }
 
-func (p *placementState) probes() int {
-	if p.probe == nil {
-		return 0
+// obstacle is why a job may wait although no serving pod shows it: the fallback is refused, or the probe has its place
+// and cannot be removed.
+func (p *placementState) obstacle() *problem.Problem {
+	if p.probe != nil && p.probe.Pod.Nominated && p.probe.Pod.Problem != nil {
+		return p.probe.Pod.Problem
 	}
-	return 1
+	return p.fallbackRefusal
 }
 
 func (m *member) hasFallback() bool { return m.Pod.Fallback != "" || !m.HasPod() && m.Variant.Fallback }
@@ -72,7 +74,7 @@ func (s *State) observeScheduling(seen *Observed, now time.Time) {
 		case !known.seen && m.Expectation.Creates == 0:
 			foundPods, refusedAt, known.foundRunning = true, m.Pod.Created, !m.Pod.NeverRan()
 			s.yield.onFound(m)
-		case !bound || known.bound || s.isCanary(m):
+		case !bound || known.bound || s.roleOf(m).isUnproven():
 		case m.hasFallback():
 			s.placement.fallbackRefusal = nil
 		default:
@@ -95,7 +97,7 @@ func (s *State) podsShowFallback() bool {
 	var fellBack, firstChoiceWorked time.Time
 	for _, m := range s.runners {
 		switch {
-		case s.isCanary(m):
+		case s.canary.isOfCandidate(m):
 		case m.hasFallback():
 			fellBack = runner.Later(fellBack, m.Pod.Created)
 		default:
@@ -106,17 +108,14 @@ func (s *State) podsShowFallback() bool {
 }
 
 func (s *State) choosePlacement(after time.Duration, now time.Time) {
-	p := &s.placement
-	for _, m := range s.runners {
+	p, pods := &s.placement, s.roster().scaled()
+	for _, m := range pods {
 		switch {
 		case s.notAdmitted(m) && m.Variant.Fallback:
 			p.fallbackRefusal, p.fallbackRefusedAt = s.creates.Problem, now
 		case s.notAdmitted(m):
 			p.probedAt = now
 		case !m.overdue(after, now):
-		case s.isCanary(m):
-			// Its placement may differ from that of the spec which serves jobs, so it falls back alone.
-			s.canary.needsFallback = true
 		case m.hasFallback():
 			p.fallbackRefusal, p.fallbackRefusedAt = m.Pod.Problem, now
 		case !p.onFallback():
@@ -135,7 +134,7 @@ func (s *State) choosePlacement(after time.Duration, now time.Time) {
 	if p.probe != nil && !s.canProbe(p.probe, now) {
 		p.probe = nil
 	}
-	for _, m := range s.runners {
+	for _, m := range pods {
 		if p.probe == nil && s.canProbe(m, now) && s.misplaced(m, after, now) {
 			p.probe = m
 		}
@@ -148,15 +147,11 @@ func (s *State) choosePlacement(after time.Duration, now time.Time) {
 // notAdmitted is true for a runner whose pod admission has just refused.
 func (s *State) notAdmitted(m *member) bool {
 	refused := s.creates.Problem
-	return m.PodState == runner.Gone && m.Pod.UID == "" && !s.isCanary(m) && refused != nil && refused.Reason == v1alpha1.ReasonPodRefused
+	return m.PodState == runner.Gone && m.Pod.UID == "" && refused != nil && refused.Reason == v1alpha1.ReasonPodRefused
 }
 
 func (s *State) canProbe(m *member, now time.Time) bool {
-	hash := m.Variant.Hash
-	if m.HasPod() {
-		hash = m.Pod.Hash
-	}
-	return m.awaitsNode() && hash == s.spec.hash && now.Sub(m.FirstSeen) < probeLifetime
+	return m.awaitsNode() && m.specHash() == s.spec.hash && now.Sub(m.FirstSeen) < probeLifetime
 }
 
 // misplaced is true for a pod that no job should wait for, because it wants a node of the placement that is not in use.
@@ -166,7 +161,7 @@ func (s *State) misplaced(m *member, after time.Duration, now time.Time) bool {
 	switch {
 	case after == 0 || !m.awaitsNode():
 		return false
-	case s.isCanary(m):
+	case s.canary.isOfCandidate(m):
 		return s.canary.mayFallBack && !m.hasFallback() && m.overdue(after, now)
 	case m.hasFallback() == p.onFallback():
 		return false

@@ -31,9 +31,7 @@ func (d *decision) rollOut(startsFail bool) {
 		switch {
 		case d.startsOnPreviousSpec(m):
 		case state == runner.Starting || state == runner.Stuck:
-			if m.Pod.NeverRan() || d.canTrustView() {
-				d.selectRunner(m, outdatedRunner)
-			}
+			d.removeUnstarted(m, outdatedRunner)
 		case cordonable && d.spec.proven:
 			d.selectRunner(m, outdatedRunner)
 		case budget > 0 && d.canTrustView() && d.selectRunner(m, outdatedRunner):
@@ -44,11 +42,18 @@ func (d *decision) rollOut(startsFail bool) {
 	}
 }
 
+// removeUnstarted selects a runner that has not come online. Only a fresh list can say that of one that has run.
+func (d *decision) removeUnstarted(m *member, why runner.Selection) {
+	if d.requestFreshList(); !d.Listing.At.IsZero() && (m.Pod.NeverRan() || d.canTrustView()) {
+		d.selectRunner(m, why)
+	}
+}
+
 // rolloutOrder lists the outdated runners that may be replaced now, the least useful first. It leaves out those that
 // will go by themselves, and idle ones that are about to get a job.
 func (d *decision) rolloutOrder() []*member {
 	var useless, idle, busy []*member
-	for _, m := range d.runners {
+	for _, m := range d.serving {
 		switch state := m.State(); {
 		case !d.isOutdated(m):
 		case state == runner.Starting, state == runner.Stuck, state == runner.Idle && m.Run.Registration.Cordoned:

@@ -28,7 +28,7 @@ func (d *decision) selectRunner(m *member, why runner.Selection) bool {
 func (d *decision) scaleDown() {
 	// The source's own count is used here: a correction that errs must not cost a runner.
 	keep := Target(d.size, d.states[runner.Busy], max(d.assigned, d.Demand.Queued+d.Demand.Running))
-	keep = max(keep, d.probeTarget())
+	keep = max(keep, d.yieldTarget())
 	if (d.onTrial() || d.moving && d.usable > d.ready()) && keep > 0 && keep < d.size.Max {
 		keep++
 	}
@@ -123,7 +123,7 @@ func (d *decision) replaceStuck() {
 	if d.states[runner.Stuck] == 0 {
 		return
 	}
-	stuck := slices.DeleteFunc(slices.Clone(d.runners), func(m *member) bool { return m.State() != runner.Stuck || d.isCanary(m) })
+	stuck := slices.DeleteFunc(slices.Clone(d.serving), func(m *member) bool { return m.State() != runner.Stuck })
 	spare := len(stuck) - d.desired
 	d.requeueAt(d.starts.At)
 	if d.pods >= d.size.Max && d.usable < d.desired && d.states[runner.Leaving] == 0 && !d.now.Before(d.starts.At) {

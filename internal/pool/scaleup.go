@@ -33,8 +33,8 @@ func (d *decision) scaleUp() {
 	d.requeueAt(d.nextCreate())
 	allowed := min(lacking, d.createsAllowed())
 	// A create that got no answer is tried again under the same name, so that it cannot take effect twice.
-	for _, m := range d.runners {
-		if allowed > 0 && m.PodState == runner.Ambiguous && m.InFlight == "" && !d.isCanary(m) && d.pods <= d.size.Max {
+	for _, m := range d.serving {
+		if allowed > 0 && m.PodState == runner.Ambiguous && m.InFlight == "" && d.pods <= d.size.Max {
 			d.start(m, runner.Create)
 			allowed--
 		}
@@ -79,8 +79,8 @@ func awaitsRegister(m *member) bool {
 }
 
 func (d *decision) registerGated() {
-	for _, m := range d.runners {
-		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Removes() || d.isCanary(m) {
+	for _, m := range d.scaled() {
+		if !awaitsRegister(m) || m.InFlight != "" || d.selected[m].Removes() {
 			continue
 		}
 		d.requeueAt(d.registrations.At)

@@ -278,9 +278,9 @@ func (s *State) observeLists(list github.Listing, isNew bool, now time.Time) {
 func (s *State) expireStartBackoff(now time.Time) {
 	trying := func(m *member) bool {
 		state := m.State()
-		return !s.isCanary(m) && (state == runner.Starting || state == runner.Stuck || m.Counts(now) && m.Run.Outcome == runner.FailedStart)
+		return state == runner.Starting || state == runner.Stuck || m.Counts(now) && m.Run.Outcome == runner.FailedStart
 	}
-	if s.starts.Failing() && now.After(s.starts.At.Add(startBackoffTTL)) && !slices.ContainsFunc(s.runners, trying) {
+	if s.starts.Failing() && now.After(s.starts.At.Add(startBackoffTTL)) && !slices.ContainsFunc(s.roster().scaled(), trying) {
 		s.starts = runner.Retry{}
 	}
 }

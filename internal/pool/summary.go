@@ -44,7 +44,7 @@ type Summary struct {
 
 func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	sum := &d.plan.Summary
-	sum.Desired, sum.Current, sum.UpToDate = d.desired, d.pods, d.upToDate+d.placement.probes()
+	sum.Desired, sum.Current, sum.UpToDate = d.desired, d.pods, d.upToDate+len(d.probes)
 	sum.Fallback = d.summarizeFallback()
 	sum.Ready, sum.Busy, sum.Queued, sum.Assigned = d.ready(), d.withJob, d.waiting, d.assigned
 	sum.States, sum.Size, sum.Progress = d.states, d.size, d.progress()
@@ -52,7 +52,7 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 		sum.ProvenHash = d.Hash
 	}
 	if sum.Canary = d.summarizeCanary(); d.Candidate.Hash != "" {
-		sum.UpToDate, sum.Progress = d.canaries, cmp.Or(sum.Canary.Awaited, sum.Progress)
+		sum.UpToDate, sum.Progress = d.liveCanaries(), cmp.Or(sum.Canary.Awaited, sum.Progress)
 	}
 	if d.schedule != nil {
 		sum.Schedule = d.schedule.Name
@@ -60,8 +60,8 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	if d.now.Before(runner.Later(d.spec.versionAt, d.firstSeen).Add(versionTTL)) {
 		sum.Version = d.spec.version
 	}
-	for _, m := range d.runners {
-		sum.SlowPod = sum.SlowPod || !d.isCanary(m) && d.isSlow(m)
+	for _, m := range d.serving {
+		sum.SlowPod = sum.SlowPod || d.isSlow(m)
 	}
 
 	if d.deleting() {
@@ -87,7 +87,7 @@ func (d *decision) progress() *problem.Problem {
 			"Runners of an earlier spec are being replaced. Busy ones finish first.%s", d.lingeringRunners())
 	case d.ready() < d.desired:
 		return problem.New(v1alpha1.ReasonStarting, "Runners are starting.")
-	case d.pods-d.placement.probes() > d.desired:
+	case d.pods-len(d.probes) > d.desired:
 		return problem.New(v1alpha1.ReasonScalingDown,
 			"The pool has more pods than it needs. They go once idle, after scaleDownDelay and minTtl.%s", d.lingeringRunners())
 	default:

@@ -36,9 +36,8 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 		noRoom, refused = refused, nil
 	}
 	noRoomSince := since(d.timers.noRoom, true, d.now)
-	for _, m := range d.runners {
-		// No job waits for a probe, unless it cannot be removed.
-		if m.PodState != runner.Present || d.isCanary(m) || d.wasCanary(m) || m == d.placement.probe && !m.Pod.Nominated {
+	for _, m := range d.serving {
+		if m.PodState != runner.Present {
 			continue
 		}
 		fault = cmp.Or(fault, d.runnerFault(m))
@@ -54,7 +53,7 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 			noRoom = cmp.Or(noRoom, why)
 		}
 	}
-	noRoom = cmp.Or(noRoom, d.placement.fallbackRefusal)
+	noRoom = cmp.Or(noRoom, d.placement.obstacle())
 	fault, limit = cmp.Or(refused, d.spec.quote.steady(cmp.Or(fault, d.starts.Problem))), cmp.Or(noRoom, limit)
 	if cmp.Or(fault, noRoom, d.Frozen, d.Listing.Problem, d.Demand.Problem) != nil {
 		// This wait has its own reason, and must not make the first start after a repair look slow.
@@ -70,22 +69,17 @@ func (d *decision) startProblems() (fault, limit *problem.Problem) {
 	return fault, limit
 }
 
-// wasCanary is true for the pod of a spec that was corrected or taken back before it ever served.
-func (d *decision) wasCanary(m *member) bool {
-	return d.Settings.Canary && d.Proven && d.isOutdated(m) && m.Pod.Hash != d.spec.previous
-}
-
 // mayHaveFailedAgain is true while a failing pool finds out why its next runner has exited. The count of jobs takes
 // that runner to have run the waiting job, which would hide the fault for a moment.
 func (d *decision) mayHaveFailedAgain() bool {
-	return d.starts.Failing() && d.waiting > 0 && slices.ContainsFunc(d.runners, func(m *member) bool {
+	return d.starts.Failing() && d.waiting > 0 && slices.ContainsFunc(d.serving, func(m *member) bool {
 		return m.Run.Outcome == runner.Undecided && ranUnreportedJob(m, &d.Observed, d.now)
 	})
 }
 
 // startError returns the latest error of Register or Create, if the pool is still trying that.
 func (d *decision) startError() *problem.Problem {
-	if d.registrations.Failing() && slices.ContainsFunc(d.runners, awaitsRegister) {
+	if d.registrations.Failing() && slices.ContainsFunc(d.scaled(), awaitsRegister) {
 		return d.registrations.Problem
 	}
 	mayCreate := d.pods < d.size.Max || slices.ContainsFunc(d.runners, func(m *member) bool { return m.PodState == runner.Ambiguous })

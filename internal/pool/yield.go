@@ -97,9 +97,9 @@ func (s *State) startBackoff() backoff.Backoff {
 	return runner.StartBackoff
 }
 
-// probeTarget is the size that keeps a pool trying for one more runner, even if GitHub gives it no job. Nothing else
+// yieldTarget is the size that keeps a pool trying for one more runner, even if GitHub gives it no job. Nothing else
 // could end its trouble.
-func (d *decision) probeTarget() int {
+func (d *decision) yieldTarget() int {
 	switch y := &d.yield; {
 	case y.starts.lasts():
 		return min(d.ready()+d.slowStarts+1, d.size.Max)
@@ -127,7 +127,7 @@ func (d *decision) isSlowStart(m *member) bool {
 // startFailure returns what keeps new runners from coming online now, and since when it has.
 func (d *decision) startFailure() (why *problem.Problem, from time.Time) {
 	why, from = cmp.Or(d.Frozen, d.startError(), d.starts.Problem), d.now
-	for _, m := range d.runners {
+	for _, m := range d.scaled() {
 		if found, at := d.podFailure(m); found != nil {
 			why = cmp.Or(why, found)
 			if at.Before(from) {
@@ -142,8 +142,8 @@ func (d *decision) startFailure() (why *problem.Problem, from time.Time) {
 func (d *decision) podFailure(m *member) (*problem.Problem, time.Time) {
 	d.requeueAt(d.slowAt(m))
 	switch {
-	case d.isCanary(m), d.isOutdated(m):
-		// Its spec may be the cause. A canary becomes outdated when that spec is corrected or taken back.
+	case d.isOutdated(m):
+		// Its spec may be the cause.
 	case d.isSlowStart(m):
 		if from := d.slowAt(m).Add(-d.Settings.YieldAfter); !from.Before(d.yield.starts.workedAt) {
 			return m.DelayProblem(), from
@@ -217,21 +217,18 @@ func (d *decision) canaryBlocksLastPlace() bool {
 			pods++
 		}
 	}
-	return pods >= d.size.Max && slices.ContainsFunc(d.runners, func(m *member) bool {
-		starting := d.isCanary(m) && !m.failedCanary && m.State() == runner.Starting
-		superseded := !d.isCanary(m) && d.mayBeFailedCanary(m) && m.Counts(d.now)
-		if !starting && !superseded {
-			return false
-		}
+	isLate := func(m *member) bool {
 		at := m.FirstSeen.Add(d.Settings.YieldAfter)
 		d.requeueAt(at)
-		return !d.now.Before(at)
-	})
+		return m.Counts(d.now) && !d.now.Before(at)
+	}
+	stillStarts := func(m *member) bool { return !m.failedCanary && m.State() == runner.Starting && isLate(m) }
+	return pods >= d.size.Max && (slices.ContainsFunc(d.canaries, stillStarts) || slices.ContainsFunc(d.formerCanaries, isLate))
 }
 
 // canaryDisplacesProbe is true if a canary leaves the serving spec no pod that could show whether its trouble goes on.
 func (d *decision) canaryDisplacesProbe() bool {
-	return d.canaries > 0 && d.pods >= d.size.Max && d.usable <= d.ready()
+	return d.liveCanaries() > 0 && d.pods >= d.size.Max && d.usable <= d.ready()
 }
 
 // advanceYield starts or ends yielding, and returns the capacity.
