@@ -77,7 +77,7 @@ func (d *decision) fallBack() {
 	case d.placement.onFallback():
 		d.startProbe(room)
 	}
-	d.moveRunner(room)
+	d.moveRunners(room)
 }
 
 // quotaIsFull goes by the latest refusal, and forgets it after a while: a pool that lacks no runner would never try again.
@@ -95,18 +95,10 @@ func (d *decision) removeUnplaced(m *member) bool {
 // jobsLackRunners is true if more jobs wait than there are runners that are free or on their way.
 func (d *decision) jobsLackRunners() bool { return d.waiting > d.usable-d.states[runner.Busy] }
 
-// fallbackFailedAt returns when the fallback last proved to be of no use. It is zero if it may work.
-func (d *decision) fallbackFailedAt() time.Time {
-	// One failed start must not hand a job's place to a probe.
+// startsKeepFailing is true when the fallback's nodes may be at fault. One failed start must not hand a job's place to a probe.
+func (d *decision) startsKeepFailing() bool {
 	const tries = 3
-	switch {
-	case d.placement.fallbackRefusal != nil:
-		return d.placement.fallbackRefusedAt
-	case d.starts.Failures >= tries:
-		return d.starts.At
-	default:
-		return time.Time{}
-	}
+	return d.starts.Failures >= tries
 }
 
 // releaseProbe removes the probe if a runner needs its place.
@@ -119,9 +111,12 @@ func (d *decision) releaseProbe(room int) {
 	var keptUntil time.Time
 	switch {
 	case room < 0:
-	case !d.fallbackFailedAt().IsZero():
-		// A fallback pod would be no more use there.
-		keptUntil = d.fallbackFailedAt().Add(after)
+	case p.fallbackRefusal != nil:
+		// A fallback pod would get no node there either.
+		keptUntil = p.fallbackRefusedAt.Add(after)
+	case d.startsKeepFailing():
+		// Either placement may be the one that works, so they take turns.
+		keptUntil = p.probe.FirstSeen.Add(after)
 	case d.jobsLackRunners():
 	case p.probe.FirstSeen.After(p.fallbackSince) && (d.states[runner.Idle] > 0 || !p.probe.unschedulable()):
 		// The place is only a spare runner's. That of the last one is held just until the scheduler has answered.
@@ -146,7 +141,7 @@ func (d *decision) startProbe(room int) {
 		if d.lacking() <= 0 {
 			d.extraPod = probePod
 		}
-	case !d.fallbackFailedAt().IsZero() && d.lacking() > 0:
+	case (p.fallbackRefusal != nil || d.startsKeepFailing()) && d.lacking() > 0:
 		d.extraPod = probePod
 	case p.fallbackRefusal != nil:
 		useless := func(m *member) bool { return m.hasFallback() && m.overdue(after, d.now) }
@@ -161,20 +156,42 @@ func (d *decision) startProbe(room int) {
 	}
 }
 
-// moveRunner replaces one idle runner at a time whose fallback placement is out of use. Its successor comes online
-// first if there is room, because the first choice may have nodes for only a few.
-func (d *decision) moveRunner(room int) {
+// moveRunners replaces the idle runners whose fallback placement is out of use. If there is room, each successor comes
+// online first, because the first choice may have nodes for only a few.
+func (d *decision) moveRunners(room int) {
 	idle := func(m *member) bool { return d.mustMove(m) && m.State() == runner.Idle }
 	if d.moving = slices.ContainsFunc(d.runners, idle); !d.moving {
 		return
 	}
 	switch {
 	case d.waiting > 0, d.outdated > 0, d.usable != d.ready(), d.usable < d.desired, d.starts.Failing(), d.extraPod != noExtraPod:
-	case d.usable > d.desired, room <= 0:
+	case d.usable > d.desired:
 		d.removeIdle(fallbackRunner, d.mustMove)
+	case room <= 0:
+		for range d.moveBatch() {
+			d.removeIdle(fallbackRunner, d.mustMove)
+		}
 	default:
 		d.extraPod = successorPod
 	}
+}
+
+// moveBatch is how many runners of a full pool make way at once. As in a rollout, each successor that is online allows
+// one more. The next ones may find no node, so a batch is at most a quarter of the pool.
+func (d *decision) moveBatch() int {
+	var newestToMove time.Time
+	for _, m := range d.serving {
+		if d.mustMove(m) {
+			newestToMove = runner.Later(newestToMove, m.Pod.Created)
+		}
+	}
+	successors := 0
+	for _, m := range d.serving {
+		if d.isUsable(m) && m.Pod.Created.After(newestToMove) {
+			successors++
+		}
+	}
+	return max(1, min(successors, (d.desired+3)/4))
 }
 
 // removeIdle selects the first idle runner that fits.

@@ -497,3 +497,59 @@ func TestANewFirstChoiceIsNotProvenOnTheFallback(t *testing.T) {
 		})
 	}
 }
+
+func TestAFirstSpecIsProvenOnTheFallbackAndThenProtectsThePool(t *testing.T) {
+	n := withFallback(t, pool.Size{Max: 3})
+	n.Settings.Canary = true
+	n.within(fallbackAfter+10*time.Second, "the spec is proven", func() bool { return n.plan.Summary.ProvenHash == n.Hash })
+	if n.run(10 * time.Minute); n.plan.Summary.Fallback.Notice == nil || n.probes() != 1 {
+		t.Errorf("nothing shows that the first choice has no node: %+v", n.plan.Summary)
+	}
+}
+
+func TestWhileStartsFailAProbeHasAJobsPlaceForOneTurnAtATime(t *testing.T) {
+	for _, maxRunners := range []int{1, 2, 4} {
+		n := withFallback(t, pool.Size{Max: maxRunners})
+		n.fallbackBroken, n.Demand.Queued = true, maxRunners
+		n.run(5 * time.Minute)
+		turns := map[string]bool{}
+		n.eachSecond = func() {
+			for _, p := range n.Pods {
+				if p.Fallback != "" {
+					continue
+				}
+				if turns[p.Name] = true; n.now.Sub(p.Created) > fallbackAfter+2*time.Second {
+					t.Fatalf("with maxRunners %d, the probe has had a job's place for %s", maxRunners, n.now.Sub(p.Created))
+				}
+			}
+		}
+		if n.run(20 * time.Minute); len(turns) < 3 {
+			t.Errorf("with maxRunners %d, the first choice had only %d turns", maxRunners, len(turns))
+		}
+	}
+}
+
+func TestAFullPoolLeavesItsFallbackAsFastAsSuccessorsComeOnlineAndAQuarterAtMost(t *testing.T) {
+	const size = 16
+	n := withFallback(t, pool.Size{Min: size, Max: size})
+	n.Demand.Queued = size
+	n.within(2*fallbackAfter, "the jobs run", n.noJobWaits)
+	n.Demand.Running = 0
+	for _, p := range n.Pods {
+		n.setBusy(p.Name, false)
+		n.edit(p.Name, func(p *runner.Pod) { p.OneJob = false })
+	}
+	n.firstChoice, n.startTime = plenty, time.Minute
+
+	var batches []int
+	left := size
+	n.within(30*time.Minute, "the pool leaves its fallback", func() bool {
+		if now := n.count(func(p runner.Pod) bool { return p.Fallback != "" }); now < left {
+			batches, left = append(batches, left-now), now
+		}
+		return left == 0
+	})
+	if want := []int{1, 1, 2, 4, 4, 4}; !slices.Equal(batches, want) {
+		t.Errorf("the runners went in batches of %v, want %v", batches, want)
+	}
+}

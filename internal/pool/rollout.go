@@ -2,9 +2,9 @@ package pool
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/quota"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -108,7 +108,6 @@ func (d *decision) trialHasNoRoom() bool {
 // One that has leaves the pool short, so a spec that needs more room than it freed costs no second runner.
 func (d *decision) quotaBlocksTrial() bool {
 	refused := d.startError()
-	// A quota also refuses a pod that states no resources, which no amount of room would change.
-	full := refused != nil && refused.Reason == v1alpha1.ReasonQuotaExceeded && strings.Contains(refused.Message, "exceeded quota")
+	full := refused != nil && refused.Reason == v1alpha1.ReasonQuotaExceeded && quota.Classify(refused.Message) == quota.Full
 	return full && d.desired > 0 && d.usable-d.upToDateUsable >= d.desired
 }

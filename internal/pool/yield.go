@@ -242,7 +242,11 @@ func (d *decision) advanceYield(y *yieldState) int {
 	}
 	inTrouble := func() bool { return y.starts.lasts() || y.jobPods.lasts() }
 	settled := !y.calm.IsZero() && d.now.Sub(y.calm) >= settleTime
-	if !inTrouble() && (!y.yielding() || working() > y.level || settled) || working() >= d.size.Max && !y.jobPods.lasts() {
+	// A full pool cannot probe, so an old failure must not count against its next start.
+	forgetAt := y.starts.seenAt.Add(d.Settings.YieldAfter)
+	d.requeueAt(forgetAt)
+	fullAndCalm := working() >= d.size.Max && !y.jobPods.lasts() && (!y.starts.lasts() || !d.now.Before(forgetAt))
+	if !inTrouble() && (!y.yielding() || working() > y.level || settled) || fullAndCalm {
 		*y = yieldState{starts: trouble{workedAt: y.starts.workedAt}, jobPods: trouble{workedAt: y.jobPods.workedAt}}
 	}
 

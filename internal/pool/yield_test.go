@@ -319,3 +319,21 @@ func TestASpecChangeDoesNotOfferThePlaceThatAStuckCanaryStillHas(t *testing.T) {
 		})
 	}
 }
+
+func TestALowerMaxRunnersThatRemovesTheStuckPodsClearsTheTroubleOnlyAfterYieldAfter(t *testing.T) {
+	for fullFor, wantYield := range map[time.Duration]bool{time.Minute: true, yieldAfter + time.Second: false} {
+		n := yieldingSet(t)
+		n.Demand.Queued = 2
+		n.run(time.Minute)
+		n.firstChoice, n.Demand.Queued = 0, 2
+		n.run(yieldAfter - 10*time.Second)
+		n.Settings.Size.Max = 2
+		if n.run(fullFor); len(n.Pods) != 2 || n.plan.Capacity != 2 {
+			t.Fatalf("the full set asks for %d jobs, with %+v", n.plan.Capacity, n.Pods)
+		}
+		n.endJob()
+		if n.run(5 * time.Second); n.yields() != wantYield {
+			t.Errorf("after being full for %s, the set says %+v", fullFor, n.plan.Summary.Yield)
+		}
+	}
+}

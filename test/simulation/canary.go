@@ -137,10 +137,11 @@ func (w *world) syncRollout(summary pool.Summary) {
 	}
 }
 
-// checkOneCanary is called before a pod is made.
-func (w *world) checkOneCanary(hash string) {
+// checkOneCanary is called before a pod is made. No operator can call back a create in flight, so one is judged by
+// whether a proven spec was known when it began.
+func (w *world) checkOneCanary(hash string, protected bool) {
 	other := slices.IndexFunc(w.pods, func(p *pod) bool { return p.Hash == hash && p.Deadline.IsZero() })
-	if other >= 0 && w.protected && w.flawOf[hash] != "" {
+	if other >= 0 && protected && w.flawOf[hash] != "" {
 		w.broke(ServesFromProvenSpec, "a pod of the bad spec %s was created beside %s", hash, w.pods[other].Name)
 	}
 }

@@ -12,7 +12,7 @@ import (
 
 var (
 	writeProblem = problem.New(v1alpha1.ReasonWriteFailed, "a write failed")
-	quotaProblem = problem.New(v1alpha1.ReasonQuotaExceeded, "the quota is used up")
+	quotaProblem = problem.New(v1alpha1.ReasonQuotaExceeded, "exceeded quota")
 )
 
 type finisher func(runner.Result)
@@ -34,9 +34,9 @@ func (w *world) execute(action runner.Action, finish finisher) {
 	case runner.Uncordon:
 		w.setCordon(action, finish, func() { w.write(finish, func() runner.Result { return w.patch(action) }) })
 	case runner.Create:
-		maxRunners, hash, fallback := w.settings.Size.Max, w.specFor(action), w.fallbackFor(action)
+		began := creation{maxRunners: w.settings.Size.Max, protected: w.protected, hash: w.specFor(action), fallback: w.fallbackFor(action)}
 		w.lease(action, finish, func(claim string, finish finisher) {
-			w.write(finish, func() runner.Result { return w.create(action.Runner, maxRunners, hash, fallback, claim) })
+			w.write(finish, func() runner.Result { return w.create(action.Runner, claim, began) })
 		})
 	case runner.Delete:
 		w.write(finish, func() runner.Result { return w.delete(action) })
@@ -76,9 +76,16 @@ func (w *world) ask(finish finisher, effect func() (next func())) {
 	})
 }
 
-func (w *world) create(name string, maxRunners int, hash, fallback, claim string) runner.Result {
+// creation is what held when a Create began.
+type creation struct {
+	maxRunners     int
+	protected      bool
+	hash, fallback string
+}
+
+func (w *world) create(name, claim string, began creation) runner.Result {
 	p := w.podNamed(name)
-	if w.flawOf[hash] == podsRefused {
+	if w.flawOf[began.hash] == podsRefused {
 		w.becameTrue(refusedProblem.Reason)
 		return runner.Result{Problem: refusedProblem}
 	}
@@ -86,9 +93,9 @@ func (w *world) create(name string, maxRunners int, hash, fallback, claim string
 		return runner.Result{Problem: quotaProblem}
 	}
 	if p == nil {
-		w.checkMaxRunners(maxRunners)
-		w.checkOneCanary(hash)
-		p = w.addPod(name, hash, fallback)
+		w.checkMaxRunners(began.maxRunners)
+		w.checkOneCanary(began.hash, began.protected)
+		p = w.addPod(name, began.hash, began.fallback)
 		w.giveClaim(p, claim)
 	}
 	return runner.Result{Pod: new(p.Pod)}

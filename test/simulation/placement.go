@@ -1,6 +1,7 @@
 package simulation
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"slices"
 	"strconv"
@@ -42,9 +43,10 @@ type placement struct {
 	// capacity is what the pool last advertised, and yielded whether the status says that it yields.
 	capacity int
 	yielded  bool
-	// refusedAt holds when each pod was first refused a node, and unableSince when one was since a runner last came online.
-	refusedAt   map[*pod]time.Time
-	unableSince time.Time
+	// refusedAt holds when each pod was first refused a node.
+	refusedAt map[*pod]time.Time
+	// unableSince and unableAt are the first and the latest refusal since a runner last came online.
+	unableSince, unableAt time.Time
 	// blockedAt is when the pool last had no way to start a runner.
 	blockedAt time.Time
 }
@@ -104,8 +106,8 @@ func (w *world) noNodeFor(p *pod) bool {
 	if _, refused := w.refusedAt[p]; !refused {
 		w.refusedAt[p] = w.now
 	}
-	if w.unableSince.IsZero() && w.under(NoNodes) && !w.isCanary(p) && (p.Fallback != "" || !w.history.Fallback) {
-		w.unableSince = w.now
+	if w.under(NoNodes) && !w.isCanary(p) && (p.Fallback != "" || !w.history.Fallback) {
+		w.unableSince, w.unableAt = cmp.Or(w.unableSince, w.now), w.now
 	}
 	return true
 }
@@ -134,7 +136,8 @@ func (w *world) watchPlacement() {
 	if !inService || !hasRoom || w.lately(0, NoNodes, QuotaFull, PullFails, MountFails, StartsCrash, StartsHang) {
 		w.blockedAt = w.now
 	}
-	if !w.under(NoNodes) {
+	// A pool with all its runners online may try no pod, so it cannot know whether an old refusal still holds.
+	if !w.under(NoNodes) || w.onlineRunners() >= w.settings.Size.Max && w.now.Sub(w.unableAt) >= yieldAfter {
 		w.unableSince = time.Time{}
 	}
 	if inService && w.history.Fallback {
@@ -151,15 +154,15 @@ func (w *world) checkFallsBack(hasRoom bool) {
 		return refused && p.Fallback == "" && p.Problem == scheduleProblem && p.Deadline.IsZero() && w.now.Sub(refusedAt) > fallbackAfter+reactionTime
 	})
 	onTheirWay := w.countPods(func(p *pod) bool { return !p.working() }) - overdue
-	fallbackWorks := !w.lately(time.Minute, NoNodes, StartsCrash, PullFails) && w.flawOf[w.servingHash()] == ""
-	jobNeedsPlace := !hasRoom && min(len(w.queue), w.demand.Queued) > onTheirWay && w.now.Sub(w.demand.At) > time.Second && fallbackWorks
+	// While no node fits either placement, the probe is as likely to run the job as a fallback pod.
+	fallbackFits := !w.lately(time.Minute, NoNodes) && w.flawOf[w.servingHash()] != NoNodes
+	jobNeedsPlace := !hasRoom && min(len(w.queue), w.demand.Queued) > onTheirWay && w.now.Sub(w.demand.At) > time.Second && fallbackFits
 	if overdue > 1 || overdue == 1 && jobNeedsPlace {
 		w.broke(FallsBack, "%d pods still wait for the first choice, and %d jobs for a runner", overdue, len(w.queue))
 	}
 }
 
 func (w *world) checkYields() {
-	online := w.countPods(func(p *pod) bool { return p.session != nil })
 	// A canary that has failed gives its place to the next job.
 	stuckCanaries := w.countPods(func(p *pod) bool {
 		refusedAt, refused := w.refusedAt[p]
@@ -169,11 +172,15 @@ func (w *world) checkYields() {
 	switch {
 	case stuckCanaries > 0 && len(w.livePods()) >= w.settings.Size.Max && w.capacity >= w.settings.Size.Max:
 		w.broke(Yields, "a canary with no node has the last place, and the set asks for %d jobs", w.capacity)
-	case !w.unableSince.IsZero() && w.now.Sub(w.unableSince) > yieldAfter+reactionTime && !w.yielded && online < w.settings.Size.Max:
+	case !w.unableSince.IsZero() && w.now.Sub(w.unableSince) > yieldAfter+reactionTime && !w.yielded && w.onlineRunners() < w.settings.Size.Max:
 		w.broke(Yields, "no node has fit a pod for %s, and the set asks for %d jobs", w.now.Sub(w.unableSince), w.capacity)
 	case w.now.Sub(w.blockedAt) > time.Minute && w.capacity != w.settings.Size.Max:
 		w.broke(Yields, "runners could start for %s, and the set asks for %d jobs", w.now.Sub(w.blockedAt), w.capacity)
 	}
+}
+
+func (w *world) onlineRunners() int {
+	return w.countPods(func(p *pod) bool { return p.session != nil })
 }
 
 func (w *world) fallbackPods() int {

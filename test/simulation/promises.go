@@ -154,14 +154,8 @@ func (w *world) orphan() string {
 func (w *world) checkSettles() {
 	const timeout, rest = 3 * time.Hour, 4 * time.Minute
 	atRest := func() bool { return w.now.Sub(w.actedAt) >= rest && w.unsettled() == "" && w.orphan() == "" }
-	left := w.fallbackPods()
-	settled := w.runUntil(w.now.Add(timeout), atRest)
-	// A pool leaves its fallback one runner at a time, and a stubborn sidecar holds each for its whole grace period.
-	if !settled && w.history.Behavior.StubbornSidecar && w.fallbackPods() < left {
-		settled = w.runUntil(w.now.Add(timeout), atRest)
-	}
 	switch {
-	case settled:
+	case w.runUntil(w.now.Add(timeout), atRest):
 		w.checkLostJobsWereReported()
 	case w.unsettled() != "":
 		w.broke(Settles, "long after the last fault, %s: %+v", w.unsettled(), w.summary)

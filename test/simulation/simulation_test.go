@@ -43,7 +43,7 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 }
 
 func TestRareHistoriesKeepThePromises(t *testing.T) {
-	for _, seed := range []uint64{3388, 5753, 8209, 13072, 15003, 15669, 21438, 30506, 33735, 39963, 43370, 43797, 55484} {
+	for _, seed := range []uint64{3388, 5753, 8209, 13072, 15003, 15669, 21438, 30506, 33735, 39963, 43370, 43797, 55484, 55509, 57995} {
 		if breach := Run(NewHistory(seed), NoBug).Breach; breach != nil {
 			t.Errorf("seed %d: %.150s", seed, breach.How)
 		}
