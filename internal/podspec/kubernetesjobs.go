@@ -89,7 +89,7 @@ func (b *builder) findHooks() {
 // isSummerwind goes by the image's name, or by a work folder that the template puts in that image's place for it.
 func (b *builder) isSummerwind() bool {
 	work, _ := b.env.literal("RUNNER_WORKDIR")
-	return !b.launched && !b.copiesRunner() && !isOfficial(b.runner.Image) && (strings.HasPrefix(work, summerwindHome+"/") ||
+	return !b.launched && !b.copiesRunner() && !IsGitHubsImage(b.runner.Image) && (strings.HasPrefix(work, summerwindHome+"/") ||
 		strings.Contains(b.runner.Image, "summerwind/") || strings.Contains(b.runner.Image, "actions-runner-controller/actions-runner"))
 }
 

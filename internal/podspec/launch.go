@@ -54,7 +54,7 @@ func (b *builder) keepOutput(c *corev1.Container, env *environment) {
 // launchInstalled starts the runner that the image has.
 func (b *builder) launchInstalled() {
 	mode := b.gar.Spec.Launch
-	bare := mode == v1alpha1.LaunchOfficial || isOfficial(b.runner.Image) || b.runner.Image == b.in.RunnerImage && !choosesLaunch(b.gar)
+	bare := mode == v1alpha1.LaunchOfficial || IsGitHubsImage(b.runner.Image) || b.runner.Image == b.in.RunnerImage && !choosesLaunch(b.gar)
 	// The scope variables tell the image only where it could register with them, or where we must guess its command.
 	scopeTells := !b.gar.Spec.UsesJIT() || !choosesLaunch(b.gar)
 	b.home = officialHome
@@ -101,15 +101,12 @@ func validateLaunch(gar *v1alpha1.GithubActionRunner, in Inputs) error {
 	}
 	runner := templateRunner(gar)
 	image := cmp.Or(runner.Image, in.RunnerImage)
-	if gar.Spec.Launch != v1alpha1.LaunchEntrypoint || !isOfficial(image) || hasOwnCommand(runner) {
+	if gar.Spec.Launch != v1alpha1.LaunchEntrypoint || !IsGitHubsImage(image) || hasOwnCommand(runner) {
 		return nil
 	}
 	return problem.New(v1alpha1.ReasonInvalidSpec, "spec.launch is Entrypoint, but %s has no entrypoint, so no pod is made.", image).
 		WithFix("Remove spec.launch, or give the runner container an image that has one.")
 }
-
-// IsGitHubsImage reports whether an image is GitHub's own, which has no entrypoint and has the runner in /home/runner.
-func IsGitHubsImage(image string) bool { return isOfficial(image) }
 
 // FailsUnlessRegistered reports whether a Token pod's runner exits 0 only after it has registered. Some images exit 0
 // when they could not.
@@ -120,8 +117,9 @@ func FailsUnlessRegistered(pod *corev1.Pod) bool {
 	})
 }
 
-// isOfficial reports whether an image is GitHub's own, by any tag or digest, also through a pull-through cache.
-func isOfficial(image string) bool {
+// IsGitHubsImage reports whether an image is GitHub's own, by any tag or digest, also through a pull-through cache.
+// That image has no entrypoint, and has the runner in /home/runner.
+func IsGitHubsImage(image string) bool {
 	repository, _, _ := strings.Cut(image, "@")
 	if colon := strings.LastIndexByte(repository, ':'); colon > strings.LastIndexByte(repository, '/') {
 		repository = repository[:colon]

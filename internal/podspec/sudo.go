@@ -20,5 +20,5 @@ func (b *builder) wrapSudo() {
 
 // canRunSetup reports whether the runner's image is known to have the shell that the setup needs.
 func (b *builder) canRunSetup() bool {
-	return len(b.setup.steps) > 0 || b.launched || isOfficial(b.runner.Image) || container(b.spec.InitContainers, setupName) != nil
+	return len(b.setup.steps) > 0 || b.launched || IsGitHubsImage(b.runner.Image) || container(b.spec.InitContainers, setupName) != nil
 }

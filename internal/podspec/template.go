@@ -76,7 +76,7 @@ func isGARO(gar *v1alpha1.GithubActionRunner, provided map[string]bool) bool {
 		return false
 	}
 	runner := templateRunner(gar)
-	if runner.Image == "" || isOfficial(runner.Image) && !hasOwnCommand(runner) {
+	if runner.Image == "" || IsGitHubsImage(runner.Image) && !hasOwnCommand(runner) {
 		return false
 	}
 	// Any pool's Secret counts: after a rename, the pod should fail on the old name instead of hiding the error.
