@@ -14,6 +14,7 @@ resources:
   - gpu.yaml
   - spot.yaml
   - two-clusters.yaml
+  - standby.yaml
   - no-disruption-budget.yaml
   - arm64.yaml
   - network-policy.yaml
