@@ -1,15 +1,9 @@
 package pools
 
 import (
-	"encoding/json"
-	"encoding/pem"
-	"net/http"
-	"net/http/httptest"
 	"slices"
 	"testing"
 
-	admissionv1 "k8s.io/api/admission/v1"
-	registrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -20,33 +14,9 @@ import (
 
 // mutateNewPods installs a webhook that applies a JSON patch to the namespace's new pods, and waits until it is in force.
 func (e *env) mutateNewPods(patch string) {
-	server := httptest.NewTLSServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		var review admissionv1.AdmissionReview
-		if err := json.NewDecoder(r.Body).Decode(&review); err != nil {
-			http.Error(w, err.Error(), http.StatusBadRequest)
-			return
-		}
-		review.Request, review.Response = nil, &admissionv1.AdmissionResponse{
-			UID: review.Request.UID, Allowed: true, PatchType: new(admissionv1.PatchTypeJSONPatch), Patch: []byte(patch),
-		}
-		_ = json.NewEncoder(w).Encode(review)
-	}))
-	e.T.Cleanup(server.Close)
-	e.Must(e.Client.Create(e.T.Context(), &registrationv1.MutatingWebhookConfiguration{
-		ObjectMeta: metav1.ObjectMeta{Name: e.Namespace},
-		Webhooks: []registrationv1.MutatingWebhook{{
-			Name: "pods.injector.example",
-			ClientConfig: registrationv1.WebhookClientConfig{
-				URL: &server.URL, CABundle: pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw}),
-			},
-			Rules: []registrationv1.RuleWithOperations{{
-				Operations: []registrationv1.OperationType{registrationv1.Create},
-				Rule:       registrationv1.Rule{APIGroups: []string{""}, APIVersions: []string{"v1"}, Resources: []string{"pods"}},
-			}},
-			NamespaceSelector: &metav1.LabelSelector{MatchLabels: map[string]string{corev1.LabelMetadataName: e.Namespace}},
-			SideEffects:       new(registrationv1.SideEffectClassNone), AdmissionReviewVersions: []string{"v1"},
-		}},
-	}))
+	hook := e.ServePodWebhook(nil, rig.PatchPod(patch))
+	e.T.Cleanup(hook.Close)
+	e.Must(e.Client.Create(e.T.Context(), hook.Configuration))
 	e.WaitFor("the webhook to be called", func() bool {
 		probe := &corev1.Pod{ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "probe"}, Spec: corev1.PodSpec{
 			Containers: []corev1.Container{{Name: "probe", Image: "idle"}}, SchedulingGates: []corev1.PodSchedulingGate{{Name: v1alpha1.SchedulingGate}},
