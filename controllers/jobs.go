@@ -2,6 +2,7 @@ package controllers
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -14,6 +15,14 @@ import (
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
+const (
+	// lastHistoryTimeout is how long a leader that stops may take to store its last records, without which the next one
+	// would log them again. It is as long as a killed leader takes to replace, and fits in a pod's default grace period.
+	lastHistoryTimeout = 15 * time.Second
+	// lastReadTimeout is the part of that for which its last records wait to be compared with the stored ones.
+	lastReadTimeout = 10 * time.Second
+)
+
 // poolJobs is a pool's account of its jobs.
 type poolJobs struct {
 	tracker *jobs.Tracker
@@ -22,6 +31,8 @@ type poolJobs struct {
 	storedFor *v1alpha1.GithubActionRunner
 	kube      kube.Client
 	leading   func() bool
+	// closing counts the goroutine of closeJobs.
+	closing sync.WaitGroup
 }
 
 // accountForJobs logs and counts each job that has ended, and hands it to the history, which syncHistory writes.
@@ -50,23 +61,32 @@ func (r *Reconciler) accountForJobs(p *poolState, seen *observation, events []po
 	return changes
 }
 
-// syncHistory writes the history in the background. A pool that is being deleted needs none.
+// syncHistory writes the history in the background.
 func (r *Reconciler) syncHistory(p *poolState, gar *v1alpha1.GithubActionRunner) {
 	j := &p.jobs
-	if !r.JobHistory || gar.DeletionTimestamp != nil {
+	if !r.JobHistory {
 		j.history.Discard()
-		j.storedFor = nil
 		return
 	}
 	j.storedFor, j.kube, j.leading = gar, r.kube, r.Leading
 	j.history.Sync(p.scheduler, r.kube, gar)
 }
 
-// closeJobs records the jobs that have ended and writes the history, so that a restart loses none. It follows the
-// closing of the pool's source, whose last messages will not come again. With allEnded, the pool has gone after its
-// last runner, so no job runs whatever the source says.
-func (p *poolState) closeJobs(source demand.Source, released <-chan struct{}, allEnded bool) {
+// closeJobs closes the pool's source, whose last messages will not come again. It then records the jobs that have ended
+// and writes the history, so that a restart loses none. A pool that is gone also records those that still run.
+func (p *poolState) closeJobs(gone bool) {
+	j, source := &p.jobs, p.source.open
+	if source != nil {
+		// A queue forgets its running jobs as it closes.
+		j.tracker.Hear(source.Read(), p.scheduler.Now())
+	}
+	p.source.close(p.scheduler)
+	released := p.source.released
+	j.closing.Add(1)
 	p.scheduler.Go(func(ctx context.Context) {
+		defer j.closing.Done()
+		ctx, cancel := context.WithTimeout(ctx, lastHistoryTimeout)
+		defer cancel()
 		var last demand.Demand
 		if source != nil {
 			select {
@@ -75,28 +95,32 @@ func (p *poolState) closeJobs(source demand.Source, released <-chan struct{}, al
 			}
 			last = source.Read()
 		}
-		j := &p.jobs
-		j.tracker.Hear(last, p.scheduler.Now())
-		if allEnded {
-			j.tracker.EndAll(p.scheduler.Now())
-		}
-		if j.tracker.NeedsHistory() {
-			var earlier jobs.History
-			if j.storedFor != nil {
-				earlier, _ = kube.ReadHistory(ctx, j.kube.APIReader, j.storedFor) // There is no time to try again.
-			}
-			j.tracker.Resume(earlier, p.scheduler.Now())
-		}
-		changes := j.tracker.Close(last, p.scheduler.Now())
+		changes := j.lastChanges(ctx, last, gone, p.scheduler)
 		p.logJobs(changes)
 		p.closeReruns(ctx, changes)
-		if j.history.Record(changes); j.storedFor == nil || !j.leading() {
+		if j.history.Record(changes); gone || j.storedFor == nil || !j.leading() {
 			return
 		}
-		if err := j.history.Flush(ctx, j.kube, j.storedFor); err != nil && ctx.Err() == nil {
+		if err := j.history.Flush(ctx, j.kube, j.storedFor); err != nil {
 			p.log.Info("Could not store the last jobs in the history", "reason", err.Error())
 		}
 	})
+}
+
+func (j *poolJobs) lastChanges(ctx context.Context, last demand.Demand, gone bool, s *tasks.Scheduler) jobs.Changes {
+	if j.tracker.Hear(last, s.Now()); gone {
+		j.tracker.EndAll(s.Now())
+	}
+	if j.tracker.NeedsHistory() {
+		var earlier jobs.History
+		if j.storedFor != nil {
+			ctx, cancel := context.WithTimeout(ctx, lastReadTimeout)
+			defer cancel()
+			earlier = tasks.AwaitEarlier(ctx, j.kube, j.storedFor)
+		}
+		j.tracker.Resume(earlier, s.Now())
+	}
+	return j.tracker.Close(last, s.Now())
 }
 
 func (p *poolState) logJobs(changes jobs.Changes) {

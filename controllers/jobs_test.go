@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -16,14 +17,15 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 )
 
-// lastWord is a source that has heard of a job since the last reconcile.
+// lastWord is a source that has heard of a job since the last reconcile. Like a queue, it forgets running jobs as it closes.
 type lastWord demand.Demand
 
-func (w lastWord) Read() demand.Demand { return demand.Demand(w) }
+func (w *lastWord) Read() demand.Demand { return demand.Demand{Jobs: maps.Clone(w.Jobs)} }
 
-func (lastWord) SetCapacity(int) {}
+func (*lastWord) SetCapacity(int) {}
 
-func (lastWord) Close() <-chan struct{} {
+func (w *lastWord) Close() <-chan struct{} {
+	maps.DeleteFunc(w.Jobs, func(_ string, job demand.Job) bool { return job.FinishedAt.IsZero() })
 	released := make(chan struct{})
 	close(released)
 	return released
@@ -32,15 +34,7 @@ func (lastWord) Close() <-chan struct{} {
 func TestAPoolThatGoesRecordsWhatItsSourceSaidLast(t *testing.T) {
 	started := demand.Job{ID: "7", StartedAt: time.Now()}
 	ended := demand.Job{ID: "7", StartedAt: time.Now(), FinishedAt: time.Now(), Succeeded: true, Conclusion: "success"}
-	for name, tt := range map[string]struct {
-		job       demand.Job
-		noRunners bool
-		records   int
-	}{
-		"its first job has ended":                {job: ended, records: 1},
-		"the end of a job will reach no source":  {job: started, noRunners: true, records: 1},
-		"a job runs on in a pod that it orphans": {job: started},
-	} {
+	for name, job := range map[string]demand.Job{"its first job has ended": ended, "the end of a job will reach no source": started} {
 		pools := &poolRegistry{
 			clock: clock.RealClock{}, byKey: map[client.ObjectKey]*poolState{},
 			queue: workqueue.NewTypedRateLimitingQueue(workqueue.DefaultTypedControllerRateLimiter[reconcile.Request]()),
@@ -48,14 +42,13 @@ func TestAPoolThatGoesRecordsWhatItsSourceSaidLast(t *testing.T) {
 		p := pools.add(&v1alpha1.GithubActionRunner{ObjectMeta: metav1.ObjectMeta{Name: "ci", UID: "uid"}}, nil)
 		var log strings.Builder
 		p.log = funcr.New(func(_, line string) { log.WriteString(line) }, funcr.Options{})
-		p.source.open = lastWord{Jobs: map[string]demand.Job{p.names.Prefix() + "bcdfgh": tt.job}}
-		p.deletion.cleaningUp = tt.noRunners
+		p.source.open = &lastWord{Jobs: map[string]demand.Job{p.names.Prefix() + "bcdfgh": job}}
 
 		pools.remove(p.key)
 		pools.running.Wait()
 		pools.queue.ShutDown()
-		if got := strings.Count(log.String(), "Job finished"); got != tt.records {
-			t.Errorf("%s: %d records, want %d", name, got, tt.records)
+		if got := strings.Count(log.String(), "Job finished"); got != 1 {
+			t.Errorf("%s: %d records, want 1", name, got)
 		}
 	}
 }

@@ -177,6 +177,9 @@ func (g *poolRegistry) closeOnShutdown(ctx context.Context) error {
 	case <-done:
 	case <-g.clock.After(shutdownTimeout):
 	}
+	for _, p := range g.all() {
+		p.jobs.closing.Wait()
+	}
 	return nil
 }
 
@@ -188,8 +191,6 @@ func (p *poolState) close(gone bool) {
 		return
 	}
 	p.closed = true
-	source := p.source.open
-	p.source.close(p.scheduler)
-	p.closeJobs(source, p.source.released, gone && p.deletion.cleaningUp)
+	p.closeJobs(gone)
 	p.github.close()
 }

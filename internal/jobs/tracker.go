@@ -131,7 +131,7 @@ func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
 // Hear takes in the source's word between two observations, so that NeedsHistory knows of its jobs.
 func (t *Tracker) Hear(last demand.Demand, now time.Time) { t.observeDemand(&last, now) }
 
-// EndAll says that every runner has gone, so that Close leaves no job to the next operator.
+// EndAll says that the pool has gone, so that Close records its running jobs too. No later operator would.
 func (t *Tracker) EndAll(now time.Time) {
 	for _, w := range t.runners {
 		w.observeWork(false, now)

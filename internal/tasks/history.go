@@ -12,7 +12,6 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/util/wait"
-	clientretry "k8s.io/client-go/util/retry"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/jobs"
@@ -31,10 +30,9 @@ const (
 	refusedInterval = time.Minute
 	// readTries is how often the history is read in vain before jobs are recorded without it.
 	readTries = 5
+	// lastCallInterval is how often a call is repeated while the operator waits for it to stop.
+	lastCallInterval = 500 * time.Millisecond
 )
-
-// flushRetry fits in the few seconds that shutdown waits.
-var flushRetry = wait.Backoff{Steps: 4, Duration: 500 * time.Millisecond}
 
 // JobHistory keeps a pool's history of jobs in a ConfigMap. It holds only the changes that are not written yet, so a
 // pool at rest costs no memory.
@@ -87,14 +85,35 @@ func (h *JobHistory) Earlier(s *Scheduler, c kube.Client, gar *v1alpha1.GithubAc
 		h.read = task[struct{}, jobs.History]{}
 		return last.value, true
 	}
-	h.read.once(s, struct{}{}, func(ctx context.Context) (jobs.History, error) {
-		history, err := kube.ReadHistory(ctx, c.APIReader, gar)
-		if apierrors.IsForbidden(err) || errors.Is(err, jobs.ErrUnreadable) {
-			return history, nil
-		}
-		return history, err
-	})
+	h.read.once(s, struct{}{}, func(ctx context.Context) (jobs.History, error) { return readHistory(ctx, c, gar) })
 	return jobs.History{}, false
+}
+
+// AwaitEarlier is Earlier for a pool that will not be reconciled again. It tries until ctx ends.
+func AwaitEarlier(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner) (earlier jobs.History) {
+	_ = untilSuccess(ctx, func() (err error) { // One that cannot be read is empty.
+		earlier, err = readHistory(ctx, c, gar)
+		return err
+	})
+	return earlier
+}
+
+// readHistory returns only the errors that another try may fix.
+func readHistory(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner) (jobs.History, error) {
+	history, err := kube.ReadHistory(ctx, c.APIReader, gar)
+	if apierrors.IsForbidden(err) || errors.Is(err, jobs.ErrUnreadable) {
+		return history, nil
+	}
+	return history, err
+}
+
+// untilSuccess repeats a call until it succeeds or ctx ends, and returns its last error.
+func untilSuccess(ctx context.Context, call func() error) (err error) {
+	timeout := wait.PollUntilContextCancel(ctx, lastCallInterval, true, func(context.Context) (bool, error) {
+		err = call()
+		return err == nil, nil
+	})
+	return cmp.Or(err, timeout)
 }
 
 // Sync writes the changes in batches. A pool with none is not even read.
@@ -125,17 +144,22 @@ func (h *JobHistory) Sync(s *Scheduler, c kube.Client, gar *v1alpha1.GithubActio
 	}
 }
 
-// Flush writes what is left, and waits. It is for a pool that will not be reconciled again.
+// Flush writes what is left, and tries until ctx ends. It is for a pool that will not be reconciled again.
 func (h *JobHistory) Flush(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner) error {
 	if h.write.running != nil {
-		h.write.last, h.write.running = <-h.write.running, nil
+		select {
+		case h.write.last = <-h.write.running:
+			h.write.running = nil
+		case <-ctx.Done():
+			return ctx.Err()
+		}
 	}
 	for _, batch := range []*jobs.Batch{h.sent, h.pending} {
 		if batch == nil {
 			continue
 		}
 		var refused *problem.Problem
-		err := clientretry.OnError(flushRetry, func(error) bool { return ctx.Err() == nil }, func() (err error) {
+		err := untilSuccess(ctx, func() (err error) {
 			refused, err = writeHistory(ctx, c, gar, batch)
 			return err
 		})
@@ -158,6 +182,9 @@ func writeHistory(ctx context.Context, c kube.Client, gar *v1alpha1.GithubAction
 		earlier = nil
 	}
 	switch {
+	case apierrors.IsNotFound(err) && gar.DeletionTimestamp != nil:
+		// The garbage collector may have taken it already, and a namespace that is being deleted refuses a new one.
+		return nil, nil
 	case apierrors.IsNotFound(err):
 		stored.ObjectMeta, err = kube.ChildMeta(gar, name), nil
 	case err == nil && !kube.Claim(gar, stored):
