@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"os/exec"
-	"slices"
 	"time"
 
 	corev1 "k8s.io/api/core/v1"
@@ -16,6 +15,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/controlplane/child"
+	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
 // lifecycleFaults delete only pools whose credentials keep working. With none, a pool is let go with a warning.
@@ -58,7 +58,6 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 			return err
 		}
 		_, release := in.holdJob(ctx)
-		heldAt := time.Now()
 		if propagation == metav1.DeletePropagationForeground {
 			// The garbage collector deletes the pods, without asking GitHub.
 			in.recordDisruption(deletion(in.pool, runner.NewNames(old.Name, old.UID).Prefix()))
@@ -71,11 +70,7 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 		}
 		in.hits++
 		gone := func() bool {
-			askedAt := time.Now()
-			pool, err := in.Pool(ctx, old.Name)
-			if err == nil && slices.Contains(pool.Finalizers, v1alpha1.PoolFinalizer) {
-				heldAt = askedAt
-			}
+			_, err := in.Pool(ctx, old.Name)
 			sleep(ctx, pollInterval)
 			return apierrors.IsNotFound(err)
 		}
@@ -83,7 +78,9 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 			in.found(finding{violation: stuck, subject: old.Name, text: "pool " + old.Name + " is never deleted\n" + in.describePool(ctx, old.Name)})
 			return nil
 		}
-		in.recordPoolEnd(runner.NewNames(old.Name, old.UID).Prefix(), heldAt)
+		// The operator's last patch of a pool removes its finalizer.
+		patches := in.Proxy.Requests(rig.Match{Verb: "patch", Resource: "githubactionrunners", Name: old.Name})
+		in.recordPoolEnd(runner.NewNames(old.Name, old.UID).Prefix(), patches[len(patches)-1].At)
 		awaitCollector()
 		return install(ctx, in.Env, in.pool.manifest(in.Namespace), nil)
 	}

@@ -150,20 +150,7 @@ func terminate(ctx context.Context, in *injection) error {
 		in.found(finding{violation: stuck, text: leader.Name + " kept running after SIGTERM"})
 		process.Kill()
 	}
-	if leader != nil && in.lastHistoryCallFailed(leader) {
-		in.recordLeaderLoss(time.Now())
-	}
 	return nil
-}
-
-// lastHistoryCallFailed is true if another fault kept a leader from storing its last records.
-func (in *injection) lastHistoryCallFailed(leader *rig.Operator) bool {
-	calls := in.Proxy.Requests(rig.Match{Operator: leader.Name, Resource: "configmaps"})
-	if len(calls) == 0 {
-		return false
-	}
-	status := calls[len(calls)-1].Status
-	return status == 0 || status >= http.StatusBadRequest && status != http.StatusNotFound
 }
 
 // freeze stops the leader amid its creations, and lets it go on once the other replica is at work.

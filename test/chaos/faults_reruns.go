@@ -17,6 +17,9 @@ func rerunFaults() []fault {
 	return []fault{
 		{name: "two jobs of a run are evicted, and the reply to their rerun is lost", inject: loseRerunReply, fits: fits, short: true},
 		{name: "two jobs of a run are evicted, and a third fails", inject: loseBesideFailure, fits: fits},
+		{name: "a job is evicted, and a person cancels its run", inject: cancelOwedRun, fits: fits},
+		{name: "a job is evicted, and a person reruns another first", inject: rerunOtherJobFirst, fits: fits},
+		{name: "a job is evicted, and a person reruns it first", inject: rerunFailedJobsFirst, fits: fits},
 	}
 }
 

@@ -48,13 +48,14 @@ type restoredPool struct{ name, oldPrefix string }
 
 // history is all that has happened in a run.
 type history struct {
-	faultPeriods []faultPeriod
-	disruptions  []disruption
-	delays       []deletionDelay
-	resumptions  []resumption
-	restored     []restoredPool
-	leaderLosses []leaderLoss
-	poolEnds     []poolEnd
+	faultPeriods  []faultPeriod
+	disruptions   []disruption
+	delays        []deletionDelay
+	resumptions   []resumption
+	restored      []restoredPool
+	leaderLosses  []leaderLoss
+	poolEnds      []poolEnd
+	interventions []intervention
 	// failedJobs were made to fail by themselves, and owed holds the runners whose rerun a status has owed.
 	failedJobs []int64
 	owed       []string

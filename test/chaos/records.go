@@ -12,8 +12,8 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// This file judges the records of jobs. The manual states its exception: the window around a leader that could not stop
-// in order.
+// This file judges the records of jobs. The manual states its exception: the window around a leader that was killed or
+// lost its lease.
 
 // recordWindow is how long before its end such a leader may have heard of a job, or logged it.
 const recordWindow = 30 * time.Second
@@ -22,33 +22,21 @@ const recordWindow = 30 * time.Second
 // and may log again until it exits.
 type leaderLoss struct{ from, to time.Time }
 
-// poolEnd is when the run last saw a pool in the operator's hands. Once it has gone, reports about its runners reach no
-// source of theirs.
-type poolEnd struct {
-	prefix string
-	at     time.Time
-}
-
 // recordFacts is all that the judge needs.
 type recordFacts struct {
 	logged, amended []rig.LoggedJob
 	reports         map[jobOnRunner]reportTimes
 	losses          []leaderLoss
-	poolEnds        []poolEnd
 }
 
 func (r *recorder) recordLeaderLoss(from time.Time) {
 	r.record(func(h *history) { h.leaderLosses = append(h.leaderLosses, leaderLoss{from, time.Now()}) })
 }
 
-func (r *recorder) recordPoolEnd(prefix string, at time.Time) {
-	r.record(func(h *history) { h.poolEnds = append(h.poolEnds, poolEnd{prefix, at}) })
-}
-
 // checkRecords returns how many of the reported jobs have exactly one record, and how many do not within the window.
 func (w *world) checkRecords() (once, inWindow int) {
 	past := w.read()
-	facts := recordFacts{w.LoggedJobs(), w.AmendedJobs(), w.reports.read(), past.leaderLosses, past.poolEnds}
+	facts := recordFacts{w.LoggedJobs(), w.AmendedJobs(), w.reports.read(past.poolEnds), past.leaderLosses}
 	hasSource := func(runner string) bool {
 		return slices.ContainsFunc(w.pools, func(k kind) bool { return k.name == poolOf(runner) && k.has(queue|scaleSet) })
 	}
@@ -73,7 +61,7 @@ func (f *recordFacts) judge(jobs []fakegithub.Job) (once, inWindow int, findings
 	for _, job := range jobs {
 		reported, records := f.reports[jobOnRunner{job.ID, job.RunnerName}], recordsOf(job, byPod[job.RunnerName])
 		switch {
-		case len(records) <= 1 && reported.first.IsZero(), len(records) == 0 && f.outlivedPool(job, reported):
+		case len(records) <= 1 && reported.first.IsZero():
 		case len(records) == 1:
 			once++
 		case len(records) == 0 && f.wasWaiting(job, reported), len(records) > 1 && f.wereNotStored(records):
@@ -102,12 +90,6 @@ func recordsOf(job fakegithub.Job, ofPod []rig.LoggedJob) []rig.LoggedJob {
 func jobNumber(id string) int64 {
 	number, _ := strconv.ParseInt(id[strings.LastIndex(id, "-")+1:], 10, 64)
 	return number
-}
-
-func (f *recordFacts) outlivedPool(job fakegithub.Job, reported reportTimes) bool {
-	return slices.ContainsFunc(f.poolEnds, func(end poolEnd) bool {
-		return strings.HasPrefix(job.RunnerName, end.prefix) && (reported.first.After(end.at) || job.CompletedAt.After(end.at))
-	})
 }
 
 // wasWaiting is true if a leader was lost after it had heard of the job, and before the job's record was due.

@@ -29,23 +29,25 @@ func TestAReportedJobNeedsExactlyOneRecordOutsideTheWindow(t *testing.T) {
 		"two":                             {recordFacts{logged: twice}, "broken"},
 		"two, and a kill after the first": {recordFacts{logged: twice, losses: killedAt(120)}, "in the window"},
 		"two, and a kill long after that": {recordFacts{logged: twice, losses: killedAt(140)}, "broken"},
-		"none, and its pool went first":   {recordFacts{poolEnds: []poolEnd{{"set-1-", at(50)}}}, "not judged"},
-		"none, and its pool went later":   {recordFacts{poolEnds: []poolEnd{{"set-1-", at(110)}}}, "broken"},
 	} {
 		tt.facts.reports = map[jobOnRunner]reportTimes{{7, "set-1-a"}: {first: at(1), ended: at(100)}}
 		once, inWindow, findings := tt.facts.judge([]fakegithub.Job{job})
-		verdicts := map[[3]int]string{{1, 0, 0}: "once", {0, 1, 0}: "in the window", {0, 0, 1}: "broken", {}: "not judged"}
+		verdicts := map[[3]int]string{{1, 0, 0}: "once", {0, 1, 0}: "in the window", {0, 0, 1}: "broken"}
 		if got := verdicts[[3]int{once, inWindow, len(findings)}]; got != tt.want {
 			t.Errorf("%s: %s, want %s", name, got, tt.want)
 		}
 	}
 }
 
-func TestAJobThatIsDeliveredJustBeforeItsPoolGoesNeedsARecord(t *testing.T) {
+func TestAJobThatIsReportedBeforeItsPoolGoesNeedsARecordWheneverItEnds(t *testing.T) {
 	var heard reports
-	heard.addBody([]byte(`{"workflow_job": {"id": 7, "status": "completed", "runner_name": "queue-1-a"}}`))
-	facts := recordFacts{reports: heard.read(), poolEnds: []poolEnd{{"queue-1-", time.Now().Add(time.Millisecond)}}}
-	if _, _, findings := facts.judge([]fakegithub.Job{{ID: 7, RunnerName: "queue-1-a"}}); len(findings) != 1 {
-		t.Errorf("found %v, want the missing record", findings)
+	before := time.Now().Add(-time.Nanosecond)
+	heard.addBody([]byte(`{"workflow_job": {"id": 7, "status": "in_progress", "runner_name": "queue-1-a"}}`))
+	job := fakegithub.Job{ID: 7, RunnerName: "queue-1-a", CompletedAt: time.Now().Add(time.Hour)}
+	for end, missing := range map[poolEnd]int{{"queue-1-", time.Now()}: 1, {"queue-2-", before}: 1, {"queue-1-", before}: 0} {
+		facts := recordFacts{reports: heard.read([]poolEnd{end})}
+		if _, _, findings := facts.judge([]fakegithub.Job{job}); len(findings) != missing {
+			t.Errorf("with %v: found %v, want %d missing records", end, findings, missing)
+		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"net/http/httputil"
 	"net/url"
 	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -39,11 +40,27 @@ type jobReport struct {
 // reportTimes holds the first report of any kind, and the first of the job's end.
 type reportTimes struct{ first, ended time.Time }
 
-func (r *reports) read() map[jobOnRunner]reportTimes {
+// poolEnd is when the pool whose runners have a prefix lost its finalizer.
+type poolEnd struct {
+	prefix string
+	at     time.Time
+}
+
+func (r *recorder) recordPoolEnd(prefix string, at time.Time) {
+	r.record(func(h *history) { h.poolEnds = append(h.poolEnds, poolEnd{prefix, at}) })
+}
+
+// read returns what was reported to each job's pool. A pool that no longer exists has no source to report to.
+func (r *reports) read(ends []poolEnd) map[jobOnRunner]reportTimes {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	times := map[jobOnRunner]reportTimes{}
 	for _, heard := range r.heard {
+		if slices.ContainsFunc(ends, func(end poolEnd) bool {
+			return strings.HasPrefix(heard.job.runner, end.prefix) && heard.at.After(end.at)
+		}) {
+			continue
+		}
 		known := times[heard.job]
 		if known.first = cmp.Or(known.first, heard.at); heard.ended {
 			known.ended = cmp.Or(known.ended, heard.at)

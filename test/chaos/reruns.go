@@ -56,6 +56,8 @@ func judgeReruns(past history, jobs []fakegithub.Job) (wrong, missing []finding,
 				job.ID, job.RunID, job.RunnerName, job.Outcome, timeOfDay(job.CompletedAt))}
 		}
 		switch lost := past.lostToListedCause(job); {
+		case past.personActedOn(job.RunID):
+			// judgeStandDowns has those.
 		case rerun[job.ID] && job.RerunOf != 0:
 			wrong = append(wrong, found("was a rerun itself, and was rerun"))
 		case rerun[job.ID] && !lost:
@@ -70,22 +72,29 @@ func judgeReruns(past history, jobs []fakegithub.Job) (wrong, missing []finding,
 	return wrong, missing, unstored
 }
 
-// awaitReruns waits for the reruns that are due, before the pools are expected to be idle.
+// awaitReruns waits for the reruns and decisions that are due, before the pools are expected to be idle.
 func (w *world) awaitReruns(ctx context.Context) {
 	w.expectNone(ctx, func(context.Context) ([]finding, error) {
 		_, missing, _ := judgeReruns(w.read(), w.GitHub.Jobs())
 		return missing, nil
 	})
+	await(ctx, w.cleanup, func() bool { return len(w.wrongStandDowns()) == 0 })
+}
+
+func (w *world) wrongStandDowns() []finding {
+	return judgeStandDowns(w.read().interventions, w.GitHub.Reruns(), w.LoggedReruns())
 }
 
 // checkReruns returns how many jobs were rerun, and how many losses a fault kept from being stored.
 func (w *world) checkReruns() (rerun, unstored int) {
 	wrong, _, unstored := judgeReruns(w.read(), w.GitHub.Jobs())
-	for _, f := range wrong {
+	for _, f := range append(wrong, w.wrongStandDowns()...) {
 		w.found(f)
 	}
 	for _, attempt := range w.GitHub.Reruns() {
-		rerun += len(attempt.Jobs)
+		if !attempt.ByPerson {
+			rerun += len(attempt.Jobs)
+		}
 	}
 	return rerun, unstored
 }

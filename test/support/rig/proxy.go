@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	"k8s.io/apimachinery/pkg/util/sets"
 	"k8s.io/apiserver/pkg/endpoints/request"
@@ -29,6 +30,8 @@ type Request struct {
 	Namespace, Name string
 	// Status is the code that the operator got: 0 until then, and for ever if the reply was lost.
 	Status int
+	// At is when it reached the proxy.
+	At time.Time
 }
 
 // VerbDryRun keeps a dry run from meeting a fault that is meant for the real request.
@@ -114,6 +117,7 @@ func (p *Proxy) serve(w http.ResponseWriter, r *http.Request) {
 		Resource:  strings.TrimSuffix(info.Resource+"/"+info.Subresource, "/"),
 		Namespace: info.Namespace,
 		Name:      info.Name,
+		At:        time.Now(),
 	}
 	if r.URL.Query().Has("dryRun") {
 		seen.Verb = VerbDryRun

@@ -16,18 +16,27 @@ type LoggedJob struct {
 	LoggedAt time.Time `json:"ts"`
 }
 
+// LoggedRerun is a decision on a lost job as a line of an operator's log.
+type LoggedRerun struct {
+	Pod      string             `json:"pod"`
+	Decision jobs.RerunDecision `json:"decision"`
+}
+
 // LoggedJobs returns the records that the Env's operators have logged.
-func (e *Env) LoggedJobs() []LoggedJob { return e.loggedJobs("Job finished") }
+func (e *Env) LoggedJobs() []LoggedJob { return linesWith[LoggedJob](e, "Job finished") }
 
 // AmendedJobs returns what they have added to those records later.
-func (e *Env) AmendedJobs() []LoggedJob { return e.loggedJobs("Job amended") }
+func (e *Env) AmendedJobs() []LoggedJob { return linesWith[LoggedJob](e, "Job amended") }
 
-func (e *Env) loggedJobs(message string) (logged []LoggedJob) {
+// LoggedReruns returns their decisions on reruns.
+func (e *Env) LoggedReruns() []LoggedRerun { return linesWith[LoggedRerun](e, "Rerun decided") }
+
+func linesWith[Line any](e *Env, message string) (logged []Line) {
 	for _, o := range e.Operators() {
-		for line := range strings.Lines(o.Log()) {
-			var job LoggedJob
-			if strings.Contains(line, `"msg":"`+message+`"`) && json.Unmarshal([]byte(line), &job) == nil {
-				logged = append(logged, job)
+		for text := range strings.Lines(o.Log()) {
+			var line Line
+			if strings.Contains(text, `"msg":"`+message+`"`) && json.Unmarshal([]byte(text), &line) == nil {
+				logged = append(logged, line)
 			}
 		}
 	}
