@@ -86,6 +86,8 @@ func TestEveryBehaviorIsObservedOrKnownNotToBe(t *testing.T) {
 		"CancelledRunShownFailed":    "needs a runner",
 		"RerunShownAfter":            "needs a rerun",
 		"UnknownJobHidesPermission":  "needs a second token",
+		"ETagsDifferByURL":           "needs a repository with no active run",
+		"TokensKeepGrants":           "needs a change to an App's installation",
 	}
 	for field := range reflect.TypeFor[fakegithub.Behavior]().Fields() {
 		if _, observed := switches[field.Name]; observed == (elsewhere[field.Name] != "") {

@@ -63,6 +63,7 @@ type scope struct {
 	idle          map[string]*class
 	sets          []*scaleSet
 	registrations []time.Time // within Settings.RegistrationWindow
+	forbidden     bool
 }
 
 // AddOrg creates an organization with the given repositories. Like every Add, it keeps what exists.
@@ -94,6 +95,12 @@ func (s *Server) SetPublic(fullName string, public bool) {
 	defer s.lock()()
 	s.ensureRepo(fullName).public = public
 	s.routeQueuedJobs()
+}
+
+// SetForbidden makes a repository's runs and runners answer 403 to every token. Unlike a Fault, that spends quota.
+func (s *Server) SetForbidden(fullName string, forbidden bool) {
+	defer s.lock()()
+	s.ensureScope(Repo(fullName)).forbidden = forbidden
 }
 
 // Push makes a repository the most recently pushed. Queueing a job does so too, unless it says NoPush.

@@ -25,6 +25,10 @@ type Behavior struct {
 	RegistrationRetryAfter bool
 	// RegistrationTokenDelay is how long the scale set sign-in rejects a new registration token.
 	RegistrationTokenDelay time.Duration
+	// ETagsDifferByURL gives equal replies from two addresses different ETags. Otherwise only token and body count.
+	ETagsDifferByURL bool
+	// TokensKeepGrants denies an installation token the permissions and repositories that were granted after its issue.
+	TokensKeepGrants bool
 
 	// CarriedJobsKeepID makes a new attempt list the jobs that it does not run again as they were. Otherwise each gets a
 	// new id, the attempt's number and time of creation, and another webhook.
@@ -124,6 +128,8 @@ func DrawBehavior(seed uint64) Behavior {
 		RerunShownAfter:            oneOf(r, 0, 2*time.Second),
 		UnknownJobHidesPermission:  coin(),
 		OldestSetFirst:             coin(),
+		ETagsDifferByURL:           coin(),
+		TokensKeepGrants:           coin(),
 	}
 }
 

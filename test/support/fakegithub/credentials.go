@@ -48,12 +48,14 @@ type InstallationSpec struct {
 	Owner        string
 	Permissions  []Permission // default: all that an App can have
 	Repositories []string     // bare names; default: all
+	Suspended    bool         // it gets no token, and those that it has are denied
 }
 
 type token struct {
 	TokenSpec
 	expires      time.Time
 	installation *installation
+	atIssue      *token // with Behavior.TokensKeepGrants, what it could do when it was issued
 }
 
 type app struct {
@@ -199,7 +201,7 @@ func (in *installation) covers(sc Scope) bool {
 
 func (t *token) sees(sc Scope) bool {
 	if t.installation != nil {
-		return t.installation.covers(sc)
+		return t.installation.covers(sc) && (t.atIssue == nil || t.atIssue.sees(sc))
 	}
 	return allows(t.Owners, cmp.Or(sc.Enterprise, sc.Owner))
 }
@@ -209,7 +211,7 @@ func (t *token) may(p Permission) bool {
 		return true
 	}
 	if t.installation != nil {
-		return p != EnterpriseRunners && slices.Contains(t.installation.Permissions, p)
+		return p != EnterpriseRunners && slices.Contains(t.installation.Permissions, p) && (t.atIssue == nil || t.atIssue.may(p))
 	}
 	return len(t.Permissions) == 0 || slices.Contains(t.Permissions, p)
 }

@@ -73,6 +73,9 @@ func (s *Server) withToken(handle func(*call) reply) func(*call) reply {
 		if c.token = s.liveToken(c.entry.Credential); c.token == nil {
 			return failure(http.StatusUnauthorized, "Bad credentials")
 		}
+		if in := c.token.installation; in != nil && in.Suspended {
+			return suspended()
+		}
 		resource := coreResource
 		if s.settings.SeparateRegistrationQuota && isRegistration(c.entry.Operation) {
 			resource = registrationResource
@@ -83,7 +86,7 @@ func (s *Server) withToken(handle func(*call) reply) func(*call) reply {
 		if !refused {
 			out = handle(c)
 			if c.entry.Operation != OpRateLimit {
-				out = conditional(c, out)
+				out = s.conditional(c, out)
 				c.entry.SpentQuota = out.status != http.StatusNotModified
 				b.used += count(c.entry.SpentQuota)
 			}
@@ -93,7 +96,7 @@ func (s *Server) withToken(handle func(*call) reply) func(*call) reply {
 	}
 }
 
-func conditional(c *call, out reply) reply {
+func (s *Server) conditional(c *call, out reply) reply {
 	if c.Method != http.MethodGet || out.status != http.StatusOK {
 		return out
 	}
@@ -101,6 +104,9 @@ func conditional(c *call, out reply) reply {
 	hash := sha256.New()
 	hash.Write([]byte(c.entry.Credential))
 	hash.Write(body)
+	if s.settings.ETagsDifferByURL {
+		hash.Write([]byte(c.URL.RequestURI()))
+	}
 	tag := fmt.Sprintf(`"%x"`, hash.Sum(nil))
 	c.header.Set("ETag", "W/"+tag)
 	c.header.Set("Cache-Control", "private, max-age=60, s-maxage=60")
@@ -119,12 +125,14 @@ func (s *Server) inScope(needs Permission, handle func(*call) reply) func(*call)
 		if c.scope == nil || in.Repository != "" && !c.token.sees(in) {
 			return notFound()
 		}
-		if !c.token.sees(in) || !c.token.may(needs) || c.token.CannotRegister && isRegistration(c.entry.Operation) {
+		if c.scope.forbidden || !c.token.sees(in) || !c.token.may(needs) || c.token.CannotRegister && isRegistration(c.entry.Operation) {
 			return forbidden(c.token)
 		}
 		return handle(c)
 	}
 }
+
+func suspended() reply { return failure(http.StatusForbidden, "This installation has been suspended") }
 
 func forbidden(t *token) reply {
 	if t.installation != nil {

@@ -62,7 +62,13 @@ func (s *Server) createInstallationToken(c *call, appID int64) reply {
 	if in == nil || in.AppID != appID {
 		return notFound()
 	}
+	if in.Suspended {
+		return suspended()
+	}
 	t := &token{installation: in, expires: time.Now().Add(s.settings.InstallationTokenTTL)}
+	if s.settings.TokensKeepGrants {
+		t.atIssue = &token{installation: new(*in)}
+	}
 	t.Value = s.newSecret("ghs_" + strings.Repeat("x", s.random.IntN(40))) // the length varies
 	s.tokens[t.Value] = t
 	return reply{http.StatusCreated, object{
