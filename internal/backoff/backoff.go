@@ -28,3 +28,17 @@ func (b Backoff) Delay(key string, failures int) time.Duration {
 	share := rand.New(rand.NewPCG(seed.Sum64(), uint64(failures))).Float64()
 	return time.Duration(float64(min(delay, b.Max)) * (1 - jitter*share))
 }
+
+// The longest waits after a denial, which each cost a request of the rate limit.
+const (
+	// MaxWhileDown is for a denial that keeps a pool from working.
+	MaxWhileDown = time.Minute
+	// MaxWhileDegraded is for one that leaves the rest of its work alone.
+	MaxWhileDegraded = 5 * time.Minute
+)
+
+// Lasting returns how long to wait after a fault that only a person can fix: a quarter of the time that it has lasted,
+// and at most longest. The wait is never less than usual, so a quick fix is noticed as quickly as any other.
+func Lasting(lasted, usual, longest time.Duration) time.Duration {
+	return max(usual, min(lasted/4, longest))
+}

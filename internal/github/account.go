@@ -11,10 +11,6 @@ import (
 	"github.com/palantir/go-githubapp/githubapp"
 )
 
-// deniedTokenAge is how old a denied installation token must be for another to be tried. A token keeps the
-// permissions that it was made with, so without this a grant would take up to an hour to show.
-const deniedTokenAge = 20 * time.Second
-
 // account is one token, or one installation of an App: what GitHub keeps a rate limit for.
 type account struct {
 	credentials Credentials
@@ -41,19 +37,19 @@ func (s *sharedScope) authenticated(req *http.Request) (*http.Response, error) {
 		return s.transport.RoundTrip(withAuthorization(req, "Bearer "+account.credentials.Token))
 	}
 	for renewed := false; ; renewed = true {
-		token, failure := s.transport.installationToken.get(ctx, call{op: opInstallationToken}, s.newInstallationToken)
+		token, failure := s.currentToken(ctx)
 		if failure != nil {
 			return nil, failure
 		}
 		sent := time.Now()
-		resp, err := s.transport.RoundTrip(withAuthorization(req, "Bearer "+token))
+		resp, err := s.transport.RoundTrip(withAuthorization(req, "Bearer "+token.value))
 		c := callIn(ctx)
 		switch failure := errorIn(c, err); {
 		case failure.is(c.op, http.StatusUnauthorized) && !renewed:
-			s.transport.installationToken.expireBefore(sent)
+			s.transport.tokens.current.expireBefore(sent)
 			continue
-		case failure.is(c.op, http.StatusForbidden):
-			s.transport.installationToken.expireBefore(sent.Add(-deniedTokenAge))
+		case failure.mayLackGrant(c.op):
+			return s.retryWithLatestGrants(req, token, err)
 		}
 		return resp, err
 	}
@@ -96,13 +92,13 @@ func (s *sharedScope) authorizedBy(authorization string) http.RoundTripper {
 
 // newInstallationToken replaces go-githubapp's installation client, which does not renew its token after
 // a 401, and compares GitHub's expiry with our clock.
-func (s *sharedScope) newInstallationToken(ctx context.Context) cached[string] {
+func (s *sharedScope) newInstallationToken(ctx context.Context) (installationToken, *callError) {
 	signer, err := s.asApp()
 	if err != nil {
-		return cached[string]{err: &callError{call: call{op: opInstallationToken}, status: http.StatusUnauthorized, detail: "its private key cannot be read"}}
+		return installationToken{}, &callError{call: call{op: opInstallationToken}, status: http.StatusUnauthorized, detail: "its private key cannot be read"}
 	}
 	app := s.restVia(signer)
-	exchange := func(installation int64) cached[string] {
+	exchange := func(installation int64) (installationToken, *callError) {
 		// v33 does not know the permission for Actions.
 		var issued struct {
 			gogithub.InstallationToken
@@ -117,12 +113,9 @@ func (s *sharedScope) newInstallationToken(ctx context.Context) cached[string] {
 			}
 			return issued.GetToken(), issued.GetExpiresAt(), resp, nil
 		})
-		if failure != nil {
-			return cached[string]{err: failure}
-		}
-		s.transport.tokenWritesActions.Store(issued.Permissions.Actions == "write")
-		s.log.Info("Renewed the App's installation token", "installation", installation, "expires", expires)
-		return cached[string]{value: token, expires: renewalTime(expires)}
+		return installationToken{
+			value: token, installation: installation, writesActions: issued.Permissions.Actions == "write", issuedAt: time.Now(), expires: expires,
+		}, failure
 	}
 
 	if id := s.account.credentials.InstallationID; id != 0 {
@@ -130,14 +123,14 @@ func (s *sharedScope) newInstallationToken(ctx context.Context) cached[string] {
 	}
 	if known := s.transport.foundInstallation.Load(); known != 0 {
 		// An App that was installed again has a new installation.
-		if token := exchange(known); !token.err.is(opInstallationToken, http.StatusNotFound) {
-			return token
+		if token, failure := exchange(known); !failure.is(opInstallationToken, http.StatusNotFound) {
+			return token, failure
 		}
 	}
 	found, failure := s.findInstallation(ctx, app.Apps)
 	s.transport.foundInstallation.Store(found)
 	if failure != nil {
-		return cached[string]{err: failure}
+		return installationToken{}, failure
 	}
 	return exchange(found)
 }

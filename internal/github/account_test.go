@@ -62,23 +62,6 @@ func TestAnAppSurvivesBeingInstalledAgain(t *testing.T) {
 	wantProblem(t, listError(t, pinnedClient), v1alpha1.ReasonCredentialsRejected, v1alpha1.KeyAppInstallationID)
 }
 
-func TestADeniedAppTriesANewTokenAfterAWhile(t *testing.T) {
-	f := newFixture(t)
-	app := f.AddApp()
-	f.Install(fakegithub.InstallationSpec{AppID: app.ID, Owner: "acme", Permissions: []fakegithub.Permission{fakegithub.Metadata}})
-	c := f.openAs(acme, asApp(app))
-	for range 2 {
-		wantProblem(t, listError(t, c), v1alpha1.ReasonPermissionMissing, `"Self-hosted runners: write"`)
-	}
-	c.shared.transport.installationToken.entry.fetched = time.Now().Add(-2 * deniedTokenAge)
-	wantProblem(t, listError(t, c), v1alpha1.ReasonPermissionMissing)
-	f.Install(fakegithub.InstallationSpec{AppID: app.ID, Owner: "acme"})
-	check(t, listError(t, c))
-	if tokens := f.sent(fakegithub.OpInstallationToken); tokens != 2 {
-		t.Errorf("got %d tokens, want 2", tokens)
-	}
-}
-
 func TestAnAppWithAnothersKeyIsRejected(t *testing.T) {
 	f := newFixture(t)
 	mixed := Credentials{AppID: f.AddApp("acme").ID, PrivateKey: f.AddApp().PrivateKey}

@@ -17,6 +17,8 @@ import (
 	"github.com/actions/scaleset"
 	"github.com/golang-jwt/jwt/v4"
 	"github.com/hashicorp/go-retryablehttp"
+
+	"github.com/runneroperator/runner-operator/internal/backoff"
 )
 
 // GitHub's scale set library builds nearly every request to the service, but it does not sign in for itself. In v0.4.0:
@@ -181,7 +183,7 @@ func (s *sharedScope) serviceAccess(ctx context.Context) (serviceAccess, *callEr
 			s.log.Info("Signed in to the scale set service", "service", access.address.Host, "expires", expires)
 			return cached[serviceAccess]{value: access, expires: renewalTime(expires)}
 		case failure.status/100 == 4:
-			return cached[serviceAccess]{err: failure, expires: time.Now().Add(deniedSignInTTL)}
+			return cached[serviceAccess]{err: failure, expires: time.Now().Add(backoff.Lasting(s.signIn.failingFor(), deniedSignInTTL, backoff.MaxWhileDown))}
 		default:
 			return cached[serviceAccess]{err: failure}
 		}

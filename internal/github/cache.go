@@ -14,6 +14,8 @@ type ttlCache[T any] struct {
 
 	mu    sync.Mutex
 	entry cached[T]
+	// failingSince is when the first of the latest failed fetches in a row ended.
+	failingSince time.Time
 }
 
 // cached is the result of a fetch. An error too is kept if it has an expiry.
@@ -33,10 +35,7 @@ func (t *ttlCache[T]) get(ctx context.Context, c call, fetch func(context.Contex
 		entry, ok := t.current() // Another fetch may have ended since the check above.
 		if !ok {
 			entry = fetch(context.WithoutCancel(ctx))
-			entry.fetched = time.Now()
-			t.mu.Lock()
-			defer t.mu.Unlock()
-			t.entry = entry
+			t.set(entry)
 		}
 		return entry, nil
 	})
@@ -47,6 +46,25 @@ func (t *ttlCache[T]) get(ctx context.Context, c call, fetch func(context.Contex
 	case <-ctx.Done():
 		return *new(T), networkError(c, ctx.Err())
 	}
+}
+
+func (t *ttlCache[T]) set(entry cached[T]) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if entry.fetched = time.Now(); t.entry.err == nil {
+		t.failingSince = entry.fetched
+	}
+	t.entry = entry
+}
+
+// failingFor returns how long fetches have been failing.
+func (t *ttlCache[T]) failingFor() time.Duration {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.entry.err == nil {
+		return 0
+	}
+	return time.Since(t.failingSince)
 }
 
 func (t *ttlCache[T]) current() (cached[T], bool) {

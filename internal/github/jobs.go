@@ -117,17 +117,27 @@ func (c *Client) listJobs(ctx context.Context, repository string, runID int64, q
 	if err != nil {
 		return nil, err
 	}
-	jobs, failure := readItems[jobsBody](ctx, c.shared.api, list[WorkflowJob]{
-		call: call{op: opListJobs, about: scope}, path: fmt.Sprintf("%s/actions/runs/%d/jobs", scope.path(), runID),
-		query: query, maxPages: maxJobPages, firstPagesSuffice: true, cache: c.shared.jobPages,
-	})
+	l := jobList(scope, runID)
+	l.query, l.cache = query, c.shared.jobPages
+	jobs, failure := readItems[jobsBody](ctx, c.shared.api, l)
 	if failure.is(opListJobs, http.StatusNotFound) {
 		return nil, nil
 	}
+	return inRepository(repository, jobs), c.errorOf(failure)
+}
+
+func jobList(repository Scope, runID int64) list[WorkflowJob] {
+	return list[WorkflowJob]{
+		call: call{op: opListJobs, about: repository}, path: fmt.Sprintf("%s/actions/runs/%d/jobs", repository.path(), runID),
+		maxPages: maxJobPages, firstPagesSuffice: true,
+	}
+}
+
+func inRepository(repository string, jobs []WorkflowJob) []WorkflowJob {
 	for i := range jobs {
 		jobs[i].Repository = repository
 	}
-	return jobs, c.errorOf(failure)
+	return jobs
 }
 
 // RecentRepositories returns up to limit of the scope's repositories as owner/name, latest push first, leaving out

@@ -3,6 +3,7 @@ package github
 import (
 	"context"
 	"fmt"
+	"maps"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -22,6 +23,8 @@ type page[T any] struct {
 	etag  string
 	items []T
 	more  bool
+	// shared is set on a page that stands for all the empty lists of a cache.
+	shared bool
 }
 
 // pageBody is a page as GitHub sends it.
@@ -42,17 +45,18 @@ type list[T any] struct {
 	cache *pageCache[T]
 }
 
+func (l list[T]) pagePath(number int) string {
+	query := url.Values{"per_page": {strconv.Itoa(pageSize)}, "page": {strconv.Itoa(number)}}
+	maps.Copy(query, l.query)
+	return l.path + "?" + query.Encode()
+}
+
 // readPages reads a list, asking for each page only if it has changed. A Link header only tells that there is
 // another page: its address is never used.
 func readPages[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]) ([]*page[T], *callError) {
-	query := url.Values{"per_page": {strconv.Itoa(pageSize)}}
-	for key, values := range l.query {
-		query[key] = values
-	}
 	var pages []*page[T]
 	for number := 1; number <= l.maxPages; number++ {
-		query.Set("page", strconv.Itoa(number))
-		current, failure := readPage[Body](ctx, api, l, l.path+"?"+query.Encode())
+		current, failure := readPage[Body](ctx, api, l, l.pagePath(number))
 		if failure != nil {
 			return nil, failure
 		}
@@ -68,10 +72,23 @@ func readPages[Body pageBody[T], T any](ctx context.Context, api rest, l list[T]
 }
 
 func readPage[Body pageBody[T], T any](ctx context.Context, api rest, l list[T], path string) (*page[T], *callError) {
-	what := request{call: l.call, method: http.MethodGet, path: path}
-	cached := l.cache.get(path)
-	if cached != nil {
-		what.etag = cached.etag
+	current, failure := readPageIfChanged[Body](ctx, api, l.call, path, l.cache.get(path))
+	if failure == nil {
+		l.cache.put(path, current)
+	}
+	return current, failure
+}
+
+// readPageIfChanged returns known, which may be nil, if the page is still the same.
+func readPageIfChanged[Body pageBody[T], T any](ctx context.Context, api rest, c call, path string, known *page[T]) (*page[T], *callError) {
+	done, err := awaitPacer(ctx)
+	if err != nil {
+		return nil, networkError(c, err)
+	}
+	defer done()
+	what := request{call: c, method: http.MethodGet, path: path}
+	if known != nil {
+		what.etag = known.etag
 	}
 	var body Body
 	resp, failure := api.do(ctx, what, &body)
@@ -79,15 +96,13 @@ func readPage[Body pageBody[T], T any](ctx context.Context, api rest, l list[T],
 		return nil, failure
 	}
 	if resp.StatusCode == http.StatusNotModified {
-		return cached, nil
+		return known, nil
 	}
 	items, ok := body.Items()
 	if !ok {
-		return nil, unexpectedReply(l.call)
+		return nil, unexpectedReply(c)
 	}
-	fresh := &page[T]{etag: resp.Header.Get("ETag"), items: items, more: resp.NextPage != 0}
-	l.cache.put(path, fresh)
-	return fresh, nil
+	return &page[T]{etag: resp.Header.Get("ETag"), items: items, more: resp.NextPage != 0}, nil
 }
 
 // readItems reads a whole list into a new slice.
@@ -105,7 +120,8 @@ type pageCache[T any] struct {
 	mu    sync.Mutex
 	pages *lru.Cache
 	// room is how many more items fit.
-	room int
+	room  int
+	empty emptyPages[T]
 }
 
 func newPageCache[T any](maxItems int) *pageCache[T] {
@@ -124,7 +140,7 @@ func (c *pageCache[T]) get(path string) *page[T] {
 	defer c.mu.Unlock()
 	cached, _ := c.pages.Get(path)
 	found, _ := cached.(*page[T])
-	return found
+	return c.empty.likeliest(found)
 }
 
 func (c *pageCache[T]) put(path string, fresh *page[T]) {
@@ -133,6 +149,7 @@ func (c *pageCache[T]) put(path string, fresh *page[T]) {
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	fresh = c.empty.record(path, fresh)
 	c.pages.Remove(path)
 	c.pages.Add(path, fresh)
 	for c.room -= fresh.weight(); c.room < 0; {

@@ -83,7 +83,7 @@ func (t Target) describeAnswer(f *callError, host string) *problem.Problem {
 			WithFix("Check that its installation on %q is not suspended.", scope.Owner)
 	case f.status == http.StatusForbidden:
 		return problem.New(v1alpha1.ReasonPermissionMissing, "GitHub denied %s access to %s while %s%s.", t.Origin, scope, op.doing, f.quote()).
-			WithFix("Grant it %s.", t.permission(op.needs))
+			WithFix("Grant it %s%s.", t.permission(op.needs), t.installationAdvice(scope))
 	case f.status == http.StatusNotFound && app && t.Credentials.InstallationID != 0:
 		return problem.New(v1alpha1.ReasonCredentialsRejected, "GitHub knows no installation %d of %s, found while %s.", t.Credentials.InstallationID, t.Origin, op.doing).
 			WithFix("Correct the key %q, or remove it to have the installation looked up.", v1alpha1.KeyAppInstallationID)
@@ -92,10 +92,18 @@ func (t Target) describeAnswer(f *callError, host string) *problem.Problem {
 			WithFix("Check %s, and install the App on it.", t.fieldsNaming(scope))
 	case f.status == http.StatusNotFound && op.family == familyREST:
 		return problem.New(v1alpha1.ReasonScopeNotFound, "GitHub did not find %s while %s, or %s cannot see it.", scope, op.doing, t.Origin).
-			WithFix("Check %s, and grant access with %s.", t.fieldsNaming(scope), t.permission(op.needs))
+			WithFix("Check %s, and grant access with %s%s.", t.fieldsNaming(scope), t.permission(op.needs), t.installationAdvice(scope))
 	default:
 		return problem.New(v1alpha1.ReasonGitHubRefused, "GitHub refused with status %d while %s%s. The operator keeps trying.", f.status, op.doing, f.quote())
 	}
+}
+
+// installationAdvice completes a fix, since an App that has a permission may still lack the repository.
+func (t Target) installationAdvice(denied Scope) string {
+	if !t.Credentials.IsApp() || denied.Repository == "" {
+		return ""
+	}
+	return ", and include that repository in the App's installation"
 }
 
 func (t Target) groupNotFound(group string) *problem.Problem {

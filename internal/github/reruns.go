@@ -105,15 +105,14 @@ func (c *Client) CheckRerun(ctx context.Context, repository string) error {
 }
 
 func (c *Client) checkAppMayRerun(ctx context.Context) error {
-	transport := c.shared.transport
-	if !transport.tokenWritesActions.Load() {
-		transport.installationToken.expireBefore(time.Now().Add(-deniedTokenAge))
+	token, failure := c.shared.currentToken(ctx)
+	if failure == nil && !token.writesActions && time.Since(token.issuedAt) >= grantCheckInterval {
+		if token, failure = c.shared.trialToken(ctx); failure == nil && token.writesActions {
+			c.shared.adopt(token)
+		}
 	}
-	if _, failure := transport.installationToken.get(ctx, call{op: opInstallationToken}, c.shared.newInstallationToken); failure != nil {
-		return c.errorOf(failure)
-	}
-	if !transport.tokenWritesActions.Load() {
+	if failure == nil && !token.writesActions {
 		return c.RerunNotPermitted("")
 	}
-	return nil
+	return c.errorOf(failure)
 }

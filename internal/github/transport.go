@@ -34,10 +34,8 @@ type transport struct {
 
 	// An App signs in once for each CA bundle, so that neither a TLS error nor a token passes to a pool that trusts
 	// other authorities.
-	installationToken ttlCache[string]
+	tokens            installationTokens
 	foundInstallation atomic.Int64
-	// tokenWritesActions is set if the latest installation token has the permission to rerun jobs.
-	tokenWritesActions atomic.Bool
 	// clockAhead is a time.Duration, by the latest reply that had a date.
 	clockAhead atomic.Int64
 }

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
@@ -29,6 +30,7 @@ func (g *GroupCheck) Result(gh *github.Client, group string) (checked bool, miss
 
 // Sync checks the group until it has been found.
 func (g *GroupCheck) Sync(s *Scheduler, gh *github.Client, group string) {
+	g.task.maxAfterDenial = backoff.MaxWhileDegraded
 	g.task.once(s, groupInput{gh, group}, noValue(func(ctx context.Context) error { return gh.CheckGroup(ctx, group) }))
 }
 

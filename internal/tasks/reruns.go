@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/jobs"
@@ -21,6 +22,8 @@ type Reruns struct {
 	// checking is nil unless a check is in flight.
 	checking   chan rerun.Result
 	permission task[*github.Client, *problem.Problem]
+	// unconfirmedSince is when the permission was last known, or else when it was first asked for.
+	unconfirmedSince time.Time
 }
 
 // RerunInputs is what one reconcile knows of a pool's jobs.
@@ -75,11 +78,14 @@ func (r *Reruns) startCheck(s *Scheduler, checker rerun.Checker, reported map[st
 	}
 }
 
-// checkPermission asks once an hour, and once a period until it has a good answer.
+// checkPermission asks once an hour, and more often until it has a good answer: at first once a period.
 func (r *Reruns) checkPermission(s *Scheduler, gh *github.Client, policy rerun.Policy) {
 	interval, known := time.Hour, (*problem.Problem)(nil)
 	if last := r.permission.resultFor(gh); last != nil && last.value != nil {
-		interval, known = min(interval, policy.Period), last.value
+		interval = min(interval, backoff.Lasting(last.endedAt.Sub(r.unconfirmedSince), policy.Period, backoff.MaxWhileDegraded))
+		known = last.value
+	} else {
+		r.unconfirmedSince = s.Now()
 	}
 	r.permission.every(s, interval, gh, func(ctx context.Context) (*problem.Problem, error) {
 		_, err := rerun.CheckPermission(ctx, gh, policy.Repositories)

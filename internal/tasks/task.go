@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -19,6 +20,8 @@ type task[Input comparable, Value any] struct {
 	// running is nil unless a run is in flight.
 	running chan *result[Input, Value]
 	last    *result[Input, Value]
+	// maxAfterDenial is the longest wait after GitHub has denied a run. The default suits work that the pool needs.
+	maxAfterDenial time.Duration
 }
 
 type result[Input comparable, Value any] struct {
@@ -26,8 +29,9 @@ type result[Input comparable, Value any] struct {
 	value   Value
 	problem *problem.Problem
 	endedAt time.Time
-	// failures counts the failed runs in a row for this input.
-	failures int
+	// failures counts the failed runs in a row for this input, of which the first ended at failingSince.
+	failures     int
+	failingSince time.Time
 }
 
 // latest returns the result of the last finished run, or nil.
@@ -73,16 +77,16 @@ func (t *task[Input, Value]) once(s *Scheduler, input Input, work func(context.C
 
 // every runs work for a new input at once, and then again an interval after each success.
 func (t *task[Input, Value]) every(s *Scheduler, interval time.Duration, input Input, work func(context.Context) (Value, error)) {
-	last, failures := t.resultFor(input), 0
+	last, failures, failingSince := t.resultFor(input), 0, time.Time{}
 	if t.running != nil {
 		return
 	}
 	if last != nil {
-		if due := last.nextRun(fmt.Sprintf("%p", t), interval); s.Now().Before(due) {
+		if due := last.nextRun(fmt.Sprintf("%p", t), interval, t.maxAfterDenial); s.Now().Before(due) {
 			s.EnqueueAt(due)
 			return
 		}
-		failures = last.failures
+		failures, failingSince = last.failures, last.failingSince
 	}
 
 	done := make(chan *result[Input, Value], 1)
@@ -92,16 +96,21 @@ func (t *task[Input, Value]) every(s *Scheduler, interval time.Duration, input I
 		ended := &result[Input, Value]{input: input, value: value, endedAt: s.Now()}
 		if err != nil {
 			ended.problem, ended.failures = problem.From(err, v1alpha1.ReasonWriteFailed), failures+1
+			ended.failingSince = cmp.Or(failingSince, ended.endedAt)
 		}
 		done <- ended
 	})
 }
 
-func (r *result[Input, Value]) nextRun(jitterKey string, interval time.Duration) time.Time {
+func (r *result[Input, Value]) nextRun(jitterKey string, interval, maxAfterDenial time.Duration) time.Time {
 	if r.problem == nil {
 		return r.endedAt.Add(interval)
 	}
-	if due := r.endedAt.Add(retry.Delay(jitterKey, r.failures)); due.After(r.problem.RetryAt) {
+	delay := retry.Delay(jitterKey, r.failures)
+	if r.problem.Denied() {
+		delay = backoff.Lasting(r.endedAt.Sub(r.failingSince), delay, cmp.Or(maxAfterDenial, backoff.MaxWhileDown))
+	}
+	if due := r.endedAt.Add(delay); due.After(r.problem.RetryAt) {
 		return due
 	}
 	return r.problem.RetryAt
