@@ -101,6 +101,7 @@ func (s *jobStore) reassign(selected func(*job) bool, now time.Time) {
 // addPool gives a pool the jobs that are its own or nobody's. No other pool in the store may have its name.
 func (s *jobStore) addPool(p *pool, now time.Time) {
 	s.pools = append(s.pools, p)
+	s.poolsAdded++
 	slices.SortFunc(s.pools, byPreference)
 	s.reassign(func(j *job) bool { return j.state == jobQueued || j.pool == nil && p.ran(j) }, now)
 }

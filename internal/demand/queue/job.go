@@ -53,6 +53,7 @@ type job struct {
 	// presumedFinished is set if the job counts as finished only because GitHub stopped listing it or its run.
 	presumedFinished bool
 	approval         approvalHistory
+	listing          listing
 	// endShown is set once a pool has been shown that the job has finished.
 	endShown bool
 

@@ -1,9 +1,7 @@
 package queue
 
 import (
-	"context"
 	"sync/atomic"
-	"time"
 
 	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
@@ -17,9 +15,11 @@ import (
 // GitHub allows a credential 100 requests at once, and 900 reads a minute on one endpoint. Polls make at most
 // pollBurst + 60 × pollsPerSecond.
 const (
-	maxPollsInFlight = 10
-	pollBurst        = 300
-	pollsPerSecond   = 9
+	// maxPollsInFlight holds for one lane, so that requests which hang leave room for other lanes.
+	maxPollsInFlight      = 10
+	maxCredentialInFlight = 30
+	pollBurst             = 300
+	pollsPerSecond        = 9
 )
 
 // limiterKey leaves out the scope, as GitHub's secondary rate limits do.
@@ -34,24 +34,15 @@ type limiter struct {
 	pollers  int
 	rate     *rate.Limiter
 	inFlight *semaphore.Weighted
+	// backgroundTurn is held by the one lane that is not prompt and waits for the rate.
+	backgroundTurn *semaphore.Weighted
 }
 
 func newLimiter(key limiterKey) *limiter {
-	return &limiter{key: key, rate: rate.NewLimiter(pollsPerSecond, pollBurst), inFlight: semaphore.NewWeighted(maxPollsInFlight)}
-}
-
-// limited runs call, which makes that many requests, once the limiter allows them. It returns when call began.
-func limited[T any](ctx context.Context, l *limiter, requests int, call func() (T, error)) (result T, began time.Time, err error) {
-	if err := l.inFlight.Acquire(ctx, 1); err != nil {
-		return result, began, err
+	return &limiter{
+		key: key, rate: rate.NewLimiter(pollsPerSecond, pollBurst),
+		inFlight: semaphore.NewWeighted(maxCredentialInFlight), backgroundTurn: semaphore.NewWeighted(1),
 	}
-	defer l.inFlight.Release(1)
-	if err := l.rate.WaitN(ctx, requests); err != nil {
-		return result, began, err
-	}
-	began = time.Now()
-	result, err = call()
-	return result, began, err
 }
 
 // readConcurrently runs count reads, and returns the error of each. Once many in a row have found GitHub

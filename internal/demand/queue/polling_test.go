@@ -100,8 +100,9 @@ func TestTwentyIdlePoolsShareTheirPollsAndSpendNothingAtRest(t *testing.T) {
 		last.awaitPolls(2)
 		<-last.notified
 		last.awaitPolls(3)
-		if spent, want := r.gh.Counts().QuotaSpent, 1+github.ActiveRunRequests*maxRecentRepositories; spent != want || spent >= 100 {
-			t.Errorf("the pools spent %d requests, want %d", spent, want)
+		// The empty lists share an ETag once two have answered, and others may be in flight by then.
+		if spent, most := r.gh.Counts().QuotaSpent, 1+2*maxPollsInFlight; spent > most {
+			t.Errorf("the pools spent %d requests, want at most %d", spent, most)
 		}
 		if len(last.notified) > 0 {
 			t.Error("a pool was notified though nothing changed")
@@ -234,7 +235,7 @@ func TestWhenARepositoryIsPolledNext(t *testing.T) {
 	for _, tt := range tests {
 		const key = "acme/web"
 		poll := &repositoryPoll{pollStatus: pollStatus{triedAt: now}}
-		p := &poller{queues: New(), polls: map[string]*repositoryPoll{key: poll}}
+		p := &poller{queues: New(), allowance: newAllowance(), polls: map[string]*repositoryPoll{key: poll}}
 		p.queues.store.repositories[repositoryKey{name: key}] = &tt.repository
 		interval := p.interval(key, time.Minute, tt.limit, now)
 		if got := poll.dueAt(key, pollPolicy{period: time.Minute}, interval, tt.limit).Sub(now); got != tt.want {
@@ -243,7 +244,7 @@ func TestWhenARepositoryIsPolledNext(t *testing.T) {
 	}
 	for failures, want := range map[int]time.Duration{1: time.Second, 3: 4 * time.Second, 1000: 8 * time.Second} {
 		failing := pollStatus{triedAt: now, failures: failures, err: problem.New(v1alpha1.ReasonGitHubUnreachable, "down")}
-		if got := failing.dueAt("acme/web", pollPolicy{time.Minute, true}, time.Minute, ample).Sub(now); got > want || got <= want/2 {
+		if got := failing.dueAt("acme/web", pollPolicy{period: time.Minute, retry: true}, time.Minute, ample).Sub(now); got > want || got <= want/2 {
 			t.Errorf("after %d failures: %v, want nearly %v", failures, got, want)
 		}
 	}

@@ -14,50 +14,69 @@ import (
 )
 
 const (
-	// batchSize keeps a repository with many runs from hiding new jobs, its own or others', for long.
-	batchSize         = 50
+	// batchPages keeps a repository with many runs from hiding its own new jobs for long.
+	batchPages        = 50
 	lowLimitBatchSize = 10
-	// maxRunningRunInterval spaces out the reads of a run that has running jobs and no queued one. Each step changes
-	// its ETag, so those reads count against the rate limit, and they seldom show anything else.
-	maxRunningRunInterval = 30 * time.Second
+	// maxSettledRunInterval spaces out the reads of a run that is under way and has no queued job of a pool. Each step
+	// changes its ETag, so those reads count against the rate limit, and they seldom show anything else.
+	maxSettledRunInterval = 30 * time.Second
 )
 
 // repositoryPoll is the polling of one repository. A pass reads the jobs of its runs once, in one or more batches.
 type repositoryPoll struct {
 	pollStatus
-	name string
-	// passBegan is zero between passes.
+	name    string
+	addedAt time.Time
+	// owner is the pool in whose lane it waits.
+	owner *source
+	lane  *lane
+
+	// While a read is in flight, all below belongs to it. PassBegan is zero between passes.
 	passBegan          time.Time
 	runs               map[int64]*polledRun
-	runningRunInterval time.Duration
+	settledRunInterval time.Duration
+	// early is set if the read comes sooner than the period, and delivered if it only checks on a webhook that works.
+	early, delivered bool
 }
 
 type polledRun struct {
-	// listed is the run's entry in the latest list of active runs, and leftAt is when it was first missing there.
-	listed github.WorkflowRun
-	leftAt time.Time
+	// listed is the run's entry in the latest list of active runs. It was first there at joinedAt, and missing at leftAt.
+	listed           github.WorkflowRun
+	joinedAt, leftAt time.Time
 	// readAt is zero if its jobs have not been read since it joined or left that list.
 	readAt time.Time
-	// running is set if that read found a running job and no queued one, and the run's entry has not changed since.
-	running bool
+	pages  runPages
+	// settled is what recordRun said of that read, unless the run's entry has changed since.
+	settled bool
+	// leftToDeliveries is set if the pass skips the run, to save requests.
+	leftToDeliveries bool
 }
 
 // readBatch lists a repository's active runs, and reads the jobs of the next batch of them. It goes on past a run
 // that fails, so that one such run hides no other.
 func (p *poller) readBatch(ctx context.Context, poll *repositoryPoll) error {
 	poll.passBegan = cmp.Or(poll.passBegan, time.Now())
-	if err := p.listRuns(ctx, poll); err != nil {
+	paying := ctx
+	if poll.early || poll.delivered {
+		paying = p.allowance.pay(ctx)
+	}
+	if err := p.listRuns(paying, poll); err != nil {
 		if hasReason(err, v1alpha1.ReasonScopeNotFound) {
 			p.updateStore(poll, p.queues.store.recordUnreadable)
 		}
 		return err
 	}
-	ids := poll.unreadRuns()
-	return cmp.Or(readConcurrently(min(len(ids), batchSize), func(i int) error {
-		if i >= lowLimitBatchSize && isLow(p.client.RateLimit()) {
+	ids := poll.nextBatch()
+	return cmp.Or(readConcurrently(len(ids), func(i int) error {
+		switch {
+		case i >= lowLimitBatchSize && isLow(p.client.RateLimit()):
 			return nil
+		case poll.runs[ids[i]].settled && !poll.delivered:
+			// It is read as often however early the polls come.
+			return p.readRun(ctx, poll, ids[i])
+		default:
+			return p.readRun(paying, poll, ids[i])
 		}
-		return p.readRun(ctx, poll, ids[i])
 	})...)
 }
 
@@ -76,9 +95,8 @@ func (p *poller) updateStore(poll *repositoryPoll, change func(r *repository, no
 }
 
 func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
-	runs, began, err := limited(ctx, p.limiter, github.ActiveRunRequests, func() ([]github.WorkflowRun, error) {
-		return p.client.ActiveRuns(ctx, poll.name)
-	})
+	began := time.Now()
+	runs, err := p.client.ActiveRuns(ctx, poll.name)
 	if err != nil {
 		return err
 	}
@@ -86,9 +104,9 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 	for _, listed := range runs {
 		active.Insert(listed.ID)
 		if run := poll.runs[listed.ID]; run == nil || !run.leftAt.IsZero() {
-			poll.runs[listed.ID] = &polledRun{listed: listed}
+			poll.runs[listed.ID] = &polledRun{listed: listed, joinedAt: began}
 		} else if run.listed != listed {
-			run.listed, run.running = listed, false
+			run.listed, run.settled = listed, false
 		}
 	}
 	for id, run := range poll.runs {
@@ -97,10 +115,19 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 			ended.Insert(id)
 		}
 	}
-	var left sets.Set[int64]
+	var left, others sets.Set[int64]
 	p.updateStore(poll, func(r *repository, now time.Time) {
 		left = p.queues.store.recordActiveRuns(r, active, ended, began, now)
+		for id, run := range poll.runs {
+			p.queues.store.forgetIfIncomplete(r, id, &run.pages)
+		}
+		if poll.delivered && p.allowance.isSpent() {
+			others = r.othersRuns()
+		}
 	})
+	for id, run := range poll.runs {
+		run.leftToDeliveries = others.Has(id) && began.Sub(later(run.joinedAt, run.readAt)) < maxDeliveredInterval
+	}
 	maps.DeleteFunc(poll.runs, func(id int64, _ *polledRun) bool { return !active.Has(id) && !left.Has(id) })
 	for id := range left {
 		if run := poll.runs[id]; run == nil || run.leftAt.IsZero() {
@@ -113,30 +140,41 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 // unreadRuns returns the runs that this pass has yet to read: first those that came or went, then the stalest.
 func (r *repositoryPoll) unreadRuns() []int64 {
 	ids := slices.DeleteFunc(slices.Collect(maps.Keys(r.runs)), func(id int64) bool {
-		age := r.passBegan.Sub(r.runs[id].readAt)
-		return age <= 0 || r.runs[id].running && age < r.runningRunInterval
+		run := r.runs[id]
+		age := r.passBegan.Sub(run.readAt)
+		return age <= 0 || run.settled && age < r.settledRunInterval || run.leftToDeliveries
 	})
 	slices.SortFunc(ids, func(a, b int64) int { return cmp.Or(r.runs[a].readAt.Compare(r.runs[b].readAt), cmp.Compare(a, b)) })
 	return ids
 }
 
-// forgetRunningRuns makes the pass read every run.
-func (r *repositoryPoll) forgetRunningRuns() {
+// nextBatch returns the first of the unread runs. One that has never been read counts as a page.
+func (r *repositoryPoll) nextBatch() []int64 {
+	ids, pages := r.unreadRuns(), 0
+	for i, id := range ids {
+		if pages += max(len(r.runs[id].pages.tags), 1); pages >= batchPages {
+			return ids[:i+1]
+		}
+	}
+	return ids
+}
+
+// unsettleRuns makes the pass read every run.
+func (r *repositoryPoll) unsettleRuns() {
 	for _, run := range r.runs {
-		run.running = false
+		run.settled = false
 	}
 }
 
 func (p *poller) readRun(ctx context.Context, poll *repositoryPoll, id int64) error {
-	jobs, began, err := limited(ctx, p.limiter, 1, func() ([]github.WorkflowJob, error) { return p.client.RunJobs(ctx, poll.name, id) })
+	run, began := poll.runs[id], time.Now()
+	pages, err := p.client.RunJobPages(ctx, poll.name, id, run.pages.tags)
 	if err != nil {
 		return err
 	}
-	has := func(state jobState) bool {
-		return slices.ContainsFunc(jobs, func(j github.WorkflowJob) bool { return states[j.Status] == state })
-	}
-	run := poll.runs[id]
-	run.readAt, run.running = began, run.leftAt.IsZero() && has(jobRunning) && !has(jobQueued)
-	p.updateStore(poll, func(r *repository, now time.Time) { p.queues.store.recordRun(r, id, jobs, began, now) })
+	p.updateStore(poll, func(r *repository, now time.Time) {
+		settled := p.queues.store.recordRun(r, id, &run.pages, pages, began, now)
+		run.readAt, run.settled = began, settled && run.leftAt.IsZero()
+	})
 	return nil
 }

@@ -16,7 +16,7 @@ func (p *poller) ensurePolls(s *source, now time.Time) (polls []*repositoryPoll)
 		for _, name := range names {
 			key := strings.ToLower(name)
 			if p.polls[key] == nil {
-				p.polls[key] = &repositoryPoll{pollStatus: first, name: name, runs: map[int64]*polledRun{}}
+				p.polls[key] = &repositoryPoll{pollStatus: first, name: name, addedAt: now, runs: map[int64]*polledRun{}}
 			}
 			polls = append(polls, p.polls[key])
 		}
@@ -29,7 +29,11 @@ func (p *poller) ensurePolls(s *source, now time.Time) (polls []*repositoryPoll)
 	c := s.pool.coverage
 	ensure(slices.AppendSeq(slices.Clone(s.unreadHints), maps.Values(c.listed)), pollStatus{urgent: true})
 	if c.discovers() {
-		ensure(p.recent, pollStatus{urgent: true})
+		for _, name := range p.recent {
+			// Once the pool is up to date, deliveries tell it of the jobs that a push has started.
+			delivered := !p.sourceAdded && !s.confirmedAt.IsZero() && p.deliveriesArrive(strings.ToLower(name), s.period, now)
+			ensure([]string{name}, pollStatus{urgent: !delivered})
+		}
 	}
 	if c.listed == nil {
 		active := p.activeRepositories(c, now)

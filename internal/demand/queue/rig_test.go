@@ -56,7 +56,9 @@ type testPool struct {
 	Options
 	scope github.Scope
 	token string
-	host  string
+	// app is used instead of a token if it is set.
+	app  fakegithub.App
+	host string
 }
 
 // openPool learns of changes only by being notified, as the controller does.
@@ -72,9 +74,13 @@ func (r *rig) open(p testPool) *openPool {
 	if p.Labels == nil {
 		p.Labels = []string{"ci"}
 	}
+	credentials := github.Credentials{Token: cmp.Or(p.token, r.token)}
+	if p.app.ID != 0 {
+		credentials = github.Credentials{AppID: p.app.ID, PrivateKey: p.app.PrivateKey}
+	}
 	client, err := r.clients.Open(github.Target{
 		Host: github.Host{Web: cmp.Or(p.host, r.gh.URL), API: r.gh.APIURL}, Scope: cmp.Or(p.scope, acmeScope),
-		Credentials: github.Credentials{Token: cmp.Or(p.token, r.token)}, Origin: "the token of " + p.Pool,
+		Credentials: credentials, Origin: "the token of " + p.Pool,
 	}, nil)
 	if err != nil {
 		r.t.Fatal(err)
@@ -143,14 +149,15 @@ func (r *rig) addRunner(name string) {
 	r.gh.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: name, Labels: []string{"ci"}, Online: true, Ephemeral: true})
 }
 
-// connect sends GitHub's deliveries to the rig's Queues.
-func (r *rig) connect(hook fakegithub.Webhook) {
+// connect sends GitHub's deliveries to the rig's Queues, and returns the hook with its address.
+func (r *rig) connect(hook fakegithub.Webhook) fakegithub.Webhook {
 	listener, handler := r.network.Listen("localhost:8082"), webhookHandler(r.t, r.queues)
 	server := &http.Server{Handler: handler, ReadHeaderTimeout: waitTimeout}
 	go func() { _ = server.Serve(listener) }()
 	r.t.Cleanup(func() { server.Close() })
 	hook.URL, hook.Secret = "http://"+listener.Addr().String()+webhook.Path, hookSecret
 	r.gh.SetWebhook(hook)
+	return hook
 }
 
 func (r *rig) awaitDeliveries() {

@@ -18,6 +18,8 @@ type source struct {
 	pool   *pool
 	poller *poller
 	period time.Duration
+	// busyLane is for the polls of its repositories that have jobs, and quietLane for the others.
+	busyLane, quietLane *lane
 	// origin names the pool's credentials in messages.
 	origin string
 
@@ -85,6 +87,7 @@ func (s *source) onDelivery(r *repository, needsPoll bool, now time.Time) {
 	if !s.confirmedAt.IsZero() {
 		s.confirmedAt = now
 	}
+	s.poller.deliveredAt = now
 	if needsPoll {
 		s.poller.requestPoll(r, now)
 	}

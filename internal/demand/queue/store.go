@@ -31,6 +31,10 @@ type jobStore struct {
 	pools        []*pool
 	jobs         map[jobKey]*job
 	repositories map[repositoryKey]*repository
+	// listed holds the jobs that polls list, by run.
+	listed map[runKey][]*job
+	// poolsAdded counts the calls of addPool.
+	poolsAdded int
 	// unassigned holds the jobs that no pool counts, in the order in which they are evicted when the store is full.
 	unassigned list.List
 	maxJobs    int
@@ -63,7 +67,7 @@ type repository struct {
 }
 
 func newJobStore() *jobStore {
-	return &jobStore{jobs: map[jobKey]*job{}, repositories: map[repositoryKey]*repository{}, maxJobs: maxJobs}
+	return &jobStore{jobs: map[jobKey]*job{}, listed: map[runKey][]*job{}, repositories: map[repositoryKey]*repository{}, maxJobs: maxJobs}
 }
 
 // repository returns the record of a repository. A new one is kept only while there is room.
@@ -109,6 +113,7 @@ func (s *jobStore) makeRoom() bool {
 
 func (s *jobStore) evict(j *job) {
 	s.unassign(j)
+	s.setListing(j, listing{})
 	delete(s.jobs, jobKey{j.repository.key.host, j.details.ID})
 	j.repository.jobs--
 }

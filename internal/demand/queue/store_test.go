@@ -56,7 +56,7 @@ func (s *testStore) hook(action string, job github.WorkflowJob) {
 
 func (s *testStore) polled(began time.Time, status string, job github.WorkflowJob) {
 	job.Status = status
-	s.recordRun(s.web(), job.RunID, []github.WorkflowJob{job}, began, s.tick())
+	s.recordRun(s.web(), job.RunID, &runPages{}, []github.JobPage{{Jobs: []github.WorkflowJob{job}}}, began, s.tick())
 	s.rebalance()
 }
 
@@ -128,7 +128,7 @@ func TestAPollDoesNotUndoALaterDelivery(t *testing.T) {
 		ci, job, began := s.open("ci", acmeScope, 5, "ci"), testJob(1, "ci-1", "ci"), s.tick()
 		s.hook(tt.delivered, job)
 		s.polled(began, tt.polled, job)
-		s.recordRun(s.web(), 1, nil, began, s.tick())
+		s.recordRun(s.web(), 1, &runPages{}, nil, began, s.tick())
 		wantCounts(t, tt.want, ci)
 	}
 }
@@ -138,7 +138,7 @@ func TestALaggingAPIDoesNotUndoADelivery(t *testing.T) {
 	ci, job := s.open("ci", acmeScope, 5, "ci"), testJob(1, "ci-1", "ci")
 	s.hook("in_progress", job)
 	s.polled(s.tick(), "queued", job)
-	s.recordRun(s.web(), 1, nil, s.tick(), s.now)
+	s.recordRun(s.web(), 1, &runPages{}, nil, s.tick(), s.now)
 	wantCounts(t, "0/1", ci)
 
 	s.now = s.now.Add(apiLag)
@@ -153,7 +153,7 @@ func TestAJobThatIsListedNoMoreEndsUntilItIsListedAgain(t *testing.T) {
 	s := newTestStore()
 	ci, job := s.open("ci", acmeScope, 5, "ci"), testJob(1, "", "ci")
 	s.polled(s.tick(), "queued", job)
-	s.recordRun(s.web(), 1, nil, s.tick(), s.now)
+	s.recordRun(s.web(), 1, &runPages{}, nil, s.tick(), s.now)
 	s.hook("queued", job)
 	wantCounts(t, "0/0", ci)
 	s.polled(s.tick(), "queued", job)

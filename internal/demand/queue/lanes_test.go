@@ -1,0 +1,35 @@
+package queue
+
+import (
+	"testing"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+)
+
+func TestRepositoriesThatHangDelayNoOtherPool(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.gh.AddFault(fakegithub.Fault{Kind: fakegithub.Hang, Path: "/acme/r"})
+		ci := r.open(testPool{Options: Options{Repositories: []string{"web"}, Period: 2 * time.Second}})
+		r.open(testPool{Options: Options{Pool: "wide", Labels: []string{"wide"}, Repositories: r.addRepositories(50)}})
+		sleep(5 * time.Second)
+		r.queue("acme/web", 1)
+		ci.wantWithin(3*time.Second, "the job is not seen", servesOneJob)
+	})
+}
+
+func TestAWidePoolFollowsItsBusyRepositoryAndOneErrorStallsNothing(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.likeGitHubCom()
+		r.queue("acme/web", 1)
+		wide := r.open(testPool{Options: Options{Repositories: append(r.addRepositories(200), "web"), Period: time.Minute}})
+		wide.awaitCounts(1, 0)
+		sleep(30 * time.Second)
+		r.queue("acme/web", 1)
+		wide.wantWithin(6*time.Second, "the second job is not seen", func(d demand.Demand) bool { return d.Queued == 2 })
+
+		r.gh.AddFault(fakegithub.Fault{Path: "/acme/web/"})
+		wide.wantWithin(30*time.Second, "the failing repository is not named", func(d demand.Demand) bool { return d.Problem == nil && d.Notice != nil })
+	})
+}
