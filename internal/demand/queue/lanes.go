@@ -2,6 +2,7 @@ package queue
 
 import (
 	"context"
+	"slices"
 
 	"golang.org/x/sync/semaphore"
 
@@ -70,7 +71,9 @@ func (l *lane) finish(err error) (alsoFailed []*repositoryPoll) {
 	if !hasReason(err, v1alpha1.ReasonGitHubUnreachable) {
 		l.unreachable = 0
 	} else if l.unreachable++; l.unreachable >= maxPollsInFlight {
-		alsoFailed, l.waiting, l.unreachable = l.waiting, nil, 0
+		// If the lane's pool has been replaced, its successor may be reading them by now.
+		alsoFailed = slices.DeleteFunc(l.waiting, func(r *repositoryPoll) bool { return r.lane != l })
+		l.waiting, l.unreachable = nil, 0
 	}
 	return alsoFailed
 }

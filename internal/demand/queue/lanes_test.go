@@ -33,3 +33,25 @@ func TestAWidePoolFollowsItsBusyRepositoryAndOneErrorStallsNothing(t *testing.T)
 		wide.wantWithin(30*time.Second, "the failing repository is not named", func(d demand.Demand) bool { return d.Problem == nil && d.Notice != nil })
 	})
 }
+
+func TestAPoolThatIsReplacedDuringAnOutageDoesNotInheritItsErrors(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		wide := testPool{Options: Options{Repositories: r.addRepositories(2 * maxPollsInFlight), Period: time.Minute}}
+		r.gh.AddFault(fakegithub.Fault{Kind: fakegithub.Hang, Count: maxPollsInFlight})
+		r.open(wide)
+		sleep(time.Second)
+		successor := r.open(wide)
+		sleep(19*time.Second + time.Millisecond)
+		r.queues.mu.Lock()
+		failed := 0
+		for _, poll := range successor.Source.(*source).poller.polls {
+			if !poll.failingSince.IsZero() {
+				failed++
+			}
+		}
+		r.queues.mu.Unlock()
+		if failed != maxPollsInFlight {
+			t.Errorf("%d repositories have failed, want the %d that hung", failed, maxPollsInFlight)
+		}
+	})
+}
