@@ -188,7 +188,7 @@ func (o *observation) currentSpec() *parsedSpec { return cmp.Or(o.candidate, &o.
 
 // addRolloutFindings adds what is wrong with the current spec, as the dry run and the canary have found it.
 func (p *poolState) addRolloutFindings(found *findings, seen *observation, sum pool.Summary) {
-	found.problems = append(found.problems, p.tasks.provenSpec.Problem())
+	found.problems = append(found.problems, p.tasks.provenSpec.Problem(), p.tasks.fallbackWarning())
 	if seen.candidate == nil {
 		refused, noQuota := p.tasks.pod.Problems()
 		found.problems, found.limits = append(found.problems, refused), append(found.limits, noQuota)

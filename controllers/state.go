@@ -70,7 +70,7 @@ type poolState struct {
 
 type poolTasks struct {
 	specChecks
-	pod              tasks.PodCheck
+	pod, fallbackPod tasks.PodCheck
 	provenSpec       tasks.ProvenSpec
 	finalizer        tasks.Finalizer
 	token            tasks.RegistrationToken

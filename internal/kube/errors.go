@@ -11,6 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/quota"
 )
 
 // CallFailed describes a failed call to the API server. What completes the sentence "Could not …".
@@ -21,7 +22,10 @@ func CallFailed(what string, err error) *problem.Problem {
 	case !answered:
 		// The text of a network error changes with each try, and would cause a status write each time.
 		return problem.New(v1alpha1.ReasonWriteFailed, "Could not %s: the API server did not answer. The pool keeps trying.", what)
-	case apierrors.IsForbidden(err) && strings.Contains(message, " quota"):
+	case QuotaRefusal(err) == quota.NotCovered:
+		return problem.New(v1alpha1.ReasonQuotaExceeded, "Could not %s (%s).", what, message).
+			WithFix("Give the namespace a ResourceQuota that covers what the message names, or do without that in spec.podTemplateSpec.")
+	case QuotaRefusal(err) != quota.None:
 		return problem.New(v1alpha1.ReasonQuotaExceeded, "Could not %s (%s).", what, message).
 			WithFix("Raise the ResourceQuota, or fit the resources in spec.podTemplateSpec to it. The pool goes on when there is room.")
 	case LacksPermission(err):
@@ -62,10 +66,18 @@ func OutcomeUnknown(err error) bool {
 
 // Refused reports whether validation or a policy rejected what a write holds, as opposed to RBAC or a quota.
 func Refused(err error) bool {
-	if err == nil || LacksPermission(err) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), " quota") {
+	if err == nil || LacksPermission(err) || QuotaRefusal(err) != quota.None {
 		return false
 	}
 	return apierrors.IsInvalid(err) || apierrors.IsBadRequest(err) || apierrors.IsForbidden(err) || strings.Contains(err.Error(), "admission webhook")
+}
+
+// QuotaRefusal returns why a quota has rejected a write, if one has.
+func QuotaRefusal(err error) quota.Refusal {
+	if !apierrors.IsForbidden(err) {
+		return quota.None
+	}
+	return quota.Classify(err.Error())
 }
 
 // LacksPermission reports whether RBAC, as opposed to admission, rejected a call.

@@ -13,6 +13,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/quota"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -74,7 +75,7 @@ func whyJobPodRefused(err error) *problem.Problem {
 	switch text := err.Error(); {
 	case strings.Contains(text, "violates PodSecurity"):
 		fix = "Set spec.kubernetesJobs.securityContext to what the level asks for, or lower the namespace's level."
-	case strings.Contains(text, "failed quota"):
+	case QuotaRefusal(err) == quota.NoResources:
 		fix = "Set spec.kubernetesJobs.resources, or give the namespace a LimitRange with defaults."
 	case apierrors.IsInvalid(err) && strings.Contains(text, " is invalid: "):
 		fix = "Correct spec.kubernetesJobs, or the hooks' template."

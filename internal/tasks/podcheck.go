@@ -1,6 +1,7 @@
 package tasks
 
 import (
+	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/quota"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -49,6 +51,8 @@ type PodToCheck struct {
 	WasReady bool
 	// Created is set when the API server has just taken a real pod of the spec, and Exists while the pool has one.
 	Created, Exists bool
+	// IsFallback is set for the pod with the fallback placement. The pool needs no room for that yet.
+	IsFallback bool
 }
 
 func (k *PodCheck) result() *result[podCheckInput, podVerdict] {
@@ -93,7 +97,7 @@ func (k *PodCheck) Sync(s *Scheduler, c kube.Client, rechecks *rate.Limiter, gar
 	}
 	// The quota comes last in admission, so a pod that only it refuses has passed all else. The pool's own pods may fill it.
 	last := k.result()
-	k.passed = k.passed || pod.Created || last != nil && (last.problem == nil || last.value.limit != nil && (pod.Exists || k.recheck))
+	k.passed = k.passed || pod.Created || last != nil && (last.problem == nil || last.value.limit != nil && (pod.Exists || k.recheck || pod.IsFallback))
 	// A restart must find no fault with a pool that works. A policy may well refuse one pod more than the pool needs.
 	k.passed = k.passed || k.recheck && pod.Exists
 	if k.passed || pod.Template == nil {
@@ -108,29 +112,37 @@ func (k *PodCheck) Sync(s *Scheduler, c kube.Client, rechecks *rate.Limiter, gar
 	if last := k.task.resultFor(input); last != nil {
 		failures += last.failures
 	}
+	var known podVerdict
+	if last != nil {
+		known = last.value
+	}
 	k.task.every(s, 0, input, func(ctx context.Context) (podVerdict, error) {
-		// No runner has this name, because a runner's suffix has no vowel.
-		verdict, failed := tryPod(ctx, c, gar, podspec.Rename(pod.Template, pod.Names.Prefix()+"dryrun"))
+		verdict, failed := tryPod(ctx, c, gar, &pod)
 		if failed == nil {
 			return verdict, nil
 		}
 		failed.RetryAt = s.Now().Add(runner.StartBackoff.Delay(pod.Names.Prefix(), failures))
-		return verdict, failed
+		// A call that fails says nothing of the pod, so the last answer stands.
+		return cmp.Or(verdict, known), failed
 	})
 }
 
 // tryPod returns a problem if the dry run is to be repeated.
-func tryPod(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner, pod *corev1.Pod) (podVerdict, *problem.Problem) {
-	err := kube.CreatePod(ctx, c, gar, pod, client.DryRunAll)
+func tryPod(ctx context.Context, c kube.Client, gar *v1alpha1.GithubActionRunner, pod *PodToCheck) (podVerdict, *problem.Problem) {
+	// No runner has this name, because a runner's suffix has no vowel.
+	err := kube.CreatePod(ctx, c, gar, podspec.Rename(pod.Template, pod.Names.Prefix()+"dryrun"), client.DryRunAll)
 	// The API server does not show a dry run to a webhook that has side effects, so there is nothing to learn.
 	if err == nil || strings.Contains(err.Error(), "does not support dry run") {
 		return podVerdict{}, nil
 	}
-	switch failed := kube.PodNotCreated("create a runner's pod in a dry run", gar, err); {
-	case strings.Contains(err.Error(), "exceeded quota"):
+	what := "create a runner's pod in a dry run"
+	if pod.IsFallback {
+		what = "create a fallback pod in a dry run"
+	}
+	switch failed, refusal := kube.PodNotCreated(what, gar, err), kube.QuotaRefusal(err); {
+	case refusal == quota.Full:
 		return podVerdict{limit: failed}, failed
-	case kube.Refused(err), kube.LacksPermission(err), strings.Contains(err.Error(), "failed quota"):
-		// The last is a quota that refuses the pod for stating no resources, which no amount of room would change.
+	case kube.Refused(err), kube.LacksPermission(err), refusal.NeedsPerson():
 		return podVerdict{fault: failed}, failed
 	default:
 		return podVerdict{}, failed

@@ -26,7 +26,7 @@ func (e *examination) checkFallback(ctx context.Context, inputs podspec.Inputs, 
 	switch err := kube.CreatePod(ctx, e.opCtx, e.gar, pod, client.DryRunAll); {
 	case err == nil:
 		e.ok(check, "The API server accepts the pool's fallback pod in a dry run.")
-	case kube.Refused(err):
+	case kube.Refused(err), kube.QuotaRefusal(err).NeedsPerson():
 		e.add(Finding{check, Warning, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's fallback pod: %v.", err),
 			"Change spec.fallback or the policy. The render command prints that pod with --fallback."})
 	default:

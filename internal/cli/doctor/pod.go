@@ -15,6 +15,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/poolcheck"
+	"github.com/runneroperator/runner-operator/internal/quota"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -59,7 +60,7 @@ func (e *examination) dryRun(ctx context.Context, pod *corev1.Pod) {
 		e.ok(check, "The API server accepts the pool's pod in a dry run.")
 	case !errors.As(err, &answer) || apierrors.IsForbidden(err) && strings.Contains(err.Error(), "cannot create resource"):
 		e.readFailed(check, "try the pod in a dry run", err)
-	case strings.Contains(err.Error(), "exceeded quota"):
+	case kube.QuotaRefusal(err) == quota.Full:
 		// The pool may have all the runners that it needs. If not, its status says so.
 		e.add(Finding{check, Warning, v1alpha1.ReasonQuotaExceeded, fmt.Sprintf("The quota has no room for another runner: %v.", err),
 			"Raise the ResourceQuota, or lower the pod's requests or maxRunners."})

@@ -130,3 +130,55 @@ func TestARestartReportsNoFullQuotaForAPoolThatWantsNoPod(t *testing.T) {
 	})
 	e.assertNoWarning("ci")
 }
+
+func TestAPodThatNoQuotaCoversIsAFaultAtZero(t *testing.T) {
+	e := start(t)
+	e.Proxy.Inject(rig.Fault{
+		Match: dryRuns, Refuse: http.StatusForbidden,
+		Message: `pods "ci" is forbidden: insufficient quota to match these scopes: [{PriorityClass In [high]}]`,
+	})
+	e.addPool("ci", atZero)
+	e.waitForFault("ci", v1alpha1.ReasonQuotaExceeded, "PriorityClass", "a ResourceQuota that covers")
+}
+
+func TestADryRunThatFailsDoesNotClearAKnownRefusal(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", atZero, "podTemplateSpec: {spec: {serviceAccountName: builder}}")
+	e.waitForFault("ci", v1alpha1.ReasonPodRefused, `"builder" not found`)
+	outage := e.Proxy.Inject(rig.Fault{Match: dryRuns, Refuse: http.StatusInternalServerError, Message: "etcdserver: leader changed"})
+	e.WaitFor("a dry run to fail", func() bool { return outage.Hits() > 0 })
+	e.stays("ci", "the pod counts as refused", func() bool {
+		return rig.Condition(e.Pool("ci"), v1alpha1.ConditionReady).Reason == string(v1alpha1.ReasonPodRefused)
+	})
+}
+
+func TestARefusedFallbackPodIsAWarningBeforeThePoolNeedsIt(t *testing.T) {
+	e := start(t)
+	e.enforce("pods", "object.spec.?nodeSelector[?'capacity'].orValue('') != 'reserved'", &corev1.Pod{
+		ObjectMeta: metav1.ObjectMeta{Namespace: e.Namespace, Name: "probe"},
+		Spec:       corev1.PodSpec{NodeSelector: map[string]string{"capacity": "reserved"}, Containers: []corev1.Container{{Name: "probe", Image: "probe"}}},
+	})
+	e.addPool("ci", "minRunners: 1", "maxRunners: 1", "fallback: {nodeSelector: {capacity: reserved}}")
+	pods := e.settle("ci", 1)
+	expectWarning := func() {
+		t.Helper()
+		e.assertSays(e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonSpecWarning).Message, "fallback pod", "house rules", "spec.fallback")
+		e.WaitUntilAvailable("ci")
+	}
+	expectWarning()
+
+	e.Must(e.Operator.Stop())
+	before := len(e.Proxy.Requests(dryRuns))
+	e.Must(e.Operator.Start(t.Context()))
+	e.WaitFor("the new operator's dry run", func() bool { return len(e.Proxy.Requests(dryRuns)) > before })
+	expectWarning()
+
+	// The pool's own pod fills the quota, which is nothing against the fallback pod.
+	e.SetPodQuota("0")
+	e.PatchSpec("ci", "fallback: {nodeSelector: {capacity: on-demand}}")
+	e.WaitUntilObserved("ci")
+	e.WaitFor("the warning to go", func() bool {
+		return rig.Condition(e.Pool("ci"), v1alpha1.ConditionDegraded).Status != metav1.ConditionTrue
+	})
+	e.keeps("ci", pods)
+}
