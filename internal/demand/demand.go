@@ -61,6 +61,8 @@ type Demand struct {
 	Finished []RunnerJob
 	// At is when the source last confirmed these counts. It is zero before the first time.
 	At time.Time
+	// StartLag is how late the source expects to report the start of a job, if it knows.
+	StartLag time.Duration
 	// ResetAt is when a scale set last took the place of one that had gone. The counts hold no job of the old set.
 	ResetAt time.Time
 	// Problem is why the source is failing, if it is. The counts are then the last good ones.

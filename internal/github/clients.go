@@ -9,6 +9,7 @@ import (
 	"net/url"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -79,6 +80,8 @@ type sharedScope struct {
 	groups       ttlCache[[]Group]
 	signIn       ttlCache[serviceAccess]
 	deprecations *lru.Cache
+	// waitingSets counts the scale sets that poll while jobs of theirs wait.
+	waitingSets atomic.Int32
 
 	runnerPages     *pageCache[Runner]
 	groupPages      *pageCache[Group]

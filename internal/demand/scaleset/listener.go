@@ -18,9 +18,6 @@ import (
 const (
 	// pollTimeout is how long a poll may go unanswered. The service answers within about 50 seconds.
 	pollTimeout = 70 * time.Second
-	// shortPoll is the length of a poll while jobs wait. On github.com a JobStarted does not end a poll, and comes
-	// only with the next one.
-	shortPoll = 5 * time.Second
 	// recoveredAfter is how long a poll must stay open to show that the service works again.
 	recoveredAfter = 500 * time.Millisecond
 	// minPollInterval keeps a service that does not hold polls from being asked in a tight loop.
@@ -106,7 +103,7 @@ func (l *listener) step(ctx context.Context) error {
 	github.Sleep(wait, time.Until(l.nextPoll))
 	l.nextPoll = time.Now().Add(minPollInterval)
 	if l.counts.queued() > 0 || l.awaitsDeletion() {
-		defer time.AfterFunc(shortPoll, interrupt).Stop()
+		go l.endShortPoll(wait, interrupt)
 	}
 	message, err := l.poll(wait, capacity)
 	switch {

@@ -77,7 +77,11 @@ func Open(c *github.Client, options Options) *Source {
 }
 
 // Read returns the latest demand.
-func (s *Source) Read() demand.Demand { return s.state.read() }
+func (s *Source) Read() demand.Demand {
+	latest := s.state.read()
+	latest.StartLag = shortPollAmong(s.client.ScaleSets().Waiting())
+	return latest
+}
 
 // SetCapacity tells GitHub, at once, how many jobs the set may be given.
 func (s *Source) SetCapacity(runners int) { s.state.setCapacity(runners) }
