@@ -15,9 +15,8 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 	for _, action := range p.runners.Begin(plan, seen.now) {
 		exec.start(action)
 	}
-	if plan.ReadList && seen.Connected {
-		// This asks for any list that is newer than the one observed.
-		seen.client.Refresh(seen.Listing.At.Add(time.Nanosecond))
+	if seen.Connected {
+		requestReads(seen, plan)
 	}
 
 	r.publishPriority(p, seen.scaleSetConflict)
@@ -40,6 +39,19 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 	p.debounceUntil.Store(new(seen.now.Add(time.Duration(len(seen.Pods)) * debouncePerPod)))
 	if waitsForUnwatchedChange(seen) {
 		p.scheduler.EnqueueAt(seen.now.Add(recheckInterval))
+	}
+}
+
+// requestReads asks for any list that is newer than the one observed, and for the plan's lookups.
+func requestReads(seen *observation, plan pool.Plan) {
+	if plan.ReadList {
+		seen.client.Refresh(seen.Listing.At.Add(time.Nanosecond))
+	}
+	if plan.ReadWholeList {
+		seen.client.RefreshWhole(seen.Listing.WholeAt().Add(time.Nanosecond))
+	}
+	if seen.Listing.Large {
+		seen.client.LookUp(plan.Lookups)
 	}
 }
 

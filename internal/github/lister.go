@@ -21,20 +21,19 @@ const (
 
 var listBackoff = backoff.Backoff{Base: time.Second, Max: 8 * time.Second}
 
-// Listing returns the latest runner list. It never waits, and never copies.
-func (c *Client) Listing() Listing {
-	latest := c.shared.lister.latest.Load()
-	listing := Listing{At: latest.at, Runners: latest.runners}
-	if latest.err != nil {
-		listing.Problem = c.target.explain(latest.err)
+// Refresh asks for a Listing whose At is not before notBefore, and never waits. Unless there is one, a read follows
+// in the background as soon as the interval between reads allows. It notifies the clients that asked, whether it
+// succeeds or fails, and the others if the list or its problem changed. In a large scope it reads no runner.
+func (c *Client) Refresh(notBefore time.Time) {
+	if l := c.shared.lister; l.latest.Load().large {
+		l.askForProbe(c, notBefore)
+	} else {
+		l.ask(c, notBefore)
 	}
-	return listing
 }
 
-// Refresh asks for a list that was begun at or after notBefore, and never waits. Unless there is one, a read follows
-// in the background as soon as the interval between reads allows. It notifies the clients that asked, whether it
-// succeeds or fails, and the others if the list or its problem changed.
-func (c *Client) Refresh(notBefore time.Time) { c.shared.lister.ask(c, notBefore) }
+// RefreshWhole is Refresh for the whole list, however large the scope is and whatever that costs.
+func (c *Client) RefreshWhole(notBefore time.Time) { c.shared.lister.ask(c, notBefore) }
 
 // CheckOffline has the scale set service asked about the runners that owns accepts, if they stay offline in the list.
 // The Listing shows them online if the service does. It lasts until Close, and owns must not block.
@@ -45,20 +44,26 @@ func (c *Client) CheckOffline(owns func(runner string) bool) {
 	l.checked[c] = owns
 }
 
-// lister reads a scope's runners for all its clients. It has a goroutine only while a request is open.
+// lister reads a scope's runners for all its clients. It has a goroutine for the whole list and one for lookups,
+// each only while a request is open.
 type lister struct {
 	shared *sharedScope
 	ctx    context.Context
 	stop   context.CancelFunc
 	latest atomic.Pointer[snapshot]
+	found  atomic.Pointer[answers]
 
 	mu      sync.Mutex
 	clients map[*Client]struct{}
 	asked   map[*Client]wanted
 	checked map[*Client]func(runner string) bool
 	running bool
+	sweeps  sweeps
+	queue   lookupQueue
 
-	// Only the goroutine uses these.
+	finder *finder
+
+	// Only the goroutine for the whole list uses these.
 	pages    []*page[Runner]
 	offline  offlineCheck
 	finished time.Time
@@ -70,14 +75,20 @@ type wanted struct{ earliest, latest time.Time }
 
 type snapshot struct {
 	at      time.Time
+	took    time.Duration
 	runners map[string]Runner
 	err     *callError
+	// pages is zero until the list has been read to its end.
+	pages int
+	large bool
 }
 
 func newLister(shared *sharedScope) *lister {
 	l := &lister{shared: shared, clients: map[*Client]struct{}{}, asked: map[*Client]wanted{}, checked: map[*Client]func(string) bool{}}
 	l.ctx, l.stop = context.WithCancel(context.Background())
+	l.queue, l.finder = newLookupQueue(), newFinder(shared)
 	l.latest.Store(&snapshot{})
+	l.found.Store(&answers{})
 	return l
 }
 
@@ -93,6 +104,7 @@ func (l *lister) leave(client *Client) {
 	delete(l.clients, client)
 	delete(l.asked, client)
 	delete(l.checked, client)
+	delete(l.queue.byClient, client)
 }
 
 func (l *lister) ask(client *Client, notBefore time.Time) {
@@ -111,6 +123,11 @@ func (l *lister) ask(client *Client, notBefore time.Time) {
 	}
 	want.latest = later(want.latest, notBefore)
 	l.asked[client] = want
+	l.start()
+}
+
+// start needs the lock.
+func (l *lister) start() {
 	if !l.running {
 		l.running = true
 		go l.run()
@@ -124,26 +141,38 @@ func (l *lister) run() {
 			continue
 		}
 		began := time.Now()
-		next, changed := l.read(began)
-		for _, client := range l.publish(next, began, changed) {
-			client.enqueue()
-		}
+		meter := l.shared.newMeter()
+		next, changed := l.read(meter.api, began)
+		notify(l.publish(next, began, changed, meter.charged()))
+	}
+}
+
+func notify(clients []*Client) {
+	for _, client := range clients {
+		client.enqueue()
 	}
 }
 
 func (l *lister) stillWanted() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.running = len(l.asked) > 0
+	l.running = len(l.asked) > 0 || l.sweeps.due && l.ctx.Err() == nil
 	return l.running
 }
 
-func (l *lister) nextRead() time.Time {
-	gap := gapPerPage
-	if limit := l.shared.account.limits.core(time.Now()); limit.Low() {
-		left := limit.Reset.Sub(l.finished)
-		gap = max(gap, min(left*lowLimitShare/time.Duration(max(limit.Remaining, 1)), left, maxGapPerPage))
+// lowLimitGap returns how long to rest after a charged request that ended at a time. It is zero unless the limit is low.
+func lowLimitGap(limit RateLimit, ended time.Time) time.Duration {
+	if !limit.Low() {
+		return 0
 	}
+	left := limit.Reset.Sub(ended)
+	return min(left*lowLimitShare/time.Duration(max(limit.Remaining, 1)), left, maxGapPerPage)
+}
+
+func (l *lister) rateLimit() RateLimit { return l.shared.account.limits.core(time.Now()) }
+
+func (l *lister) nextRead() time.Time {
+	gap := max(gapPerPage, lowLimitGap(l.rateLimit(), l.finished))
 	next := l.finished.Add(max(gap*time.Duration(len(l.pages)), listBackoff.Delay(l.shared.id, l.failures)))
 	if failure := l.latest.Load().err; failure != nil {
 		return later(next, failure.retryAt)
@@ -151,28 +180,34 @@ func (l *lister) nextRead() time.Time {
 	return next
 }
 
-// read lists the runners, and reports whether they or the error differ from the last time.
-func (l *lister) read(began time.Time) (*snapshot, bool) {
-	previous := l.latest.Load()
-	// Pools stop calling GitHub while the list is denied, so a first denial is checked before they see it.
-	retries := 1
-	if previous.err.denied() {
-		retries = 0
+// denialRetries has a first denial checked before pools see it, because they stop calling GitHub while it lasts.
+func denialRetries(last *callError) int {
+	if last.denied() {
+		return 0
 	}
+	return 1
+}
+
+// read lists the runners, and reports whether they or the error differ from the last time.
+func (l *lister) read(api rest, began time.Time) (*snapshot, bool) {
+	previous := l.latest.Load()
 	var pages []*page[Runner]
-	failure := l.shared.retryDenied(l.ctx, retries, func() (failure *callError) {
-		pages, failure = readPages[runnersBody](l.ctx, l.shared.api, l.shared.runnerList())
+	failure := l.shared.retryDenied(l.ctx, denialRetries(previous.err), func() (failure *callError) {
+		pages, failure = l.readWhole(api, began)
 		return failure
 	})
 	l.finished = time.Now()
 	if failure != nil {
 		l.failures++
-		return &snapshot{at: previous.at, runners: previous.runners, err: failure}, !failure.same(previous.err)
+		failed := *l.latest.Load()
+		failed.err = failure
+		return &failed, !failure.same(previous.err)
 	}
-	next := &snapshot{at: began, runners: previous.runners}
-	changed := previous.err != nil
+	next := &snapshot{at: began, runners: previous.runners, pages: len(pages), large: l.isLarge(len(pages))}
+	changed := previous.err != nil || next.large != previous.large
 	wasOnline := l.offline.online
-	online := l.offline.run(l.ctx, l.shared, l.offlineToCheck(pages))
+	online := l.offline.run(l.ctx, l.shared, l.offlineToCheck(pages), l.found.Load().byName)
+	next.took = time.Since(began)
 	if !slices.Equal(pages, l.pages) || !maps.Equal(online, wasOnline) {
 		// A new token changes every ETag, so new pages may still hold the same runners.
 		if runners := byName(pages, online); previous.runners == nil || !maps.Equal(runners, previous.runners) {
@@ -183,19 +218,27 @@ func (l *lister) read(began time.Time) (*snapshot, bool) {
 	return next, changed
 }
 
-// offlineToCheck returns the ids of the offline runners that a client has claimed with CheckOffline.
-func (l *lister) offlineToCheck(pages []*page[Runner]) (ids []int64) {
+// checkedRunners returns a test for the runners that a client has claimed with CheckOffline.
+func (l *lister) checkedRunners() func(name string) bool {
 	l.mu.Lock()
+	defer l.mu.Unlock()
 	owners := slices.Collect(maps.Values(l.checked))
-	l.mu.Unlock()
+	return func(name string) bool {
+		return slices.ContainsFunc(owners, func(owns func(string) bool) bool { return owns(name) })
+	}
+}
+
+// offlineToCheck returns those of them that the list shows offline.
+func (l *lister) offlineToCheck(pages []*page[Runner]) (offline []Runner) {
+	isChecked := l.checkedRunners()
 	for _, page := range pages {
 		for _, runner := range page.items {
-			if !runner.Online && slices.ContainsFunc(owners, func(owns func(string) bool) bool { return owns(runner.Name) }) {
-				ids = append(ids, runner.ID)
+			if !runner.Online && isChecked(runner.Name) {
+				offline = append(offline, runner)
 			}
 		}
 	}
-	return ids
+	return offline
 }
 
 // byName indexes a list. The runners in online count as online, whatever the list says.
@@ -211,15 +254,17 @@ func byName(pages []*page[Runner], online map[int64]bool) map[string]Runner {
 }
 
 // publish returns the clients to notify.
-func (l *lister) publish(next *snapshot, began time.Time, changed bool) []*Client {
+func (l *lister) publish(next *snapshot, began time.Time, changed bool, charged int) []*Client {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.chargeSweep(next, charged)
 	l.latest.Store(next)
+	l.startLookups()
 	var notified []*Client
 	for client := range l.clients {
 		want, pending := l.asked[client]
 		served := pending && !began.Before(want.earliest)
-		if served || changed {
+		if served || changed || l.queue.byClient[client] != nil {
 			notified = append(notified, client)
 		}
 		switch {

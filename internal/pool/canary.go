@@ -138,7 +138,6 @@ func (d *decision) startCanary() {
 // makeWayForCanary selects the runner that the pool can best do without. Of equal ones that is the newest, so that
 // each try costs the same place.
 func (d *decision) makeWayForCanary() {
-	d.requestFreshList()
 	rank := func(m *member) int {
 		switch {
 		case !d.isUsable(m):
@@ -160,7 +159,12 @@ func (d *decision) makeWayForCanary() {
 		// A one-job runner frees its place when its job ends.
 		leavesByItself := m.Pod.OneJob && (m.HasJob() || d.now.Before(d.pickUpDeadline(m)))
 		registers := aboutToRegister(m) && d.isUsable(m)
-		if !leavesByItself && !registers && (m.Pod.NeverRan() || d.canTrustView()) && d.selectRunner(m, makesWay) {
+		switch {
+		case leavesByItself || registers || !m.HasPod():
+		case !m.Pod.NeverRan() && d.sourcesWork() && !d.requestFreshEntry(m):
+			// A runner with a newer entry must not go in this one's place.
+			return
+		case (m.Pod.NeverRan() || d.sourcesWork()) && d.selectRunner(m, makesWay):
 			return
 		}
 	}

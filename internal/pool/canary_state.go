@@ -103,7 +103,7 @@ func (s *State) observeCanaries(seen *Observed, now time.Time) {
 // provesSpec is true if GitHub lists a sound runner as online, or has named a job for it. The runner's state would not
 // do: one wrong busy flag makes it Busy, and one list that skips it makes its exit Completed.
 func provesSpec(m *member, seen *Observed) bool {
-	return m.Pod.Problem == nil && (m.Job.ID != "" || seen.Listing.Runners[m.Name].Online)
+	return m.Pod.Problem == nil && (m.Job.ID != "" || seen.Listing.Entry(m.Name).Online)
 }
 
 func waitsForNode(m *member) bool {

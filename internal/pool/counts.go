@@ -111,9 +111,9 @@ func (d *decision) isUsable(m *member) bool {
 	case runner.Idle, runner.Busy:
 		return true
 	case runner.Starting:
-		return d.roleOf(m) == RoleServing && !m.StartOverdue(d.Settings.StartTimeout, d.Listing.At) && !d.isMisplaced(m)
+		return d.roleOf(m) == RoleServing && !m.StartOverdue(d.Settings.StartTimeout, d.listedAt(m)) && !d.isMisplaced(m)
 	case runner.Unknown:
-		return d.Listing.At.Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
+		return d.listedAt(m).Before(m.Run.OnlineAt.Add(runner.OfflineTimeout))
 	default:
 		return false
 	}

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/volumes"
 )
@@ -14,6 +15,9 @@ type Plan struct {
 	Actions []runner.Action
 	// ReadList asks for a newer runner list.
 	ReadList bool
+	// In a large scope that reads no runner. Lookups names those to read, and ReadWholeList asks for all.
+	Lookups       []github.Lookup
+	ReadWholeList bool
 	// Volumes is what to do about the cache volumes, apart from the leases in Actions.
 	Volumes volumes.Plan
 	// Capacity is how many jobs the source of demand may give the pool at once.
@@ -54,6 +58,9 @@ type decision struct {
 	selected map[*member]runner.Selection
 	// planned holds the action that this plan has for each runner, if any.
 	planned map[*member]runner.ActionType
+	// lookedUp holds the runners in plan.Lookups. awaitsEntries is set if a surplus stays only for want of entries.
+	lookedUp      map[*member]bool
+	awaitsEntries bool
 	// leases is nil unless the pool has a cache, or volumes left from one.
 	leases *volumes.Planner
 	// extraPod is what fallBack asks of scaleUp. moving is set while an idle runner is to leave its fallback placement.
@@ -110,7 +117,7 @@ func (d *decision) chooseSize() {
 
 func (d *decision) ruleInputs() runner.Inputs {
 	in := runner.Inputs{
-		Now: d.now, ListedAt: d.Listing.At, ListFailing: d.Listing.Problem != nil,
+		Now: d.now, ListFailing: d.Listing.Problem != nil,
 		HasSource: d.Settings.HasSource, DemandAt: d.Demand.At,
 		CanCall: d.Connected && !d.Listing.Problem.Denied(), LockedOut: !d.Connected,
 		Draining: d.draining(), Frozen: d.Frozen != nil && !d.draining(),
@@ -153,10 +160,10 @@ func (d *decision) runRulesFor(m *member) {
 	var step, soonest runner.Step
 	var due bool
 	if d.planned[m] == "" {
-		d.inputs.Selection = d.selected[m]
+		d.inputs.Selection, d.inputs.ListedAt = d.selected[m], d.listedAt(m)
 		step, due = m.Next(d.inputsFor(m), func(waiting runner.Step) {
 			if waiting.NeedsList {
-				d.requestList(waiting.At)
+				d.requestEntry(m, waiting.At)
 			} else {
 				d.requeueAt(waiting.At)
 			}

@@ -6,6 +6,9 @@ import (
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
+// Lists sometimes skip entries, so one that shows nothing is not enough.
+const listsToBeSure = 3
+
 var drainedRunner = runner.Selection{Rule: "drain", Reason: runner.Draining}
 
 // drain selects every runner of a suspended or deleted pool, and releases a deleted pool once nothing of it is left.
@@ -21,8 +24,6 @@ func (d *decision) drain() {
 }
 
 func (d *decision) release() {
-	// Lists sometimes skip entries, so one that shows nothing is not enough.
-	const listsToBeSure = 3
 	// An operator that was down at the deadline gets its try too.
 	deadline := runner.Later(d.inputs.DrainDeadline, d.firstSeen).Add(cleanupTimeout)
 	d.requeueAt(deadline)

@@ -202,8 +202,7 @@ func (d *decision) removeIdle(why runner.Selection, fits func(*member) bool) {
 		}
 		oldEnough := m.Pod.Created.Add(d.Settings.MinTTL)
 		d.requeueAt(oldEnough)
-		d.requestFreshList()
-		if !d.now.Before(oldEnough) && d.canTrustView() && d.selectRunner(m, why) {
+		if !d.now.Before(oldEnough) && d.canTrustView(m) && d.selectRunner(m, why) {
 			return
 		}
 	}

@@ -18,10 +18,9 @@ var (
 // Long-lived runners are cordoned as soon as the spec changes, or a backlog would keep them for ever. While the new
 // spec cannot start they are uncordoned, so that a bad spec does not stop the pool.
 func (d *decision) rollOut(startsFail bool) {
-	if d.outdated == 0 || d.Listing.At.IsZero() {
+	if d.outdated == 0 || d.hasUnlisted(func(*member) bool { return true }) {
 		return
 	}
-	d.requestFreshList()
 	replaceable := !d.Unprepared && !d.Demand.Standby && (d.spec.proven || !startsFail && !d.trialHasNoRoom())
 	budget := d.rolloutBudget()
 	for _, m := range d.rolloutOrder() {
@@ -34,7 +33,7 @@ func (d *decision) rollOut(startsFail bool) {
 			d.removeUnstarted(m, outdatedRunner)
 		case cordonable && d.spec.proven:
 			d.selectRunner(m, outdatedRunner)
-		case budget > 0 && d.canTrustView() && d.selectRunner(m, outdatedRunner):
+		case budget > 0 && d.canTrustView(m) && d.selectRunner(m, outdatedRunner):
 			budget--
 		case cordonable:
 			d.selected[m] = awaitingTrial
@@ -44,7 +43,7 @@ func (d *decision) rollOut(startsFail bool) {
 
 // removeUnstarted selects a runner that has not come online. Only a fresh list can say that of one that has run.
 func (d *decision) removeUnstarted(m *member, why runner.Selection) {
-	if d.requestFreshList(); !d.Listing.At.IsZero() && (m.Pod.NeverRan() || d.canTrustView()) {
+	if !d.Listing.At.IsZero() && (m.Pod.NeverRan() || d.canTrustView(m)) {
 		d.selectRunner(m, why)
 	}
 }

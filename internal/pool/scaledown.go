@@ -17,6 +17,7 @@ var (
 
 // selectRunner selects a runner for removal, and reports whether it could.
 func (d *decision) selectRunner(m *member, why runner.Selection) bool {
+	d.inputs.ListedAt = d.listedAt(m)
 	if d.selected[m].Removes() || !m.Removable(&d.inputs) {
 		return false
 	}
@@ -47,13 +48,12 @@ func (d *decision) scaleDown() {
 	// A lowered maxRunners holds at once.
 	overMax := staying - d.size.Max
 	settledAt := d.plan.timers.surplus.Add(d.Settings.ScaleDownDelay)
-	if d.requestList(settledAt); d.Listing.At.Before(settledAt) {
-		surplus = overMax
+	if !d.requestList(settledAt) {
+		surplus, d.awaitsEntries = overMax, !d.now.Before(settledAt)
 	}
 	if surplus <= 0 {
 		return
 	}
-	d.requestFreshList()
 	for _, m := range d.removalOrder() {
 		why, keptUntil := overMaxRunners, time.Time{}
 		if overMax <= 0 {
@@ -64,7 +64,10 @@ func (d *decision) scaleDown() {
 		case surplus == 0:
 			return
 		case overMax <= 0 && (m.HasJob() || d.isTrial(m) || d.now.Before(keptUntil)):
-		case !m.HasJob() && !d.canTrustView(), aboutToRegister(m), d.selectRunner(m, why):
+		case !m.HasJob() && !d.canTrustView(m):
+			d.awaitsEntries = true
+			fallthrough
+		case aboutToRegister(m), d.selectRunner(m, why):
 			surplus--
 			overMax--
 		}

@@ -132,6 +132,8 @@ type listState struct {
 	empty int
 	// deniedSince is set while GitHub denies the credentials.
 	deniedSince time.Time
+	// connectTime is how long after its container's start the latest runner was listed online.
+	connectTime time.Duration
 }
 
 // NewState returns the state of a pool. The pods named in initial were there when this operator became the leader:
@@ -168,7 +170,7 @@ func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	}
 	s.observeScheduling(&seen, now)
 	s.observeYield(&seen, now)
-	newList := seen.Listing.At.After(s.lists.at)
+	newList := seen.Listing.WholeAt().After(s.lists.at)
 	if newList {
 		s.addOrphans(seen.Listing, now)
 	}
@@ -236,11 +238,12 @@ func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
 	if m.cachedIn != s.observations {
 		s.apply(m, runner.PodNotCached{}, now)
 	}
-	if seen.Listing.At.After(m.listedAt) {
-		m.listedAt = seen.Listing.At
-		entry, found := seen.Listing.Runners[m.Name]
-		s.apply(m, runner.Listed{Entry: entry, Found: found, At: seen.Listing.At}, now)
-		if entry.Online && m.CanRun() && m.Pod.Hash == s.spec.hash {
+	if entry := seen.Listing.Entry(m.Name); entry.At.After(m.listedAt) {
+		if m.listedAt = entry.At; entry.Online && isAwaited(m) && m.Run.Activity == runner.Connecting {
+			s.lists.connectTime = min(entry.At.Sub(m.Run.StartedAt), longestListInterval)
+		}
+		s.apply(m, runner.Listed{Entry: entry.Runner, Found: entry.Found, At: entry.At}, now)
+		if entry.Online && !entry.FromService && m.CanRun() && m.Pod.Hash == s.spec.hash {
 			s.spec.version, s.spec.versionAt = entry.Version, now
 		}
 	}
@@ -249,7 +252,7 @@ func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
 		s.apply(m, runner.JobReported{Job: job}, now)
 		s.recordJob(m, before)
 	}
-	if m.StartOverdue(seen.Settings.StartTimeout, seen.Listing.At) {
+	if m.StartOverdue(seen.Settings.StartTimeout, seen.listedAt(m)) {
 		s.apply(m, runner.StartTimedOut{Timeout: seen.Settings.StartTimeout}, now)
 	}
 	if !s.spec.proven && m.Pod.Hash == s.spec.hash {
@@ -263,15 +266,19 @@ func (s *State) observeLists(list github.Listing, isNew bool, now time.Time) {
 	if !isNew {
 		return
 	}
-	s.lists.at = list.At
+	s.lists.at = list.WholeAt()
 	s.lists.empty++
 	for _, m := range s.runners {
-		// A runner that has a pod may be missing from any number of lists.
-		if _, listed := list.Runners[m.Name]; m.PodState != runner.NotOwned && (listed || m.MayBeRegistered() || m.Counts(list.At)) {
+		if _, listed := list.Runners[m.Name]; listed && m.PodState != runner.NotOwned || isLeftOver(m, s.lists.at) {
 			s.lists.empty = 0
 			return
 		}
 	}
+}
+
+// isLeftOver is true whatever a list shows: a runner that has a pod may be missing from any number of them.
+func isLeftOver(m *member, at time.Time) bool {
+	return m.PodState != runner.NotOwned && (m.MayBeRegistered() || m.Counts(at))
 }
 
 // expireStartBackoff forgets failed starts once the pool has not tried for a while, so that they slow no later burst.

@@ -73,6 +73,9 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 		sum.Limits = present(d.suspension())
 	} else {
 		sum.Limits = present(startLimit, cmp.Or(d.jobsNotTaken(), d.canaryLimit(), d.sizeLimit()))
+		if d.awaitsEntries {
+			sum.Limits = append(sum.Limits, present(d.Listing.Slowed)...)
+		}
 	}
 }
 
@@ -97,7 +100,7 @@ func (d *decision) progress() *problem.Problem {
 
 func (d *decision) deletionProblem() *problem.Problem {
 	why := "It waits for running jobs, for at most spec.drainTimeout, then removes its runners." + d.lingeringRunners()
-	if p := cmp.Or(d.Listing.Problem, d.actionProblem()); p != nil {
+	if p := cmp.Or(d.Listing.Problem, d.actionProblem(), d.Listing.SweepProblem); p != nil {
 		why = p.Error()
 	}
 	return problem.New(v1alpha1.ReasonDeleting, "The pool is being deleted and takes no more runners. %s", why)

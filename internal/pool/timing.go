@@ -1,13 +1,21 @@
 package pool
 
-import "time"
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
 
 const (
-	// listTTL is the age past which a runner list justifies no removal.
+	// listTTL is the age past which a runner's entry justifies no removal.
 	listTTL = 30 * time.Second
 	// shortestListInterval and longestListInterval bound the time between runner lists while something is awaited.
 	shortestListInterval = 250 * time.Millisecond
 	longestListInterval  = 10 * time.Second
+	// shortestLookupInterval is longer, because each state that a lookup finds is charged for that runner alone.
+	shortestLookupInterval = time.Second
+	// afterSource is how long a read waits for the source of demand to make it unnecessary.
+	afterSource = 2 * runner.SourceLag
 	// denialTimeout is how long GitHub must deny the credentials before a deleted pool stops trying them.
 	denialTimeout = 10 * time.Second
 	// cleanupTimeout is how long deregistration is still tried after drainTimeout has run out.

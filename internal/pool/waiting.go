@@ -106,7 +106,7 @@ func (d *decision) runnerDelay(m *member) (*problem.Problem, time.Time) {
 	switch state := m.State(); {
 	case state == runner.Unknown:
 		return runnersOffline, m.Run.Since.Add(offlineDelay)
-	case state != runner.Starting || m.Pod.Phase == runner.Gated || d.Listing.At.IsZero():
+	case state != runner.Starting || m.Pod.Phase == runner.Gated || d.isUnlisted(m):
 		return nil, time.Time{}
 	case m.Pod.Problem != nil:
 		return m.Pod.Problem, time.Time{}
@@ -147,7 +147,7 @@ func (d *decision) jobsNotTaken() *problem.Problem {
 	for _, m := range d.runners {
 		if deadline := d.pickUpDeadline(m); !deadline.IsZero() {
 			deadline = runner.Later(deadline, began.Add(pickUpTimeout))
-			if d.requestList(deadline); !d.Listing.At.Before(deadline) {
+			if d.requestEntry(m, deadline) {
 				return problem.New(v1alpha1.ReasonJobsNotTaken,
 					"GitHub counts jobs as waiting for this pool, but has given none to its idle runners for over a minute. "+
 						"The pool keeps runners for them, and more would not help.").
@@ -195,5 +195,5 @@ func (d *decision) lingers(m *member) bool {
 
 // busyButOffline is true for a runner that is taken to be busy, although only its earlier state says so.
 func (d *decision) busyButOffline(m *member) bool {
-	return m.State() == runner.Busy && !m.Job.Running && d.Listing.At.Sub(m.Run.OnlineAt) > slowStart
+	return m.State() == runner.Busy && !m.Job.Running && d.listedAt(m).Sub(m.Run.OnlineAt) > slowStart
 }

@@ -187,7 +187,7 @@ func (d *decision) yieldCapacity() {
 		return
 	case d.size.Max == 0:
 		*y = yieldState{}
-	case d.Listing.At.IsZero():
+	case d.hasUnlisted(func(m *member) bool { return !m.HasJob() }):
 		// Nothing is known to work yet, and GitHub takes no job back.
 		d.plan.Capacity = 0
 	default:

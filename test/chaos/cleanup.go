@@ -47,7 +47,7 @@ func (w *world) idleViolations(ctx context.Context) (found []finding, err error)
 		}
 	}
 	restored := w.read().restored
-	for _, runner := range w.GitHub.Runners() {
+	for _, runner := range slices.DeleteFunc(w.GitHub.Runners(), rig.IsOthersRunner) {
 		// Prune leaves a registration alone while GitHub calls it busy.
 		leftToPrune := func(r restoredPool) bool { return strings.HasPrefix(runner.Name, r.oldPrefix) && !runner.Busy }
 		if !backed[runner.Name] && !slices.ContainsFunc(restored, leftToPrune) {

@@ -23,6 +23,7 @@ type options struct {
 	seed, seeds      uint64
 	short, isolation bool
 	soak             time.Duration
+	others           uint
 }
 
 var errBroken = errors.New("a promise broke")
@@ -32,6 +33,7 @@ func main() {
 	flag.Uint64Var(&chosen.seed, "seed", 1, "The first seed.")
 	flag.Uint64Var(&chosen.seeds, "seeds", 1, "How many seeds to run.")
 	flag.BoolVar(&chosen.short, "short", false, "Run a few of each kind of pool and fault, for about a minute.")
+	flag.UintVar(&chosen.others, "others", 0, "How many runners of other teams each scope has. Over 200 make it a large scope.")
 	flag.DurationVar(&chosen.soak, "soak", 0, "Instead, let pools come and go for this long, and look for leaks.")
 	flag.BoolVar(&chosen.isolation, "isolation", false, "Instead, time jobs while half the pools are on a GitHub that hangs.")
 	flag.Parse()
@@ -85,6 +87,7 @@ func run(ctx context.Context, chosen options, out io.Writer) error {
 }
 
 func runSeeds(ctx context.Context, cluster *rig.Cluster, size size, chosen options, out io.Writer) error {
+	size.others = int(chosen.others)
 	var results []result
 	defer func() { writeTable(out, results) }()
 	var outcome error

@@ -24,6 +24,8 @@ type size struct {
 	cycles int
 	// jobs is the least number of jobs to run.
 	jobs int
+	// others is the number of other teams' runners in each scope.
+	others int
 	// faultDuration is the usual length of a fault.
 	faultDuration time.Duration
 	// recovery is how soon after a fault's end a pool must serve jobs, and cleanup is how long deletion may take.
@@ -110,11 +112,15 @@ func (w *world) installPools(ctx context.Context) error {
 	if err := w.Apply(ctx, jobRole); err != nil {
 		return err
 	}
-	idle := 0
+	idle, filled := 0, map[fakegithub.Scope]bool{}
 	for _, k := range w.pools {
 		idle += k.idleSize()
 		w.Node.AddLabels(k.firstChoice(true))
 		w.secrets[k.name] = k.setUpGitHub(w.GitHub)
+		if !filled[k.scope()] {
+			filled[k.scope()] = true
+			w.AddOthersRunners(k.scope(), w.size.others)
+		}
 		if err := install(ctx, w.Env, k.manifest(w.Namespace), w.secrets[k.name]); err != nil {
 			return fmt.Errorf("creating pool %s: %w", k.name, err)
 		}

@@ -271,21 +271,28 @@ func (w *world) hides() bool { return w.under(EmptyLists) || w.often(HoledLists)
 func (w *world) list() map[string]github.Runner {
 	listed := make(map[string]github.Runner, len(w.runners))
 	for _, r := range w.runners {
-		// Paging skips an entry by chance. Nobody can remove a runner that GitHub hides for good, so one with no pod
-		// is missing from at most two lists in a row. One that has a pod may be missing for minutes.
-		if w.hides() && (r.skipped < 2 || w.podNamed(r.name) != nil && !w.podNamed(r.name).NodeSilent) {
-			r.skipped++
-			continue
+		if entry, shown := w.entryOf(r); shown {
+			listed[r.name] = entry
 		}
-		r.skipped = 0
-		entry := github.Runner{ID: r.id, Name: r.name, Online: r.pod != nil, Busy: r.job != nil}
-		if !r.cordoned {
-			entry.Labels = poolLabels
-		}
-		if w.often(LyingFlags) {
-			entry.Busy, entry.Online = w.random.IntN(8) == 0, entry.Online && w.random.IntN(4) > 0
-		}
-		listed[r.name] = entry
 	}
 	return listed
+}
+
+// entryOf returns a runner as GitHub would show it now, if at all.
+func (w *world) entryOf(r *registration) (_ github.Runner, shown bool) {
+	// Paging skips an entry by chance. Nobody can remove a runner that GitHub hides for good, so one with no pod
+	// is missing from at most two lists in a row. One that has a pod may be missing for minutes.
+	if w.hides() && (r.skipped < 2 || w.podNamed(r.name) != nil && !w.podNamed(r.name).NodeSilent) {
+		r.skipped++
+		return github.Runner{}, false
+	}
+	r.skipped = 0
+	entry := github.Runner{ID: r.id, Name: r.name, Online: r.pod != nil, Busy: r.job != nil}
+	if !r.cordoned {
+		entry.Labels = poolLabels
+	}
+	if w.often(LyingFlags) {
+		entry.Busy, entry.Online = w.random.IntN(8) == 0, entry.Online && w.random.IntN(4) > 0
+	}
+	return entry, true
 }

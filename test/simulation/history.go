@@ -105,6 +105,7 @@ type History struct {
 	Min, Max, Idle int
 	ScaleDownDelay time.Duration
 	Cache          Cache
+	Scope          Scope
 	// Canary is the pool's rolloutStrategy.
 	Canary bool
 	// Fallback and Yields give the pool a fallback and a yieldAfter.
@@ -164,6 +165,7 @@ func NewHistory(seed uint64) History {
 	}
 	h.drawPlacement()
 	h.addCache()
+	h.drawScope()
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
 	return withCanary(h)
 }
@@ -176,6 +178,9 @@ func (h History) String() string {
 		text.WriteString("Its rolloutStrategy is Canary.\n")
 	}
 	fmt.Fprintf(&text, "Fallback: %t. Yields: %t.\n", h.Fallback, h.Yields)
+	if h.Scope.isLarge() {
+		fmt.Fprintf(&text, "Its scope is large: %+v\n", h.Scope)
+	}
 	if h.Cache.MaxAge > 0 {
 		fmt.Fprintf(&text, "Its cache: %+v\n", h.Cache)
 	}

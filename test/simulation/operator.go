@@ -45,7 +45,8 @@ type operator struct {
 	enqueued  bool
 	requeueAt time.Time
 	reading   bool
-	summary   pool.Summary
+	largeScope
+	summary pool.Summary
 	// proven is the hash of a Canary pool's last proven spec. It was last stored as storedProof, at the edit storedAtEdit.
 	proven, storedProof string
 	storedAtEdit        int
@@ -108,9 +109,7 @@ func (w *world) reconcile() {
 	}
 	w.syncRollout(plan.Summary)
 	w.syncVolumes(plan.Volumes, plan.Summary.Cache)
-	if plan.ReadList {
-		w.readList()
-	}
+	w.requestReads(plan)
 	if w.requeueAt.After(plan.RequeueAt) || !w.requeueAt.After(w.now) {
 		w.requeueAt = plan.RequeueAt
 		w.inThisProcess(plan.RequeueAt.Sub(w.now), func() {

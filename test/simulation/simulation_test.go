@@ -8,6 +8,7 @@ import (
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 )
 
 var (
@@ -44,8 +45,12 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 
 func TestRareHistoriesKeepThePromises(t *testing.T) {
 	for _, seed := range []uint64{3388, 5753, 8209, 13072, 15003, 15669, 21438, 30506, 33735, 39963, 43370, 43797, 55484, 55509, 57995} {
-		if breach := Run(NewHistory(seed), NoBug).Breach; breach != nil {
-			t.Errorf("seed %d: %.150s", seed, breach.How)
+		for _, scope := range []Scope{{}, {SweepTakes: 40 * time.Second, Pages: 30}} {
+			h := NewHistory(seed)
+			h.Scope = scope
+			if breach := Run(h, NoBug).Breach; breach != nil {
+				t.Errorf("seed %d in the scope %+v: %.150s", seed, scope, breach.How)
+			}
 		}
 	}
 }
@@ -66,6 +71,8 @@ func TestEachCheckCatchesAnOperatorThatIsBrokenOnPurpose(t *testing.T) {
 		ForgetPendingCreates: KeepsMaxRunners,
 		TrustLostWrites:      KeepsMaxRunners,
 		TrustCacheAtStart:    KeepsMaxRunners,
+		SkipSweeps:           LeavesNothing,
+		SkipLookups:          SaysWhy,
 		SkipPodless:          LeavesNothing,
 		TrustDeadlines:       KeepsMaxRunners,
 		BlameMaxRunners:      SaysWhy,

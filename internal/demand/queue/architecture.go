@@ -52,9 +52,12 @@ func (s *jobStore) recordRunners(p *pool, listing github.Listing, now time.Time)
 	}
 	listedAt := p.architecture.listedAt
 	before := sets.KeySet(listedAt)
-	for name, runner := range listing.Runners {
-		if p.owns(name) {
-			listedAt[architectureOf(lowerLabels(runner.Labels.All()))] = listing.At
+	for entry := range listing.Found() {
+		if !p.owns(entry.Name) {
+			continue
+		}
+		if label := architectureOf(lowerLabels(entry.Labels.All())); entry.At.After(listedAt[label]) {
+			listedAt[label] = entry.At
 		}
 	}
 	maps.DeleteFunc(listedAt, func(_ string, at time.Time) bool { return now.Sub(at) >= architectureTTL })

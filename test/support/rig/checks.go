@@ -81,7 +81,7 @@ func (e *Env) Leftovers(ctx context.Context, notOwned ...string) ([]string, erro
 			}
 		}
 	}
-	for _, runner := range e.GitHub.Runners() {
+	for _, runner := range slices.DeleteFunc(e.GitHub.Runners(), IsOthersRunner) {
 		add("registration", runner.Name)
 	}
 	for _, set := range e.GitHub.ScaleSets() {

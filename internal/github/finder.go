@@ -1,0 +1,139 @@
+package github
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+)
+
+const (
+	// noRunnersName is a name that no runner has, so the reply to its lookup never changes.
+	noRunnersName = "-"
+	// maxFoundRunners bounds the replies that are kept for their ETags.
+	maxFoundRunners = 5000
+)
+
+// finder looks single runners up at the least cost. It is safe for concurrent use.
+type finder struct {
+	shared  *sharedScope
+	replies *pageCache[Runner]
+	// absent is the reply for a runner that does not exist, once two names have got it with the same ETag.
+	absent atomic.Pointer[page[Runner]]
+	// filterIgnored is set once the server has answered a lookup with other runners, as an older one does.
+	filterIgnored atomic.Bool
+
+	mu sync.Mutex
+	// The service is left alone until serviceRetryAt after it has failed.
+	serviceRetryAt  time.Time
+	serviceFailures int
+}
+
+func newFinder(shared *sharedScope) *finder {
+	return &finder{shared: shared, replies: newPageCache[Runner](maxFoundRunners * (1 + pageOverhead))}
+}
+
+func (f *finder) path(name string) string {
+	return f.shared.runnersPath() + "?" + url.Values{"name": {name}}.Encode()
+}
+
+// find asks the REST API, which charges nothing if the answer is the one that we expect.
+func (f *finder) find(ctx context.Context, api rest, wanted Lookup) (Entry, *callError) {
+	path := f.path(wanted.Name)
+	if absent := f.absent.Load(); absent != nil && wanted.LikelyGone {
+		f.replies.put(path, absent)
+	}
+	named := list[Runner]{call: call{op: opFindRunner, runner: wanted.Name}, cache: f.replies}
+	if wanted.Name == noRunnersName {
+		named.call = call{op: opListRunners}
+	}
+	reply, failure := readPage[runnersBody](ctx, api, named, path)
+	if failure != nil {
+		return Entry{}, failure
+	}
+	if reply.more || wanted.Name == noRunnersName && len(reply.items) > 1 {
+		f.filterIgnored.Store(true)
+	}
+	if i := slices.IndexFunc(reply.items, func(r Runner) bool { return r.Name == wanted.Name }); i >= 0 {
+		return Entry{Runner: reply.items[i], Found: true}, nil
+	}
+	if probe := f.replies.get(f.path(noRunnersName)); wanted.LikelyGone && probe != nil && probe.etag == reply.etag {
+		f.absent.Store(reply)
+	}
+	return Entry{}, nil
+}
+
+// findInScaleSet prefers the scale set service, which is outside the REST API's rate limit. As in the whole list, a
+// runner that the REST API calls offline is online if the service says so. An outage of the service changes nothing.
+func (f *finder) findInScaleSet(ctx context.Context, api rest, wanted Lookup, last Entry) (Entry, *callError) {
+	var atService serviceAnswer
+	if wanted.ServiceSuffices {
+		atService = f.askService(ctx, wanted.Name)
+		if entry, complete := atService.entry(); complete {
+			return entry, nil
+		}
+	}
+	entry, failure := f.find(ctx, api, wanted)
+	if !entry.Found || entry.Online {
+		return entry, failure
+	}
+	if !wanted.ServiceSuffices {
+		atService = f.askService(ctx, wanted.Name)
+	}
+	switch {
+	case atService.failed:
+		entry.Online = last.Online
+	case atService.agent != nil:
+		entry.Online = atService.Status == "online"
+	}
+	return entry, nil
+}
+
+// serviceAnswer has no agent if the service does not know the runner, or has failed.
+type serviceAnswer struct {
+	*agent
+	failed bool
+}
+
+// entry reports false unless the answer gives all of the runner's state.
+func (a serviceAnswer) entry() (_ Entry, complete bool) {
+	switch {
+	case a.agent == nil:
+		return Entry{FromService: true}, !a.failed
+	case a.Busy == nil || a.Status != "online" && a.Status != "offline":
+		return Entry{}, false
+	default:
+		return Entry{Runner: Runner{ID: a.ID, Name: a.Name, Online: a.Status == "online", Busy: *a.Busy}, Found: true, FromService: true}, true
+	}
+}
+
+func (f *finder) askService(ctx context.Context, name string) serviceAnswer {
+	if !f.serviceWorks() {
+		return serviceAnswer{failed: true}
+	}
+	agents, failure := f.shared.listAgents(ctx, opSetFindRunner, url.Values{"agentName": {name}}.Encode())
+	f.recordService(failure)
+	if i := slices.IndexFunc(agents, func(a agent) bool { return a.Name == name }); i >= 0 {
+		return serviceAnswer{agent: &agents[i]}
+	}
+	return serviceAnswer{failed: failure != nil}
+}
+
+func (f *finder) serviceWorks() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return !time.Now().Before(f.serviceRetryAt)
+}
+
+func (f *finder) recordService(failure *callError) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if now := time.Now(); failure == nil {
+		f.serviceFailures = 0
+	} else if !now.Before(f.serviceRetryAt) {
+		f.serviceFailures++
+		f.serviceRetryAt = now.Add(offlineCheckInterval.Delay(f.shared.id, f.serviceFailures))
+	}
+}

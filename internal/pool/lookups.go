@@ -1,0 +1,106 @@
+package pool
+
+import (
+	"slices"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/runner"
+)
+
+// This file chooses which runners to look up in a large scope, where each has an entry of its own age.
+
+// lookUp plans a lookup of a runner, or comes back when it is due.
+func (d *decision) lookUp(m *member, due time.Time) {
+	if d.requeueAt(due); d.now.Before(due) || !d.Connected || d.lookedUp[m] {
+		return
+	}
+	if d.lookedUp == nil {
+		d.lookedUp = map[*member]bool{}
+	}
+	d.lookedUp[m] = true
+	d.plan.Lookups = append(d.plan.Lookups, github.Lookup{
+		Name: m.Name, NotBefore: runner.Later(due, m.listedAt.Add(time.Nanosecond)),
+		ServiceSuffices: m.Pod.Kind == runner.JIT && m.Pod.Hash == d.Hash && (!isOnline(m) || !d.needsVersion()),
+		LikelyGone:      m.listedAt.Before(m.Run.EndedAt),
+	})
+}
+
+// knownAt returns how old the pool's picture of a runner is. One that this operator made had no job when it started.
+func knownAt(m *member) time.Time {
+	if m.Expectation.Creates == 0 {
+		return m.listedAt
+	}
+	return runner.Later(m.listedAt, runner.Later(m.FirstSeen, m.Run.StartedAt))
+}
+
+func isOnline(m *member) bool { return m.State() == runner.Idle || m.State() == runner.Busy }
+
+// dependsOnEntry is true for a runner that may have a job of which the source of demand says nothing.
+func dependsOnEntry(m *member) bool {
+	return m.CanRun() && !m.Pod.NeverRan() && !m.Job.Running && m.Run.Activity != runner.Done
+}
+
+// takesMoreJobs is true for a runner that has been online, and has not used up its one job.
+func takesMoreJobs(m *member) bool {
+	activity := m.Run.Activity
+	return m.CanRun() && (activity == runner.Listening || activity == runner.Working && !m.Pod.OneJob)
+}
+
+// isUnlisted is true for a runner that an earlier operator started, until GitHub has been asked about it.
+func (d *decision) isUnlisted(m *member) bool {
+	return d.Listing.At.IsZero() || d.Listing.Large && dependsOnEntry(m) && knownAt(m).IsZero()
+}
+
+// hasUnlisted is true until GitHub has answered, and has been asked about each such runner that concerns the caller.
+func (d *decision) hasUnlisted(concerns func(*member) bool) bool {
+	return d.Listing.At.IsZero() || d.Listing.Large && slices.ContainsFunc(d.runners, func(m *member) bool { return d.isUnlisted(m) && concerns(m) })
+}
+
+func (d *decision) versionSample() *member {
+	for _, m := range d.runners {
+		if isOnline(m) && m.Pod.Hash == d.Hash {
+			return m
+		}
+	}
+	return nil
+}
+
+// scheduleLookups asks about each runner once a period, and about those that are awaited sooner. Unless some of these
+// are spare, each will take a job, which the source of demand reports for free.
+func (d *decision) scheduleLookups(someAreSpare bool) {
+	for _, m := range d.runners {
+		hasItsJob := m.Pod.OneJob && (m.Job.Running || m.Run.Activity == runner.Done)
+		hasNoPod := m.PodState == runner.Orphaned || m.PodState == runner.NotOwned
+		if hasNoPod || m.CanRun() && !m.Pod.Scheduled.IsZero() && !hasItsJob {
+			d.lookUp(m, knownAt(m).Add(d.Settings.Period))
+		}
+		switch {
+		case !isAwaited(m):
+		case someAreSpare:
+			// A lookup that comes too early is charged too. Aiming short lets the estimate fall as well as rise.
+			likelyOnline := m.Run.StartedAt.Add(d.lists.connectTime * 9 / 10)
+			d.lookUp(m, runner.Later(likelyOnline, d.nextPoll(knownAt(m), lastHeardOf(m), shortestLookupInterval, longestListInterval)))
+		default:
+			d.lookUp(m, d.afterSourceOrSlowStart(m))
+		}
+	}
+	if d.deleting() {
+		// A pool that is locked out must find that out, even if it has no runner to look up.
+		d.requestRead(d.Listing.At.Add(longestListInterval))
+		// Only the whole list can show that nothing is left.
+		d.plan.ReadWholeList = d.inputs.CanCall && d.lists.empty < listsToBeSure &&
+			!slices.ContainsFunc(d.runners, func(m *member) bool { return isLeftOver(m, d.now) })
+	}
+}
+
+// afterSourceOrSlowStart returns when the source has had time to name a starting runner's job, or sooner if the pool
+// would otherwise call that start slow without having looked.
+func (d *decision) afterSourceOrSlowStart(m *member) time.Time {
+	last := knownAt(m)
+	next := last.Add(max(d.Demand.StartLag+afterSource, longestListInterval))
+	if slow := m.Pod.Scheduled.Add(slowStart - afterSource); last.Before(slow) && slow.Before(next) {
+		return slow
+	}
+	return next
+}
