@@ -36,6 +36,8 @@ type Lease struct {
 	mu        sync.Mutex
 	holder    string
 	renewedAt time.Time
+	// lost is set once this replica has held the lease and no longer does.
+	lost bool
 }
 
 // NewLease returns the named lease. With no namespace it is in the pod's own. The address, which may be empty, is
@@ -118,6 +120,10 @@ func (l *Lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	send func(context.Context, resourcelock.LeaderElectionRecord) error,
 ) error {
 	began := time.Now()
+	if l.wasLost() {
+		// Another leader may have acted since, so all that this process knows is out of date. Failing makes it exit.
+		return errors.New("this replica has lost the lease, and must restart before it leads again")
+	}
 	if err := send(ctx, record); err != nil {
 		return err
 	}
@@ -128,6 +134,12 @@ func (l *Lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 	return nil
 }
 
+func (l *Lease) wasLost() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.lost
+}
+
 // setHolder must be called with mu held.
 func (l *Lease) setHolder(holder string) {
 	previous, self := l.holder, l.Identity()
@@ -136,6 +148,7 @@ func (l *Lease) setHolder(holder string) {
 	case holder == self:
 		l.Logger.Info("Became the leader", "identity", self, "previous", previous)
 	case previous == self:
+		l.lost = true
 		l.Logger.Info("Stopped leading", "identity", self, "leader", holder)
 	case holder != "":
 		l.Logger.Info("Another replica leads", "identity", self, "leader", holder)

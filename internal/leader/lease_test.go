@@ -74,3 +74,21 @@ func TestEachChangeOfLeaderIsLoggedAndNoRenewalIs(t *testing.T) {
 		t.Errorf("logged %q, want %q", logged, want)
 	}
 }
+
+// A frozen leader that wakes up goes on asking for the lease until its renew deadline, and may find it free.
+func TestAReplicaThatHasLostTheLeaseNeverLeadsAgain(t *testing.T) {
+	for _, holder := range []string{"other", ""} {
+		lock := &slowLock{}
+		lease, own := &Lease{Interface: lock}, resourcelock.LeaderElectionRecord{HolderIdentity: lock.Identity()}
+		if err := lease.Update(t.Context(), own); err != nil {
+			t.Fatal(err)
+		}
+		lock.record.HolderIdentity = holder
+		if _, _, err := lease.Get(t.Context()); err != nil {
+			t.Fatal(err)
+		}
+		if err := lease.Update(t.Context(), own); err == nil || lease.Held() || lock.record.HolderIdentity != holder {
+			t.Errorf("after %q held the lease, taking it back gave %v, and %q holds it", holder, err, lock.record.HolderIdentity)
+		}
+	}
+}
