@@ -8,6 +8,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/kube"
+	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/internal/volumes"
 )
@@ -33,6 +34,10 @@ func (e *executor) create(ctx context.Context, action runner.Action) runner.Resu
 		return runner.Result{Gone: true, Lease: leased}
 	case leased.Volume != nil, action.Lease.Kind == volumes.Held:
 		claim = action.Lease.Volume.Name
+	}
+	// The process may have been frozen while it waited for the claim.
+	if !e.leading() {
+		return runner.Result{Lease: leased, Problem: problem.New(v1alpha1.ReasonWriteFailed, "This replica of the operator has stopped leading.")}
 	}
 	result := e.createPod(ctx, action, claim)
 	result.Lease = leased

@@ -15,3 +15,10 @@ func TestAnActionIsNotSentOnceTheLeaseHasLapsed(t *testing.T) {
 		}
 	}
 }
+
+func TestAPodIsNotCreatedIfTheLeaseLapsesWhileItsVolumeIsLeased(t *testing.T) {
+	e := &executor{leading: func() bool { return false }}
+	if result := e.create(t.Context(), runner.Action{Type: runner.Create}); result.Problem == nil || result.Ambiguous {
+		t.Errorf("it ended with %+v, want a plain failure", result)
+	}
+}
