@@ -96,11 +96,19 @@ func (l *Loss) findIn(listed []github.WorkflowJob, oneJob bool, clockAhead time.
 		if job.RunnerName != l.Runner || l.JobID != 0 && job.ID != l.JobID || !oneJob && !ranThen {
 			continue
 		}
-		if found == nil || job.StartedAt.After(found.StartedAt) || sameJob(job, found) && job.Attempt < found.Attempt {
+		if found == nil || ranLater(job, found) || sameJob(job, found) && job.Attempt < found.Attempt {
 			found = job
 		}
 	}
 	return found
+}
+
+// ranLater orders two jobs of one runner. GitHub's times are whole seconds, so both may start at the same time.
+func ranLater(job, other *github.WorkflowJob) bool {
+	if !job.StartedAt.Equal(other.StartedAt) {
+		return job.StartedAt.After(other.StartedAt)
+	}
+	return !other.CompletedAt.IsZero() && (job.CompletedAt.IsZero() || job.CompletedAt.After(other.CompletedAt))
 }
 
 // Decision is what was decided about a lost job.

@@ -63,3 +63,19 @@ func TestAnOpenLossIsStoredOnceAndOnlyWhileItMayBeRerun(t *testing.T) {
 		wantStored("when it is owed already", 1)
 	})
 }
+
+func TestALossIsNotTakenForAJobThatBeganAndEndedInTheSecondOfItsStart(t *testing.T) {
+	underEachBehavior(t, func(w *world) {
+		w.ci.checker.Policy.OneJob = false
+		_, ids := w.QueueRun(w.ci.job("short"), w.ci.job("long"))
+		w.ci.addRunner()
+		w.ReleaseJob(ids[0])
+		w.pass(2 * time.Second)
+		if short, long := w.Job(ids[0]), w.Job(ids[1]); short.RunnerName != long.RunnerName || short.StartedAt.Unix() != long.StartedAt.Unix() {
+			w.t.Fatalf("one runner did not start both jobs within a second: %+v, %+v", short, long)
+		}
+		w.ci.add(unnamed(w.kill(ids[1])))
+		w.pass(15 * time.Minute)
+		w.wantReruns(ids[1:])
+	})
+}
