@@ -1,8 +1,10 @@
 package jobs
 
 import (
+	"strings"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
 
@@ -43,7 +45,7 @@ func (t *Tracker) dueAt(w *watchedRunner, j *openJob, seen *Observed) time.Time 
 		return j.loss.seenAt.Add(lossTimeout)
 	case j.stoppedAt.IsZero():
 		return time.Time{}
-	case result == Unknown && seen.HasSource:
+	case result == Unknown && seen.HasSource && !j.missedByQueue(&seen.Demand):
 		return j.stoppedAt.Add(timeout)
 	case !w.goneAt.IsZero():
 		return j.stoppedAt
@@ -52,6 +54,13 @@ func (t *Tracker) dueAt(w *watchedRunner, j *openJob, seen *Observed) time.Time 
 	default:
 		return j.stoppedAt.Add(abortTimeout)
 	}
+}
+
+// missedByQueue is true for a job that an earlier operator's queue named on its pod, and that ours has not found since it
+// stopped. Its run was over by then, and a queue reads only runs that go on.
+func (j *openJob) missedByQueue(source *demand.Demand) bool {
+	// A scale set gives only the run's URL.
+	return j.ID == "" && strings.Contains(j.annotated.URL, "/job/") && source.Problem == nil && source.At.After(j.stoppedAt)
 }
 
 // knowsLostJob is true once waiting for the source would not tell better which job was lost.

@@ -329,6 +329,18 @@ func TestEachJobHasOneRecord(t *testing.T) {
 			s.pass(time.Second)
 			s.end("p", b, "success")
 		}},
+		{name: "a job that a new operator's first poll does not find is not waited for", kind: longLived, logged: "a Unknown", play: func(s *scene) {
+			job := s.job("a")
+			job.URL = "https://github.com/acme/web/actions/runs/7/job/a"
+			s.demand.Jobs["p"] = job
+			s.mark("p")
+			s.pass(time.Minute)
+			s.restart()
+			s.list("p", false)
+			s.pass(time.Second)
+			s.pass(abortTimeout)
+			s.assertLogged("a Unknown")
+		}},
 		{name: "each operator finds the pod of a lost node", kind: longLived, logged: "Lost NodeLost", play: func(s *scene) {
 			s.hasSource = false
 			s.list("p", true)
