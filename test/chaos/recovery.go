@@ -117,7 +117,10 @@ type activity struct {
 func (w *world) activity() *activity {
 	seen := &activity{at: time.Now(), jobs: w.GitHub.Jobs(), createdAt: map[string]time.Time{}}
 	for _, record := range w.Node.Records() {
-		seen.createdAt[record.Name] = record.FirstSeen
+		// A pod that is restored from a backup has the name of the one that the operator created.
+		if first, known := seen.createdAt[record.Name]; !known || record.FirstSeen.Before(first) {
+			seen.createdAt[record.Name] = record.FirstSeen
+		}
 	}
 	return seen
 }
