@@ -10,6 +10,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/runner"
@@ -36,7 +37,7 @@ func (e *examination) checkCache(ctx context.Context) {
 	case kube.LacksPermission(err) || kube.OutcomeUnknown(err):
 		e.readFailed(cacheCheck, "try a cache volume in a dry run", err)
 	default:
-		e.add(findingOf(cacheCheck, Warning, kube.ClaimCallFailed("create another cache volume in a dry run", err)))
+		e.add(findingOf(cacheCheck, verdict.Warning, kube.ClaimCallFailed("create another cache volume in a dry run", err)))
 	}
 }
 
@@ -48,12 +49,12 @@ func (e *examination) checkStorageClass(ctx context.Context) {
 	var class storagev1.StorageClass
 	switch err := e.opCtx.Get(ctx, client.ObjectKey{Name: *name}, &class); {
 	case apierrors.IsNotFound(err):
-		e.found(cacheCheck, Warning, fmt.Sprintf("The cluster has no StorageClass %q, so only volumes that were made by hand can be bound.", *name),
+		e.found(cacheCheck, verdict.Warning, fmt.Sprintf("The cluster has no StorageClass %q, so only volumes that were made by hand can be bound.", *name),
 			"Correct spec.cache.volume.storageClassName. kubectl get storageclass lists the classes.")
 	case err != nil:
 		e.readFailed(cacheCheck, "read the cache's StorageClass", err)
 	case class.ReclaimPolicy != nil && *class.ReclaimPolicy == "Retain":
-		e.found(cacheCheck, Warning, fmt.Sprintf("StorageClass %q retains volumes, so each one that the pool discards stays and costs money.", *name),
+		e.found(cacheCheck, verdict.Warning, fmt.Sprintf("StorageClass %q retains volumes, so each one that the pool discards stays and costs money.", *name),
 			"Use a class with reclaimPolicy: Delete.")
 	}
 }
@@ -67,7 +68,7 @@ func (e *examination) checkClaimPermissions(ctx context.Context) {
 	for _, verb := range []string{"list", "create", "patch", "delete"} {
 		wanted := authorizationv1.ResourceAttributes{Namespace: e.gar.Namespace, Verb: verb, Resource: "persistentvolumeclaims"}
 		if allowed, err := e.opCtx.Allows(ctx, operator, wanted); err == nil && !allowed {
-			e.add(Finding{cacheCheck, Warning, v1alpha1.ReasonCacheUnavailable,
+			e.add(Finding{cacheCheck, verdict.Warning, v1alpha1.ReasonCacheUnavailable,
 				fmt.Sprintf("Deployment %s may not %s persistentvolumeclaims, so the pool's cache does not work.", operator, verb),
 				"Apply this release's RBAC."})
 			return
@@ -82,14 +83,14 @@ func (e *examination) checkCacheTrust(ctx context.Context, gh *github.Client, gr
 	switch {
 	case spec.Cache == nil:
 	case group != nil && group.AllowsPublicRepositories:
-		e.found(cacheCheck, Warning, fmt.Sprintf("Runner group %q allows public repositories, %s", group.Name, risk),
+		e.found(cacheCheck, verdict.Warning, fmt.Sprintf("Runner group %q allows public repositories, %s", group.Name, risk),
 			"Move the pool to a runner group that excludes them, and give them a pool with no cache.")
 	case spec.Repository != "":
 		repository := spec.Organization + "/" + spec.Repository
 		if public, err := gh.IsPublic(ctx, repository); err != nil {
-			e.found(cacheCheck, Unchecked, fmt.Sprintf("It is not known whether %s is public.", repository), "If it is, remove spec.cache.")
+			e.found(cacheCheck, verdict.Unchecked, fmt.Sprintf("It is not known whether %s is public.", repository), "If it is, remove spec.cache.")
 		} else if public {
-			e.found(cacheCheck, Warning, fmt.Sprintf("Repository %s is public, %s", repository, risk),
+			e.found(cacheCheck, verdict.Warning, fmt.Sprintf("Repository %s is public, %s", repository, risk),
 				"Remove spec.cache, or keep the pool for jobs that hold no secrets and publish nothing.")
 		}
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 )
 
 // NewCommand returns the doctor command.
@@ -86,7 +87,7 @@ It uses your kubeconfig, and says which checks your permissions do not allow.`,
 		if err := output.Report(command.OutOrStdout(), *format, report); err != nil {
 			return err
 		}
-		if report.Count(Fault) > 0 || *strict && report.Count(Warning)+report.Count(Unchecked) > 0 {
+		if report.Count(verdict.Fault) > 0 || *strict && report.Count(verdict.Warning)+report.Count(verdict.Unchecked) > 0 {
 			return errors.New(report.Summary())
 		}
 		command.PrintErrln(report.Summary())

@@ -13,6 +13,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -39,7 +40,7 @@ func Examine(ctx context.Context, opCtx *cluster.OperatorContext, request Reques
 	report := Report{Pools: []PoolReport{}}
 	pools, err := opCtx.Pools(ctx, request.Namespace, request.Pool)
 	if errors.Is(err, cluster.ErrNoCRD) {
-		report.Cluster.found("crd", Fault, "The cluster has no CRD "+cluster.CRDName+".", "Install the operator, as docs/install.md describes.")
+		report.Cluster.found("crd", verdict.Fault, "The cluster has no CRD "+cluster.CRDName+".", "Install the operator, as docs/install.md describes.")
 		return report, nil
 	}
 	if err != nil {
@@ -52,7 +53,7 @@ func Examine(ctx context.Context, opCtx *cluster.OperatorContext, request Reques
 		if request.Namespace != "" {
 			where = fmt.Sprintf("Namespace %q", request.Namespace)
 		}
-		report.Cluster.found("pools", Warning, where+" has no pools.", "Apply one, or look elsewhere with -n or -A.")
+		report.Cluster.found("pools", verdict.Warning, where+" has no pools.", "Apply one, or look elsewhere with -n or -A.")
 	}
 	checked := map[string]bool{}
 	for _, gar := range pools {
@@ -119,29 +120,29 @@ func (e *examination) checkStatus() {
 	ready := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionReady)
 	switch {
 	case limited == nil && time.Since(e.gar.CreationTimestamp.Time) > statusTimeout:
-		e.found(check, Fault, "The operator has never reported on this pool.",
+		e.found(check, verdict.Fault, "The operator has never reported on this pool.",
 			"Check that it runs, that its WATCH_NAMESPACE covers this namespace, and what its log says.")
 		return
 	case limited == nil || limited.ObservedGeneration < e.gar.Generation:
-		e.found(check, Warning, "The operator has not yet reported on the pool's latest spec.",
+		e.found(check, verdict.Warning, "The operator has not yet reported on the pool's latest spec.",
 			"Try again in a few seconds. If this lasts, check that the operator runs.")
 	case meta.IsStatusConditionFalse(status.Conditions, v1alpha1.ConditionScalingLimited):
 		e.ok(check, "Nothing limits the pool: %d of %d runners are ready and %d busy, with %d queued.", status.Ready, status.Desired, status.Busy, status.QueuedJobs)
 	case ready != nil && ready.Status == metav1.ConditionFalse && ready.Reason == limited.Reason && limited.Reason != string(v1alpha1.ReasonDeleting):
-		e.add(conditionFinding(Fault, limited))
+		e.add(conditionFinding(verdict.Fault, limited))
 	default:
-		e.add(conditionFinding(Warning, limited))
+		e.add(conditionFinding(verdict.Warning, limited))
 	}
 	if stalled := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionStalled); stalled != nil && stalled.Status == metav1.ConditionTrue {
-		e.add(conditionFinding(Fault, stalled))
+		e.add(conditionFinding(verdict.Fault, stalled))
 	}
 	if meta.IsStatusConditionTrue(status.Conditions, v1alpha1.ConditionDegraded) {
 		degraded := meta.FindStatusCondition(status.Conditions, v1alpha1.ConditionDegraded)
-		e.add(conditionFinding(Warning, degraded))
+		e.add(conditionFinding(verdict.Warning, degraded))
 	}
 }
 
 // conditionFinding shows a condition's message whole, since the status does not keep the fix apart.
-func conditionFinding(status Status, condition *metav1.Condition) Finding {
+func conditionFinding(status verdict.Status, condition *metav1.Condition) Finding {
 	return findingOf("status", status, &problem.Problem{Reason: v1alpha1.Reason(condition.Reason), Message: condition.Message})
 }

@@ -7,6 +7,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
@@ -27,9 +28,9 @@ func (e *examination) checkFallback(ctx context.Context, inputs podspec.Inputs, 
 	case err == nil:
 		e.ok(check, "The API server accepts the pool's fallback pod in a dry run.")
 	case kube.Refused(err), kube.QuotaRefusal(err).NeedsPerson():
-		e.add(Finding{check, Warning, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's fallback pod: %v.", err),
+		e.add(Finding{check, verdict.Warning, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's fallback pod: %v.", err),
 			"Change spec.fallback or the policy. The render command prints that pod with --fallback."})
 	default:
-		e.found(check, Unchecked, "The fallback pod could not be tried in a dry run.", "See the pod check.")
+		e.found(check, verdict.Unchecked, "The fallback pod could not be tried in a dry run.", "See the pod check.")
 	}
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -67,7 +68,7 @@ func (e *examination) checkScaleSet(ctx context.Context, sets github.ScaleSets) 
 	case err != nil:
 		e.failed(check, err)
 	case set == nil:
-		e.found(check, Warning, fmt.Sprintf("GitHub has no scale set %q yet, so no job is sent to the pool.", e.gar.ScaleSetName()),
+		e.found(check, verdict.Warning, fmt.Sprintf("GitHub has no scale set %q yet, so no job is sent to the pool.", e.gar.ScaleSetName()),
 			"The operator creates it. If this lasts, see the operator and status checks.")
 	default:
 		e.ok(check, "Scale set %q exists.", set.Name)
@@ -95,10 +96,10 @@ func (e *examination) checkQueue(ctx context.Context, client *github.Client) {
 	}
 	switch {
 	case len(probed) == 0:
-		e.found(check, Warning, "There is no repository to poll, so only webhooks can report jobs to the pool.",
+		e.found(check, verdict.Warning, "There is no repository to poll, so only webhooks can report jobs to the pool.",
 			"List some in spec.scaling.queue.repositories, or let the credentials see them.")
 	case len(probed) < len(repositories):
-		e.found(check, Unchecked, fmt.Sprintf("Only the first %d of %d repositories were tried, to spare the rate limit.", len(probed), len(repositories)),
+		e.found(check, verdict.Unchecked, fmt.Sprintf("Only the first %d of %d repositories were tried, to spare the rate limit.", len(probed), len(repositories)),
 			"The status check shows any other that the operator cannot read.")
 	case readable == len(probed):
 		e.ok(check, "The credentials may read the jobs of %s.", strings.Join(probed, ", "))
@@ -112,7 +113,7 @@ func (e *examination) checkRateLimit(limit github.RateLimit) {
 	case !limit.Known:
 		e.ok(check, "This host states no rate limit.")
 	case limit.Low():
-		e.add(Finding{check, Warning, v1alpha1.ReasonRateBudgetLow, "Only " + left,
+		e.add(Finding{check, verdict.Warning, v1alpha1.ReasonRateBudgetLow, "Only " + left,
 			"Give the pool credentials that nothing else uses, or use a scale set or webhooks instead of polling."})
 	default:
 		e.ok(check, "%s", left)

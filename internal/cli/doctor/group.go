@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -25,7 +26,7 @@ func (e *examination) checkGroup(ctx context.Context, client *github.Client) boo
 		e.failed(check, failure)
 	default:
 		// The operator does not make this call for such a pool, so the pool may still work.
-		e.found(check, Unchecked, "The runner group's policy could not be read. "+failure.Message, seeGroupSettings)
+		e.found(check, verdict.Unchecked, "The runner group's policy could not be read. "+failure.Message, seeGroupSettings)
 	}
 	e.checkCacheTrust(ctx, client, group)
 	if group == nil {
@@ -62,10 +63,10 @@ func (e *examination) checkPublicRepositories(ctx context.Context, client *githu
 	for _, repository := range named[:min(len(named), maxProbedRepositories)] {
 		switch public, err := client.IsPublic(ctx, repository); {
 		case err != nil:
-			e.found(check, Unchecked, fmt.Sprintf("It is not known whether %s is public. %s", repository,
+			e.found(check, verdict.Unchecked, fmt.Sprintf("It is not known whether %s is public. %s", repository,
 				problem.From(err, v1alpha1.ReasonGitHubUnreachable).Message), "If it is, the runner group must allow public repositories.")
 		case public:
-			e.found(check, Warning,
+			e.found(check, verdict.Warning,
 				fmt.Sprintf("Repository %s is public, and runner group %q excludes public repositories, so its jobs wait.", repository, group.Name),
 				`Turn on "Allow public repositories" for the group at GitHub, under Settings > Actions > Runner groups. `+
 					"Pull requests from forks can then run code on these runners.")

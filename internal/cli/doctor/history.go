@@ -9,6 +9,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/kube"
 )
 
@@ -25,7 +26,7 @@ func (e *examination) checkHistory(ctx context.Context) {
 	for _, wanted := range []authorizationv1.ResourceAttributes{{Verb: "create"}, {Verb: "update", Name: kube.HistoryName(e.gar.Name)}} {
 		wanted.Namespace, wanted.Resource = e.gar.Namespace, "configmaps"
 		if allowed, err := e.opCtx.Allows(ctx, operator, wanted); err == nil && !allowed {
-			e.add(Finding{"history", Warning, v1alpha1.ReasonNoJobHistory,
+			e.add(Finding{"history", verdict.Warning, v1alpha1.ReasonNoJobHistory,
 				fmt.Sprintf("Deployment %s may not %s configmaps, so the pool can keep no history of jobs.", operator, wanted.Verb),
 				"Apply this release's RBAC, or run the operator with --job-history=false."})
 			return

@@ -16,6 +16,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 )
 
 // leaseSlack allows for a change of leader, and for a user's clock that is a little off.
@@ -31,11 +32,11 @@ func checkCRD(ctx context.Context, opCtx *cluster.OperatorContext, findings *Fin
 	// GARO's CRD has no revision, which counts as 0.
 	switch revision, _ := strconv.Atoi(definition.Annotations[v1alpha1.AnnotationCRDRevision]); {
 	case revision < v1alpha1.CRDRevision:
-		findings.add(Finding{check, Fault, v1alpha1.ReasonCRDOutdated,
+		findings.add(Finding{check, verdict.Fault, v1alpha1.ReasonCRDOutdated,
 			fmt.Sprintf("The CRD is at revision %d, not %d, so the API server drops the newer fields of pools.", revision, v1alpha1.CRDRevision),
 			"Apply this release's CRD: kubectl apply --server-side --force-conflicts -k config/crd"})
 	case revision > v1alpha1.CRDRevision:
-		findings.found(check, Warning, fmt.Sprintf("The CRD is at revision %d, and this program knows only %d.", revision, v1alpha1.CRDRevision),
+		findings.found(check, verdict.Warning, fmt.Sprintf("The CRD is at revision %d, and this program knows only %d.", revision, v1alpha1.CRDRevision),
 			"Use the kubectl-gar of the operator's release.")
 	default:
 		findings.ok(check, "The CRD is at revision %d.", revision)
@@ -46,12 +47,12 @@ func checkOperator(ctx context.Context, opCtx *cluster.OperatorContext, namespac
 	const check = "operator"
 	if opCtx.NoOperator() {
 		// It is only a warning, as the operator may run outside the cluster.
-		findings.found(check, Warning, "The cluster has no Deployment of the operator. Unless it runs elsewhere, the pools' status is stale.",
+		findings.found(check, verdict.Warning, "The cluster has no Deployment of the operator. Unless it runs elsewhere, the pools' status is stale.",
 			"Install the operator. If its Deployment has another name and image, pass --operator NAMESPACE/NAME.")
 		return
 	}
 	if opCtx.Unwatched(namespace) {
-		findings.found(check, Fault, fmt.Sprintf("No operator watches namespace %q.", namespace),
+		findings.found(check, verdict.Fault, fmt.Sprintf("No operator watches namespace %q.", namespace),
 			fmt.Sprintf("Add it to WATCH_NAMESPACE of Deployment %s, or move the pools.", opCtx.Operators[0]))
 		return
 	}
@@ -61,15 +62,15 @@ func checkOperator(ctx context.Context, opCtx *cluster.OperatorContext, namespac
 		return
 	}
 	if flags := opCtx.Overruled(ctx, namespace); len(flags) > 0 {
-		findings.found(check, Warning, fmt.Sprintf("Deployment %s has its own value for %s, which was used instead of yours.", operator, strings.Join(flags, ", ")),
+		findings.found(check, verdict.Warning, fmt.Sprintf("Deployment %s has its own value for %s, which was used instead of yours.", operator, strings.Join(flags, ", ")),
 			"Leave out the flag and its variable, or change the Deployment.")
 	}
 	where := fmt.Sprintf("-n %s deployment/%s", operator.Namespace, operator.Name)
 	switch wanted := ptr.Deref(operator.Spec.Replicas, 1); {
 	case wanted == 0:
-		findings.found(check, Fault, fmt.Sprintf("Deployment %s is scaled to zero.", operator), "Run kubectl scale --replicas=1 "+where)
+		findings.found(check, verdict.Fault, fmt.Sprintf("Deployment %s is scaled to zero.", operator), "Run kubectl scale --replicas=1 "+where)
 	case operator.Status.AvailableReplicas == 0:
-		findings.found(check, Fault, fmt.Sprintf("Deployment %s has no available replica.", operator),
+		findings.found(check, verdict.Fault, fmt.Sprintf("Deployment %s has no available replica.", operator),
 			fmt.Sprintf("See why with kubectl describe %s and kubectl logs %[1]s", where))
 	default:
 		findings.ok(check, "Deployment %s has %d of %d replicas available.", operator, operator.Status.AvailableReplicas, wanted)
@@ -93,7 +94,7 @@ func checkLease(ctx context.Context, opCtx *cluster.OperatorContext, operator *c
 	}
 	holder, life := ptr.Deref(lease.Spec.HolderIdentity, ""), time.Duration(ptr.Deref(lease.Spec.LeaseDurationSeconds, 0))*time.Second
 	if holder == "" || lease.Spec.RenewTime == nil || time.Since(lease.Spec.RenewTime.Time) > life+leaseSlack {
-		findings.found(check, Fault, fmt.Sprintf("No replica holds lease %s, so none acts on pools.", key),
+		findings.found(check, verdict.Fault, fmt.Sprintf("No replica holds lease %s, so none acts on pools.", key),
 			fmt.Sprintf("See why with kubectl logs -n %s deployment/%s", operator.Namespace, operator.Name))
 		return
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/problem"
@@ -98,10 +99,10 @@ func (q *inquiry) choosePools(ctx context.Context, pools []v1alpha1.GithubAction
 	case len(unknown) > 0:
 		*q.findings = append(*q.findings, unknown...)
 	case onHost == 0:
-		q.findings.found(check, Fault, fmt.Sprintf("No pool uses the host %.255q, so nothing was sent there.", q.link.Host),
+		q.findings.found(check, verdict.Fault, fmt.Sprintf("No pool uses the host %.255q, so nothing was sent there.", q.link.Host),
 			"Check the URL, and that this is the right cluster and namespace.")
 	default:
-		q.findings.found(check, Fault, fmt.Sprintf("No pool has repository %s in its scope.", q.link.Repository),
+		q.findings.found(check, verdict.Fault, fmt.Sprintf("No pool has repository %s in its scope.", q.link.Repository),
 			"Add a pool for the repository or its owner, or check that this is the right cluster and namespace.")
 	}
 }
@@ -127,7 +128,7 @@ func (q *inquiry) readJobs(ctx context.Context) (listed []github.WorkflowJob, re
 	}
 	// A pool works without this permission unless it polls, so its lack is no fault.
 	if failure := problem.From(first, ""); failure.Denied() {
-		q.findings.found(check, Unchecked, fmt.Sprintf("No pool's credentials may read %s. %s", q.link, failure.Message),
+		q.findings.found(check, verdict.Unchecked, fmt.Sprintf("No pool's credentials may read %s. %s", q.link, failure.Message),
 			`Check the URL, and grant one of them "Actions: read" on the repository. For a queued job, pass its runs-on with --labels.`)
 	} else {
 		q.findings.failed(check, first)
@@ -166,7 +167,7 @@ func (q *inquiry) readWith(ctx context.Context, client *github.Client) (listed [
 func (q *inquiry) describeRun(listed []github.WorkflowJob) {
 	const check = "link"
 	if q.run == nil {
-		q.findings.found(check, Fault, fmt.Sprintf("GitHub has no %s.", q.link), "Check the URL. The run may have been deleted.")
+		q.findings.found(check, verdict.Fault, fmt.Sprintf("GitHub has no %s.", q.link), "Check the URL. The run may have been deleted.")
 		return
 	}
 	state := fmt.Sprintf("Attempt %d is the latest of run %d of %s, and is %q.", q.run.Attempt, q.run.ID, q.link.Repository, q.run.Status)
@@ -175,9 +176,9 @@ func (q *inquiry) describeRun(listed []github.WorkflowJob) {
 	}
 	switch {
 	case q.link.Attempt > q.run.Attempt:
-		q.findings.found(check, Fault, fmt.Sprintf("There is no attempt %d. %s", q.link.Attempt, state), "Check the URL.")
+		q.findings.found(check, verdict.Fault, fmt.Sprintf("There is no attempt %d. %s", q.link.Attempt, state), "Check the URL.")
 	case len(listed) == 0:
-		q.findings.found(check, Warning, state+" It has no jobs, so it waits for no runner.",
+		q.findings.found(check, verdict.Warning, state+" It has no jobs, so it waits for no runner.",
 			"Open it at GitHub: it may wait for an approval or a concurrency group, or its workflow may be invalid.")
 	default:
 		q.findings.ok(check, "%s", state)
@@ -191,7 +192,7 @@ func (q *inquiry) choose(listed []github.WorkflowJob) []github.WorkflowJob {
 	}
 	slices.SortStableFunc(listed, func(a, b github.WorkflowJob) int { return rank(b) - rank(a) })
 	if len(listed) > maxJobs {
-		q.findings.found("link", Unchecked, fmt.Sprintf("Only %d of the run's %s are shown.", maxJobs, output.Count(len(listed), "job")), "Pass the URL of one job.")
+		q.findings.found("link", verdict.Unchecked, fmt.Sprintf("Only %d of the run's %s are shown.", maxJobs, output.Count(len(listed), "job")), "Pass the URL of one job.")
 	}
 	return listed[:min(len(listed), maxJobs)]
 }

@@ -9,6 +9,7 @@ import (
 	"k8s.io/apimachinery/pkg/api/meta"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -19,10 +20,10 @@ func (q *inquiry) explainQueued(ctx context.Context, job *github.WorkflowJob, re
 	findings := &report.Findings
 	switch {
 	case q.run.Ended():
-		findings.found(check, Warning, "GitHub shows it as queued, but its run has ended, so it will never start.", "Rerun the run at GitHub.")
+		findings.found(check, verdict.Warning, "GitHub shows it as queued, but its run has ended, so it will never start.", "Rerun the run at GitHub.")
 		return
 	case len(job.Labels) == 0:
-		findings.found(check, Unchecked, "It asks for a runner group alone, and GitHub does not say which.",
+		findings.found(check, verdict.Unchecked, "It asks for a runner group alone, and GitHub does not say which.",
 			"Compare runs-on.group in the workflow with spec.runnerGroup of the pools.")
 		return
 	}
@@ -41,13 +42,13 @@ func (q *inquiry) explainQueued(ctx context.Context, job *github.WorkflowJob, re
 
 	admitted := slices.DeleteFunc(slices.Clone(serving), func(gar v1alpha1.GithubActionRunner) bool {
 		obstacle := q.groupObstacle(ctx, &gar)
-		return obstacle != nil && obstacle.Status == Fault
+		return obstacle != nil && obstacle.Status == verdict.Fault
 	})
 	for i := range serving {
 		if obstacle := q.groupObstacle(ctx, &serving[i]); obstacle != nil {
 			finding := *obstacle
-			if finding.Status == Fault && len(admitted) > 0 {
-				finding.Status = Warning
+			if finding.Status == verdict.Fault && len(admitted) > 0 {
+				finding.Status = verdict.Warning
 			}
 			findings.add(finding)
 		}
@@ -63,7 +64,7 @@ func (q *inquiry) explainQueued(ctx context.Context, job *github.WorkflowJob, re
 // whyWaits gives the pool's own account. The checks of the pool follow in the report.
 func (q *inquiry) whyWaits(gar *v1alpha1.GithubActionRunner) Finding {
 	serves := fmt.Sprintf("Pool %s serves it", keyOf(gar))
-	finding := Finding{Check: "job", Status: Warning, Fix: "See the pool's checks below."}
+	finding := Finding{Check: "job", Status: verdict.Warning, Fix: "See the pool's checks below."}
 	limited := meta.FindStatusCondition(gar.Status.Conditions, v1alpha1.ConditionScalingLimited)
 	switch named := gar.Spec.QueueRepositories(); {
 	case len(named) > 0 && !containsFold(named, q.link.Repository) && gar.Spec.Repository == "":
@@ -74,7 +75,7 @@ func (q *inquiry) whyWaits(gar *v1alpha1.GithubActionRunner) Finding {
 	case meta.IsStatusConditionTrue(gar.Status.Conditions, v1alpha1.ConditionScalingLimited):
 		finding.Reason, finding.Message = v1alpha1.Reason(limited.Reason), serves+", but is held back. "+limited.Message
 	default:
-		finding.Status, finding.Fix = OK, ""
+		finding.Status, finding.Fix = verdict.OK, ""
 		finding.Message = fmt.Sprintf("%s, and nothing holds it back: %d of %d runners are ready and %d busy, with %d queued. "+
 			"If the job still waits in a minute, check whether its runs-on names another group.",
 			serves, gar.Status.Ready, gar.Status.Desired, gar.Status.Busy, gar.Status.QueuedJobs)
@@ -92,10 +93,10 @@ func (q *inquiry) groupObstacle(ctx context.Context, gar *v1alpha1.GithubActionR
 	var finding *Finding
 	switch obstacle, err := q.readGroupObstacle(ctx, gar); {
 	case err != nil:
-		finding = &Finding{Check: check, Status: Unchecked, Fix: seeGroupSettings,
+		finding = &Finding{Check: check, Status: verdict.Unchecked, Fix: seeGroupSettings,
 			Message: fmt.Sprintf("It is not known whether the runner group of pool %s admits the job. %s", keyOf(gar), problem.From(err, "").Message)}
 	case obstacle != nil:
-		finding = &Finding{Check: check, Status: Fault, Message: fmt.Sprintf("Pool %s has the labels, but %s", keyOf(gar), obstacle.Message),
+		finding = &Finding{Check: check, Status: verdict.Fault, Message: fmt.Sprintf("Pool %s has the labels, but %s", keyOf(gar), obstacle.Message),
 			Fix: obstacle.Fix + " The group is at GitHub, under Settings > Actions > Runner groups."}
 	}
 	q.policies[keyOf(gar)] = finding

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/kube"
@@ -32,7 +33,7 @@ func (q *inquiry) explainStarted(ctx context.Context, job *github.WorkflowJob, r
 	gar := &q.pools[i]
 	report.Pool, report.Record = keyOf(gar), recordOf(job, q.recordsOf(ctx, gar), gar.Spec.UsesJIT())
 	if report.Record == nil && job.Status == github.StatusCompleted && job.Conclusion != "success" {
-		report.Findings.found("record", Unchecked, "The pool's history does not have it, so it is not known whether the cluster was at fault.",
+		report.Findings.found("record", verdict.Unchecked, "The pool's history does not have it, so it is not known whether the cluster was at fault.",
 			fmt.Sprintf("Search the operator's log for the pod %s. The history is written a few seconds after a job.", job.RunnerName))
 	}
 	report.describe(state, job.RunnerName)
@@ -60,14 +61,14 @@ func (r *JobReport) describe(state, pod string) {
 	if record.Node != "" {
 		where += ", on node " + record.Node
 	}
-	r.Findings = slices.Insert(r.Findings, 0, Finding{Check: "job", Status: OK, Message: where + "."})
+	r.Findings = slices.Insert(r.Findings, 0, Finding{Check: "job", Status: verdict.OK, Message: where + "."})
 	if record.Result == jobs.Failed {
 		r.Findings.ok("record", "It failed by itself: the cluster did not take its runner away. Its log at GitHub says why.")
 	}
 	if record.Result != jobs.Lost {
 		return
 	}
-	lost := Finding{Check: "record", Status: Warning, Reason: v1alpha1.ReasonJobLost,
+	lost := Finding{Check: "record", Status: verdict.Warning, Reason: v1alpha1.ReasonJobLost,
 		Message: fmt.Sprintf("The cluster took its runner away (%s) at %s.", record.Cause, record.EndedAt.UTC().Format(time.DateTime+" MST")),
 		Fix:     "To prevent that, " + record.Cause.Fix() + ".",
 	}

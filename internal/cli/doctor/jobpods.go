@@ -8,6 +8,7 @@ import (
 	batchv1 "k8s.io/api/batch/v1"
 	corev1 "k8s.io/api/core/v1"
 
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
@@ -24,7 +25,7 @@ func (e *examination) readJobInputs(ctx context.Context) (inputs podspec.JobInpu
 	if data, err := e.opCtx.Data(ctx, kube.ConfigMap, e.gar.Namespace, ref.Name); err == nil {
 		inputs.OwnTemplate = data[ref.Key]
 		if bad := podspec.CheckOwnHookTemplate(e.gar, inputs); bad != nil {
-			e.add(findingOf(jobPodCheck, Warning, bad))
+			e.add(findingOf(jobPodCheck, verdict.Warning, bad))
 		}
 	}
 	return inputs
@@ -39,9 +40,9 @@ func (e *examination) checkJobPod(ctx context.Context, runner *corev1.Pod) {
 	case err != nil:
 		e.readFailed(jobPodCheck, "try a job pod in a dry run", err)
 	case admission.Refused != nil:
-		e.add(findingOf(jobPodCheck, Fault, admission.Refused))
+		e.add(findingOf(jobPodCheck, verdict.Fault, admission.Refused))
 	case admission.HintsRefused:
-		e.found(jobPodCheck, Warning, "A policy refuses the annotations that keep node autoscalers away, so job pods go without them.",
+		e.found(jobPodCheck, verdict.Warning, "A policy refuses the annotations that keep node autoscalers away, so job pods go without them.",
 			"Exempt job pods from the policy, or rely on the disruption budget.")
 	}
 
@@ -52,7 +53,7 @@ func (e *examination) checkJobPod(ctx context.Context, runner *corev1.Pod) {
 	for _, verb := range []string{"list", "delete"} {
 		wanted := authorizationv1.ResourceAttributes{Namespace: e.gar.Namespace, Verb: verb, Group: batchv1.GroupName, Resource: "jobs"}
 		if allowed, err := e.opCtx.Allows(ctx, operator, wanted); err == nil && !allowed {
-			e.found(jobPodCheck, Warning, fmt.Sprintf("Deployment %s may not %s Jobs, so a container action's Job can outlast its runner.", operator, verb),
+			e.found(jobPodCheck, verdict.Warning, fmt.Sprintf("Deployment %s may not %s Jobs, so a container action's Job can outlast its runner.", operator, verb),
 				"Apply this release's RBAC.")
 			return
 		}

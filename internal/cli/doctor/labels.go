@@ -7,6 +7,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 )
@@ -40,7 +41,7 @@ func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *
 		}
 		if lacksOnlyUnpinnedArchitecture(&gar, match) {
 			byChance = true
-			findings.found(check, Warning,
+			findings.found(check, verdict.Warning,
 				fmt.Sprintf("Pool %q serves this only if its runners happen to run on %s.", gar.Name, match.Lacks[0]),
 				"Pin the architecture with the nodeSelector kubernetes.io/arch.")
 		}
@@ -50,7 +51,7 @@ func matchPools(pools []v1alpha1.GithubActionRunner, wanted []string, findings *
 	case len(serving) > 0:
 		findings.ok(check, "%s would serve %s.", output.Count(len(serving), "pool"), runsOn)
 	case !byChance:
-		findings.found(check, Fault, "No pool would serve "+runsOn+".",
+		findings.found(check, verdict.Fault, "No pool would serve "+runsOn+".",
 			"Add what a pool lacks to its spec.labels, or change the workflow."+everyNamespaceHint)
 	}
 	return matches, serving

@@ -12,6 +12,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/poolcheck"
@@ -40,7 +41,7 @@ func (e *examination) checkPod(ctx context.Context) {
 	}
 	// These are never faults: the dry run shows whether this cluster's admission completes the pod.
 	for _, finding := range poolcheck.Check(e.gar, pod) {
-		e.add(findingOf("spec", Warning, finding.Problem()))
+		e.add(findingOf("spec", verdict.Warning, finding.Problem()))
 	}
 	e.checkVersion(pod)
 	e.checkReferences(ctx, pod)
@@ -62,10 +63,10 @@ func (e *examination) dryRun(ctx context.Context, pod *corev1.Pod) {
 		e.readFailed(check, "try the pod in a dry run", err)
 	case kube.QuotaRefusal(err) == quota.Full:
 		// The pool may have all the runners that it needs. If not, its status says so.
-		e.add(Finding{check, Warning, v1alpha1.ReasonQuotaExceeded, fmt.Sprintf("The quota has no room for another runner: %v.", err),
+		e.add(Finding{check, verdict.Warning, v1alpha1.ReasonQuotaExceeded, fmt.Sprintf("The quota has no room for another runner: %v.", err),
 			"Raise the ResourceQuota, or lower the pod's requests or maxRunners."})
 	default:
-		e.add(Finding{check, Fault, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's pod: %v.", err), e.admissionFix(err)})
+		e.add(Finding{check, verdict.Fault, v1alpha1.ReasonPodRefused, fmt.Sprintf("The API server refuses the pool's pod: %v.", err), e.admissionFix(err)})
 	}
 }
 
@@ -89,7 +90,9 @@ func (e *examination) checkReferences(ctx context.Context, pod *corev1.Pod) {
 		}
 		data, err := e.opCtx.Data(ctx, reference.Kind, e.gar.Namespace, reference.Name)
 		_, hasKey := data[reference.Key]
-		missing := func(message, fix string) { e.add(Finding{check, Fault, v1alpha1.ReasonConfigMissing, message, fix}) }
+		missing := func(message, fix string) {
+			e.add(Finding{check, verdict.Fault, v1alpha1.ReasonConfigMissing, message, fix})
+		}
 		switch {
 		case apierrors.IsNotFound(err) && strings.HasSuffix(reference.Name, "-regtoken"):
 			missing(fmt.Sprintf("The pod reads %s, which does not exist.", reference),

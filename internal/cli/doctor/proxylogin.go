@@ -3,6 +3,7 @@ package doctor
 import (
 	"context"
 
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/poolcheck"
 )
 
@@ -17,6 +18,6 @@ func (e *examination) checkProxyLogin(ctx context.Context) {
 		return
 	}
 	if invalid := poolcheck.ProxyLogin(secret); invalid != nil {
-		e.add(findingOf("config", Fault, invalid))
+		e.add(findingOf("config", verdict.Fault, invalid))
 	}
 }

@@ -11,28 +11,15 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cluster"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
-)
-
-// Status is the outcome of a check.
-type Status string
-
-// The outcomes.
-const (
-	OK Status = "ok"
-	// Warning means that jobs run, but may wait, or something needs cleaning up.
-	Warning Status = "warning"
-	// Fault means that jobs will not run as they should until someone acts.
-	Fault Status = "fault"
-	// Unchecked means that the check could not be made with the user's permissions or network.
-	Unchecked Status = "unchecked"
 )
 
 // Finding is the outcome of one check. Unless it is OK, it has a fix.
 type Finding struct {
 	Check   string          `json:"check"`
-	Status  Status          `json:"status"`
+	Status  verdict.Status  `json:"status"`
 	Reason  v1alpha1.Reason `json:"reason,omitempty"`
 	Message string          `json:"message"`
 	Fix     string          `json:"fix,omitempty"`
@@ -70,7 +57,7 @@ type Runner struct {
 }
 
 // Count returns how many findings have a status.
-func (r Report) Count(status Status) int {
+func (r Report) Count(status verdict.Status) int {
 	all := slices.Clone(r.Cluster)
 	for _, job := range r.Jobs {
 		all = append(all, job.Findings...)
@@ -91,37 +78,37 @@ func (f *Findings) add(finding Finding) {
 }
 
 func (f *Findings) ok(check, format string, args ...any) {
-	f.add(Finding{Check: check, Status: OK, Message: fmt.Sprintf(format, args...)})
+	f.add(Finding{Check: check, Status: verdict.OK, Message: fmt.Sprintf(format, args...)})
 }
 
-func (f *Findings) found(check string, status Status, message, fix string) {
+func (f *Findings) found(check string, status verdict.Status, message, fix string) {
 	f.add(Finding{Check: check, Status: status, Message: message, Fix: fix})
 }
 
 // readFailed records that Kubernetes refused the user a read, or failed.
 func (f *Findings) readFailed(check, what string, err error) {
-	f.found(check, Unchecked, fmt.Sprintf("Could not %s: %v.", what, err), "Ask someone who has that permission, or try again.")
+	f.found(check, verdict.Unchecked, fmt.Sprintf("Could not %s: %v.", what, err), "Ask someone who has that permission, or try again.")
 }
 
 // failed records an error from the operator context or from GitHub.
 func (f *Findings) failed(check string, err error) {
 	if unknown, ok := errors.AsType[*cluster.UnknownError](err); ok {
-		f.found(check, Unchecked, unknown.Message, unknown.Fix)
+		f.found(check, verdict.Unchecked, unknown.Message, unknown.Fix)
 		return
 	}
 	known := problem.From(err, v1alpha1.ReasonInvalidSpec)
-	finding := findingOf(check, Fault, known)
+	finding := findingOf(check, verdict.Fault, known)
 	switch known.Reason {
 	case v1alpha1.ReasonGitHubUnreachable:
-		finding.Status = Unchecked
+		finding.Status = verdict.Unchecked
 		finding.Fix = "That is from this machine: check its network, HTTPS_PROXY and SSL_CERT_FILE. The status check shows what the operator sees."
 	case v1alpha1.ReasonRateBudgetLow:
-		finding.Status = Unchecked
+		finding.Status = verdict.Unchecked
 	}
 	f.add(finding)
 }
 
 // findingOf refers to the manual for a Problem that has no fix of its own.
-func findingOf(check string, status Status, p *problem.Problem) Finding {
+func findingOf(check string, status verdict.Status, p *problem.Problem) Finding {
 	return Finding{check, status, p.Reason, p.Message, cmp.Or(p.Fix, fmt.Sprintf("See %s in docs/operating.md.", p.Reason))}
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/problem"
@@ -52,12 +53,12 @@ func (e *examination) checkRunners(ctx context.Context, registered map[string]gi
 	before := len(e.Findings)
 	e.reportProblems(ctx, runners)
 	if orphans := filter(runners, func(r Runner) bool { return r.State == noPod }); len(orphans) > 0 {
-		e.found(check, Warning, fmt.Sprintf("Registered without a pod: %s, such as %s.", output.Count(len(orphans), "runner"), orphans[0].Name),
+		e.found(check, verdict.Warning, fmt.Sprintf("Registered without a pod: %s, such as %s.", output.Count(len(orphans), "runner"), orphans[0].Name),
 			fmt.Sprintf("The operator removes offline ones in time. To do it now: kubectl gar prune %s -n %s", e.gar.Name, e.gar.Namespace))
 	}
 	switch {
 	case registered == nil:
-		e.found(check, Unchecked, "The pods could not be compared with GitHub's registrations.", "See the credentials check.")
+		e.found(check, verdict.Unchecked, "The pods could not be compared with GitHub's registrations.", "See the credentials check.")
 	case len(e.Findings) == before:
 		e.ok(check, "Pods and registrations agree: %s.", output.Count(len(runners), "runner"))
 	}
@@ -124,7 +125,7 @@ func (e *examination) reportProblems(ctx context.Context, runners []Runner) {
 		}
 		reported[oldest.Detail] = true
 		alike := filter(runners, func(r Runner) bool { return r.problem != nil && r.Detail == oldest.Detail })
-		e.add(findingOf("runners", Warning, problem.New(oldest.problem.Reason, "%s This affects %s, such as %s.%s",
+		e.add(findingOf("runners", verdict.Warning, problem.New(oldest.problem.Reason, "%s This affects %s, such as %s.%s",
 			oldest.problem.Cause(), output.Count(len(alike), "runner"), oldest.Name, e.quoteEvents(ctx, oldest.pod)).
 			WithFix("%s To see more: kubectl describe pod %s -n %s", oldest.problem.Fix, oldest.Name, e.gar.Namespace)))
 	}

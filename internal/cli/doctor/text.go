@@ -11,6 +11,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/duration"
 
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 )
 
 // WriteText prints the report for a person.
@@ -62,7 +63,7 @@ func writeMatches(text *bytes.Buffer, matches []Match) {
 func (f Findings) writeText(text *bytes.Buffer) {
 	for _, finding := range f {
 		status, message := string(finding.Status), finding.Message
-		if finding.Status == Fault {
+		if finding.Status == verdict.Fault {
 			status = "FAULT"
 		}
 		if finding.Reason != "" {
@@ -77,6 +78,6 @@ func (f Findings) writeText(text *bytes.Buffer) {
 
 // Summary counts what is not in order.
 func (r Report) Summary() string {
-	return fmt.Sprintf("%s, %s, %s not made", output.Count(r.Count(Fault), "fault"),
-		output.Count(r.Count(Warning), "warning"), output.Count(r.Count(Unchecked), "check"))
+	return fmt.Sprintf("%s, %s, %s not made", output.Count(r.Count(verdict.Fault), "fault"),
+		output.Count(r.Count(verdict.Warning), "warning"), output.Count(r.Count(verdict.Unchecked), "check"))
 }

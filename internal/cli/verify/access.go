@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -133,8 +134,8 @@ func (r *run) checkDeprecations(ctx context.Context) (Result, error) {
 		if err != nil {
 			result = r.failed(err)
 		}
-		if result.Status == Fault {
-			result.Status = Warning
+		if result.Status == verdict.Fault {
+			result.Status = verdict.Warning
 		}
 		return result.means("It may get no notice before its runner version stops working."), nil
 	}

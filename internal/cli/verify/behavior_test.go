@@ -9,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
@@ -20,37 +21,37 @@ var switches = map[string]struct {
 	profile func(*settings)
 	set     func(*settings)
 	check   string
-	status  Status
+	status  verdict.Status
 	text    string
 }{
-	"UnknownRunner404":          {nil, func(s *settings) { s.UnknownRunner404 = true }, "unknown-runner", OK, "404"},
-	"InheritedGroupsFirst":      {nil, func(s *settings) { s.InheritedGroupsFirst = true }, "group", OK, "groups first"},
-	"QueuedRunsShownPending":    {nil, func(s *settings) { s.QueuedRunsShownPending = true }, "job-listed", OK, "pending"},
-	"SeparateRegistrationQuota": {nil, func(s *settings) { s.SeparateRegistrationQuota = true }, "jit", OK, "actions_runner_registration"},
-	"RegistrationTokenDelay":    {nil, func(s *settings) { s.RegistrationTokenDelay = time.Second }, "service-sign-in", OK, "later try"},
-	"RequireAcquire":            {nil, func(s *settings) { s.RequireAcquire = true }, "job-announced", OK, "offered"},
-	"NoOffersToNewSession":      {fakegithub.GHES, func(s *settings) { s.NoOffersToNewSession = true }, "job-acquired", OK, "did not repeat"},
-	"QueueTimeSet":              {nil, func(s *settings) { s.QueueTimeSet = true }, "job-announced", OK, "its queueTime"},
-	"LateJobCompleted":          {nil, func(s *settings) { s.LateJobCompleted = true }, "job-cancelled", OK, "does not end a waiting poll"},
-	"QueueEndsWithSession":      {nil, func(s *settings) { s.QueueEndsWithSession = true }, "message-replay", OK, "dropped"},
-	"ExpiredSession404":         {nil, func(s *settings) { s.ExpiredSession404 = true }, "session-handover", OK, "404"},
-	"StaleReplayedStatistics":   {nil, func(s *settings) { s.StaleReplayedStatistics = true }, "message-replay", OK, "first delivery"},
-	"GetStatistics":             {nil, func(s *settings) { s.GetStatistics = fakegithub.StatisticsZero }, "statistics", OK, "set's showed none"},
-	"GetStatistics missing":     {nil, func(s *settings) { s.GetStatistics = fakegithub.StatisticsMissing }, "statistics", OK, "missing"},
-	"PatchLabels":               {nil, func(s *settings) { s.PatchLabels = fakegithub.LabelsEchoed }, "set-update", OK, "although"},
-	"PatchLabels applied":       {nil, func(s *settings) { s.PatchLabels = fakegithub.LabelsApplied }, "set-update", OK, "in place"},
-	"MaxSetNameLength":          {nil, func(s *settings) { s.MaxSetNameLength = 64 }, "set-name-length", OK, "64 characters and a label of 64"},
+	"UnknownRunner404":          {nil, func(s *settings) { s.UnknownRunner404 = true }, "unknown-runner", verdict.OK, "404"},
+	"InheritedGroupsFirst":      {nil, func(s *settings) { s.InheritedGroupsFirst = true }, "group", verdict.OK, "groups first"},
+	"QueuedRunsShownPending":    {nil, func(s *settings) { s.QueuedRunsShownPending = true }, "job-listed", verdict.OK, "pending"},
+	"SeparateRegistrationQuota": {nil, func(s *settings) { s.SeparateRegistrationQuota = true }, "jit", verdict.OK, "actions_runner_registration"},
+	"RegistrationTokenDelay":    {nil, func(s *settings) { s.RegistrationTokenDelay = time.Second }, "service-sign-in", verdict.OK, "later try"},
+	"RequireAcquire":            {nil, func(s *settings) { s.RequireAcquire = true }, "job-announced", verdict.OK, "offered"},
+	"NoOffersToNewSession":      {fakegithub.GHES, func(s *settings) { s.NoOffersToNewSession = true }, "job-acquired", verdict.OK, "did not repeat"},
+	"QueueTimeSet":              {nil, func(s *settings) { s.QueueTimeSet = true }, "job-announced", verdict.OK, "its queueTime"},
+	"LateJobCompleted":          {nil, func(s *settings) { s.LateJobCompleted = true }, "job-cancelled", verdict.OK, "does not end a waiting poll"},
+	"QueueEndsWithSession":      {nil, func(s *settings) { s.QueueEndsWithSession = true }, "message-replay", verdict.OK, "dropped"},
+	"ExpiredSession404":         {nil, func(s *settings) { s.ExpiredSession404 = true }, "session-handover", verdict.OK, "404"},
+	"StaleReplayedStatistics":   {nil, func(s *settings) { s.StaleReplayedStatistics = true }, "message-replay", verdict.OK, "first delivery"},
+	"GetStatistics":             {nil, func(s *settings) { s.GetStatistics = fakegithub.StatisticsZero }, "statistics", verdict.OK, "set's showed none"},
+	"GetStatistics missing":     {nil, func(s *settings) { s.GetStatistics = fakegithub.StatisticsMissing }, "statistics", verdict.OK, "missing"},
+	"PatchLabels":               {nil, func(s *settings) { s.PatchLabels = fakegithub.LabelsEchoed }, "set-update", verdict.OK, "although"},
+	"PatchLabels applied":       {nil, func(s *settings) { s.PatchLabels = fakegithub.LabelsApplied }, "set-update", verdict.OK, "in place"},
+	"MaxSetNameLength":          {nil, func(s *settings) { s.MaxSetNameLength = 64 }, "set-name-length", verdict.OK, "64 characters and a label of 64"},
 
-	"ClockSkew":                    {nil, func(s *settings) { s.ClockSkew = -time.Hour }, "sign-in", Warning, "clock"},
-	"ListLag":                      {nil, func(s *settings) { s.ListLag = 8 * time.Second }, "runner-list", Warning, "only after"},
-	"NoDeprecations":               {nil, func(s *settings) { s.NoDeprecations = true }, "deprecations", Warning, "404"},
-	"OldGHES":                      {fakegithub.GHES, func(s *settings) { s.OldGHES = true }, "scale-set", Warning, "dropped"},
-	"ZeroStatisticsBesideAssigned": {nil, func(s *settings) { s.ZeroStatisticsBesideAssigned = true }, "job-counted", OK, "message did not count"},
-	"RateLimit":                    {nil, func(s *settings) { s.RateLimit = 5000 }, "rate-limit", OK, "allows 5000"},
-	"RegistrationLimit":            {nil, func(s *settings) { s.RegistrationLimit = 3 }, "set-jit", Unchecked, "rate limit"},
-	"RegistrationTokenTTL":         {nil, func(s *settings) { s.RegistrationTokenTTL = 10 * time.Minute }, "registration-token", OK, "10 minutes"},
-	"PollTimeout":                  {nil, func(s *settings) { s.PollTimeout = 0 }, "long-poll", Warning, "no message"},
-	"SessionTimeout":               {nil, func(s *settings) { s.SessionTimeout = time.Hour }, "session-lapse", Warning, "still blocked"},
+	"ClockSkew":                    {nil, func(s *settings) { s.ClockSkew = -time.Hour }, "sign-in", verdict.Warning, "clock"},
+	"ListLag":                      {nil, func(s *settings) { s.ListLag = 8 * time.Second }, "runner-list", verdict.Warning, "only after"},
+	"NoDeprecations":               {nil, func(s *settings) { s.NoDeprecations = true }, "deprecations", verdict.Warning, "404"},
+	"OldGHES":                      {fakegithub.GHES, func(s *settings) { s.OldGHES = true }, "scale-set", verdict.Warning, "dropped"},
+	"ZeroStatisticsBesideAssigned": {nil, func(s *settings) { s.ZeroStatisticsBesideAssigned = true }, "job-counted", verdict.OK, "message did not count"},
+	"RateLimit":                    {nil, func(s *settings) { s.RateLimit = 5000 }, "rate-limit", verdict.OK, "allows 5000"},
+	"RegistrationLimit":            {nil, func(s *settings) { s.RegistrationLimit = 3 }, "set-jit", verdict.Unchecked, "rate limit"},
+	"RegistrationTokenTTL":         {nil, func(s *settings) { s.RegistrationTokenTTL = 10 * time.Minute }, "registration-token", verdict.OK, "10 minutes"},
+	"PollTimeout":                  {nil, func(s *settings) { s.PollTimeout = 0 }, "long-poll", verdict.Warning, "no message"},
+	"SessionTimeout":               {nil, func(s *settings) { s.SessionTimeout = time.Hour }, "session-lapse", verdict.Warning, "still blocked"},
 }
 
 func TestEachSwitchChangesTheReportAndNoneIsAFault(t *testing.T) {
@@ -170,7 +171,7 @@ func TestWhatTheOperatorCannotLiveWithIsAFault(t *testing.T) {
 		t.Run(tt.check+" "+tt.text, func(t *testing.T) {
 			onFakeClock(t, func(f *fixture) {
 				tt.arrange(f)
-				f.want(f.verify(withJob), tt.check, Fault, tt.text)
+				f.want(f.verify(withJob), tt.check, verdict.Fault, tt.text)
 			})
 		})
 	}

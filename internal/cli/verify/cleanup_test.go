@@ -13,6 +13,7 @@ import (
 
 	actions "github.com/actions/scaleset"
 
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
@@ -65,7 +66,7 @@ func TestTheNextRunRemovesWhatAKilledRunLeft(t *testing.T) {
 		left += len(f.contents()) - len(f.others)
 		f.ClearFaults()
 		f.intercept = nil
-		f.want(f.verify(Options{}), "earlier-runs", OK, "")
+		f.want(f.verify(Options{}), "earlier-runs", verdict.OK, "")
 		f.wantNothingLeft()
 	})
 	if left == 0 {
@@ -106,7 +107,7 @@ func TestRunsAtTheSameTimeLeaveEachOtherAlone(t *testing.T) {
 				time.Sleep(delay)
 				report := f.verify(Options{})
 				f.wantNoFault(report)
-				f.want(report, "earlier-runs", OK, "nothing of theirs")
+				f.want(report, "earlier-runs", verdict.OK, "nothing of theirs")
 			})
 		}
 		runs.Wait()
@@ -137,7 +138,7 @@ func TestTheSweepTakesOnlyExpiredAndUnusedNamesOfARun(t *testing.T) {
 			f.others = f.contents()
 
 			add(expired().name)
-			f.want(f.verify(Options{}), "earlier-runs", Warning, "removed 2 leftovers, and still has 6")
+			f.want(f.verify(Options{}), "earlier-runs", verdict.Warning, "removed 2 leftovers, and still has 6")
 			f.wantNothingLeft()
 		})
 	}
@@ -149,7 +150,7 @@ func TestTheSweepLeavesASetThatHasAConnectedRunner(t *testing.T) {
 			id := f.AddScaleSet(fakegithub.ScaleSetSpec{Scope: fakegithub.Org("hush-org"), Name: newRunID(time.Now().Add(-time.Minute)).name})
 			f.others = f.contents()
 			f.on(http.MethodPost, fmt.Sprintf("/%d/sessions$", id), rewriting(count+`":0`, count+`":1`))
-			f.want(f.verify(Options{}), "earlier-runs", Warning, "still has 1")
+			f.want(f.verify(Options{}), "earlier-runs", verdict.Warning, "still has 1")
 			f.wantNothingLeft()
 		})
 	}
@@ -182,7 +183,7 @@ func TestAnAnswerThatNamesAPoolsSetNeverGetsItDeleted(t *testing.T) {
 				answering(http.StatusOK, `{"count":1,"value":[`+set+`]}`)(w, r, nil)
 			}
 		}
-		f.want(f.verify(Options{}), "scale-set", Fault, "left alone")
+		f.want(f.verify(Options{}), "scale-set", verdict.Fault, "left alone")
 		f.wantNothingLeft()
 		if slices.ContainsFunc(f.Requests(), func(r fakegithub.Request) bool { return r.Operation == fakegithub.OpCreateSession }) {
 			t.Error("it took the pool's session")

@@ -10,6 +10,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/cli/flags"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -110,14 +111,14 @@ func (v *verifyCommand) run(command *cobra.Command, args []string) (err error) {
 	}
 	for _, result := range report.Results {
 		// The JSON leaves the details out, but whoever runs the command needs them to fix a fault.
-		if *v.format != output.Text && result.Status != OK && result.Detail != "" {
+		if *v.format != output.Text && result.Status != verdict.OK && result.Detail != "" {
 			command.PrintErrf("%s: %s\n", result.Check, output.Line(result.Detail))
 		}
 	}
 	switch {
 	case report.Interrupted:
 		return errors.New("interrupted: " + report.Summary())
-	case report.Count(Fault) > 0:
+	case report.Count(verdict.Fault) > 0:
 		return errors.New(report.Summary())
 	}
 	command.PrintErrln(report.Summary())

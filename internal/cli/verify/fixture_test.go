@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/memnet"
@@ -164,7 +165,7 @@ func resultOf(report Report, check string) Result {
 	return report.Results[slices.IndexFunc(report.Results, func(r Result) bool { return r.Check == check })]
 }
 
-func (f *fixture) want(report Report, check string, status Status, text string) {
+func (f *fixture) want(report Report, check string, status verdict.Status, text string) {
 	f.t.Helper()
 	if got := resultOf(report, check); got.Status != status || !strings.Contains(got.Observed+" "+got.Meaning+" "+got.Detail, text) {
 		f.t.Errorf("got %+v, want %s with %q", got, status, text)
@@ -174,7 +175,7 @@ func (f *fixture) want(report Report, check string, status Status, text string) 
 func (f *fixture) wantNoFault(report Report) {
 	f.t.Helper()
 	for _, result := range report.Results {
-		if result.Status == Fault {
+		if result.Status == verdict.Fault {
 			f.t.Errorf("fault: %+v", result)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 
 	actions "github.com/actions/scaleset"
 
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -145,7 +146,7 @@ func (r *run) checkJobCounted(ctx context.Context) (Result, error) {
 	inMessage := countsJob(r.job.assignment.Statistics)
 	result := passed("The message %s the job, and the renewed session %s it.", didOrNot(inMessage, "counted", "count"), didOrNot(inSession, "counted", "count"))
 	if !inMessage && !inSession {
-		result.Status, result.Meaning = Warning, "It counts the job events instead, for up to ten minutes a job."
+		result.Status, result.Meaning = verdict.Warning, "It counts the job events instead, for up to ten minutes a job."
 	}
 	return result, err
 }

@@ -6,31 +6,19 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/version"
-)
-
-// Status is the verdict on one assumption.
-type Status string
-
-// The statuses.
-const (
-	OK Status = "ok"
-	// Warning means that the operator works, at some cost, or that the fault concerns only other kinds of pool.
-	Warning Status = "warning"
-	// Fault means that the operator would misbehave.
-	Fault     Status = "fault"
-	Unchecked Status = "unchecked"
 )
 
 // Result is the outcome of one check. Only Detail may hold a name, an address or text from GitHub. The other fields
 // are made of this package's own words and of numbers, so that the JSON can be published.
 type Result struct {
-	Check      string `json:"check"`
-	Status     Status `json:"status"`
-	Assumption string `json:"assumption"`
-	Observed   string `json:"observed"`
-	Meaning    string `json:"meaning"`
+	Check      string         `json:"check"`
+	Status     verdict.Status `json:"status"`
+	Assumption string         `json:"assumption"`
+	Observed   string         `json:"observed"`
+	Meaning    string         `json:"meaning"`
 	// Reason is what a pool's status would say about a call that failed.
 	Reason v1alpha1.Reason `json:"reason,omitempty"`
 	Detail string          `json:"-"`
@@ -75,7 +63,7 @@ func newReport(target github.Target) Report {
 }
 
 // Count returns how many results have a status.
-func (r Report) Count(status Status) (count int) {
+func (r Report) Count(status verdict.Status) (count int) {
 	for _, result := range r.Results {
 		if result.Status == status {
 			count++
@@ -86,16 +74,18 @@ func (r Report) Count(status Status) (count int) {
 
 // Summary counts the results.
 func (r Report) Summary() string {
-	return fmt.Sprintf("%d ok, %s, %s, %s not made, in %s", r.Count(OK), output.Count(r.Count(Fault), "fault"),
-		output.Count(r.Count(Warning), "warning"), output.Count(r.Count(Unchecked), "check"), output.Count(r.Requests, "request"))
+	return fmt.Sprintf("%d ok, %s, %s, %s not made, in %s", r.Count(verdict.OK), output.Count(r.Count(verdict.Fault), "fault"),
+		output.Count(r.Count(verdict.Warning), "warning"), output.Count(r.Count(verdict.Unchecked), "check"), output.Count(r.Requests, "request"))
 }
 
-func passed(format string, args ...any) Result    { return verdict(OK, format, args...) }
-func warning(format string, args ...any) Result   { return verdict(Warning, format, args...) }
-func fault(format string, args ...any) Result     { return verdict(Fault, format, args...) }
-func unchecked(format string, args ...any) Result { return verdict(Unchecked, format, args...) }
+func passed(format string, args ...any) Result  { return newResult(verdict.OK, format, args...) }
+func warning(format string, args ...any) Result { return newResult(verdict.Warning, format, args...) }
+func fault(format string, args ...any) Result   { return newResult(verdict.Fault, format, args...) }
+func unchecked(format string, args ...any) Result {
+	return newResult(verdict.Unchecked, format, args...)
+}
 
-func verdict(status Status, format string, args ...any) Result {
+func newResult(status verdict.Status, format string, args ...any) Result {
 	return Result{Status: status, Observed: fmt.Sprintf(format, args...)}
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/backoff"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -142,7 +143,7 @@ func (r *run) whySkipped(c check) string {
 		return ""
 	}
 	earlier := r.results[slices.IndexFunc(r.results, func(result Result) bool { return result.Check == c.after })]
-	if earlier.Status == Unchecked || earlier.broken {
+	if earlier.Status == verdict.Unchecked || earlier.broken {
 		return fmt.Sprintf("This needs the check %s to pass.", c.after)
 	}
 	return ""
@@ -170,20 +171,20 @@ func reasonOf(err error) v1alpha1.Reason {
 }
 
 func (r *run) record(c check, result Result) {
-	result.Check, result.Assumption, result.broken = c.name, c.assumption, result.Status == Fault
+	result.Check, result.Assumption, result.broken = c.name, c.assumption, result.Status == verdict.Fault
 	switch {
-	case result.Status == Fault && !c.concerns.includes(r.Pool):
-		result.Status, result.Meaning = Warning, fmt.Sprintf("Only %s is affected: it cannot %s.", c.concerns, c.ability)
+	case result.Status == verdict.Fault && !c.concerns.includes(r.Pool):
+		result.Status, result.Meaning = verdict.Warning, fmt.Sprintf("Only %s is affected: it cannot %s.", c.concerns, c.ability)
 	case result.Meaning != "":
-	case result.Status == OK:
+	case result.Status == verdict.OK:
 		result.Meaning = "It can " + c.ability + "."
-	case result.Status == Fault:
+	case result.Status == verdict.Fault:
 		result.Meaning = "It cannot " + c.ability + "."
 	default:
 		result.Meaning = "It is not known whether it can " + c.ability + "."
 	}
 	r.results = append(r.results, result)
-	r.say("[%2d/%d] %-18s  %s", len(r.results), len(allChecks()), c.name, result.Status.shown())
+	r.say("[%2d/%d] %-18s  %s", len(r.results), len(allChecks()), c.name, shown(result.Status))
 }
 
 func (r *run) say(format string, args ...any) { fmt.Fprintf(r.Progress, format+"\n", args...) }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
@@ -47,7 +48,7 @@ func (f *fixture) wantAllPassed(report Report) {
 	f.t.Helper()
 	notMade := append([]string{map[github.Scope]string{repository: "group", enterprise: "workflow-runs"}[f.target.Scope]}, neverMade...)
 	for _, result := range report.Results {
-		if want := map[bool]Status{true: Unchecked, false: OK}[slices.Contains(notMade, result.Check)]; result.Status != want {
+		if want := map[bool]verdict.Status{true: verdict.Unchecked, false: verdict.OK}[slices.Contains(notMade, result.Check)]; result.Status != want {
 			f.t.Errorf("%s, %s: got %+v, want %s", report.Scope, report.Credentials, result, want)
 		}
 	}
@@ -58,7 +59,7 @@ func TestARunIsShortAndStaysFarUnderTheRateLimit(t *testing.T) {
 		began := time.Now()
 		report, counts := f.verify(Options{Group: "hush-group"}), f.Counts()
 		f.wantNoFault(report)
-		f.want(report, "job-announced", Unchecked, "add --with-job")
+		f.want(report, "job-announced", verdict.Unchecked, "add --with-job")
 		if took := time.Since(began); took > 2*time.Minute || counts.QuotaSpent > neededRequests/2 || report.Requests != counts.Total {
 			t.Errorf("it took %v and reported %d requests, and GitHub counted %+v", took, report.Requests, counts)
 		}
@@ -70,8 +71,8 @@ func TestNothingIsCreatedOnALowRateLimit(t *testing.T) {
 		f.Set(func(s *fakegithub.Settings) { s.RateLimit = 5000 })
 		f.SetRemaining(f.target.Credentials.Token, 400)
 		report := f.verify(withJob)
-		f.want(report, "rate-limit", Unchecked, "kept for the pools")
-		if report.Count(OK) != 1 || report.Count(Fault) != 0 || f.Counts().Total != 1 {
+		f.want(report, "rate-limit", verdict.Unchecked, "kept for the pools")
+		if report.Count(verdict.OK) != 1 || report.Count(verdict.Fault) != 0 || f.Counts().Total != 1 {
 			t.Errorf("%s, and GitHub counted %+v", report.Summary(), f.Counts())
 		}
 	})
@@ -81,8 +82,8 @@ func TestAJobThatNeverComesIsNotAPass(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.absentUser = true
 		report := f.verify(withJob)
-		f.want(report, "job-announced", Unchecked, "No job came in 1m0s")
-		f.want(report, "job-cancelled", Unchecked, "needs the check job-acquired")
+		f.want(report, "job-announced", verdict.Unchecked, "No job came in 1m0s")
+		f.want(report, "job-cancelled", verdict.Unchecked, "needs the check job-acquired")
 		f.wantNoFault(report)
 		f.wantNothingLeft()
 	})
@@ -98,12 +99,12 @@ func TestAFaultCountsOnlyForAPoolThatItAffects(t *testing.T) {
 		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpSignIn, Status: http.StatusNotFound})
 		for _, tt := range []struct {
 			options       Options
-			runs, service Status
-		}{{Options{}, Warning, Fault}, {pool(scaleSet), Warning, Fault}, {pool(queue), Fault, Warning}} {
+			runs, service verdict.Status
+		}{{Options{}, verdict.Warning, verdict.Fault}, {pool(scaleSet), verdict.Warning, verdict.Fault}, {pool(queue), verdict.Fault, verdict.Warning}} {
 			report := f.verify(tt.options)
 			f.want(report, "workflow-runs", tt.runs, "Actions: read")
 			f.want(report, "service-sign-in", tt.service, "404")
-			f.want(report, "scale-set", Unchecked, "needs the check service-sign-in")
+			f.want(report, "scale-set", verdict.Unchecked, "needs the check service-sign-in")
 		}
 	})
 }
@@ -111,7 +112,7 @@ func TestAFaultCountsOnlyForAPoolThatItAffects(t *testing.T) {
 func TestAPoolsOwnLengthsAreTried(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.Set(func(s *fakegithub.Settings) { s.MaxSetNameLength = 100 })
-		for length, status := range map[int]Status{100: OK, 101: Fault} {
+		for length, status := range map[int]verdict.Status{100: verdict.OK, 101: verdict.Fault} {
 			pool := &v1alpha1.GithubActionRunner{Spec: v1alpha1.GithubActionRunnerSpec{
 				Labels: []string{strings.Repeat("l", length)}, Scaling: &v1alpha1.Scaling{ScaleSet: &v1alpha1.ScaleSet{}},
 			}}
@@ -131,7 +132,7 @@ func TestAServerErrorForALongNameIsOnlyARefusal(t *testing.T) {
 			}
 		})
 		report := f.verify(Options{})
-		f.want(report, "set-name-length", OK, "a name of 128")
+		f.want(report, "set-name-length", verdict.OK, "a name of 128")
 		f.wantNoFault(report)
 		f.wantNothingLeft()
 	})

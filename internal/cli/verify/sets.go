@@ -11,6 +11,7 @@ import (
 	actions "github.com/actions/scaleset"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
 
@@ -98,7 +99,7 @@ func (r *run) checkSetNameLength(ctx context.Context) (Result, error) {
 	label, err := r.longestAccepted(ctx, poolLabel, func(text string) (name, label string) { return id.with("long"), text })
 	result := passed("The longest that it accepted, of those tried, were a name of %d characters and a label of %d.", name, label)
 	if poolName > name || poolLabel > label {
-		result.Status = Fault
+		result.Status = verdict.Fault
 	}
 	return result, err
 }
@@ -163,7 +164,7 @@ func (r *run) checkStatistics(ctx context.Context) (Result, error) {
 	result := passed("With one runner registered, the session's statistics %s, and the set's %s.", ofSession, ofSet)
 	if !sessionCounts && !setCounts {
 		// GitHub may count only the runners that have connected.
-		result.Status = Unchecked
+		result.Status = verdict.Unchecked
 	}
 	return result, nil
 }

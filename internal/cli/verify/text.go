@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/runneroperator/runner-operator/internal/cli/output"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 )
 
 // columnWidth fits the table into 120 columns.
@@ -17,7 +18,7 @@ func (r Report) WriteText(w io.Writer) error {
 	writeRow(&text, []string{"CHECK"}, []string{"ASSUMPTION"}, []string{"WHAT GITHUB DID"}, []string{"FOR A POOL"})
 	for _, result := range r.Results {
 		text.WriteString("\n")
-		writeRow(&text, []string{result.Check, "  " + result.Status.shown()}, wrap(result.Assumption), wrap(result.Observed), wrap(result.Meaning))
+		writeRow(&text, []string{result.Check, "  " + shown(result.Status)}, wrap(result.Assumption), wrap(result.Observed), wrap(result.Meaning))
 		if result.Detail != "" {
 			fmt.Fprintf(&details, "  %s: %s\n", result.Check, output.Line(result.Detail))
 		}
@@ -29,8 +30,8 @@ func (r Report) WriteText(w io.Writer) error {
 	return err
 }
 
-func (s Status) shown() string {
-	if s == Fault {
+func shown(s verdict.Status) string {
+	if s == verdict.Fault {
 		return "FAULT"
 	}
 	return string(s)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
@@ -42,9 +43,9 @@ func editing(edit func(string) string) interceptor {
 func TestTheLabelsOfAJITRegistrationMayBeReadOnly(t *testing.T) {
 	onFakeClock(t, func(f *fixture) {
 		f.on(http.MethodGet, "runners$", editing(strings.NewReplacer(`-label","type":"custom"`, `-label","type":"read-only"`).Replace))
-		f.want(f.verify(Options{}), "runner-labels", OK, "restored")
+		f.want(f.verify(Options{}), "runner-labels", verdict.OK, "restored")
 		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpAddLabels, Status: http.StatusUnprocessableEntity})
-		f.want(f.verify(Options{}), "runner-labels", Unchecked, "no custom label")
+		f.want(f.verify(Options{}), "runner-labels", verdict.Unchecked, "no custom label")
 		f.wantNothingLeft()
 	})
 }
@@ -54,9 +55,9 @@ func TestTheDefaultGroupNeedsNoListOfGroups(t *testing.T) {
 		onFakeClock(t, func(f *fixture) {
 			f.on(http.MethodGet, "runner-groups$", answering(status, `{"message":"No"}`))
 			report := f.verify(Options{})
-			f.want(report, "group", Unchecked, "needs no list")
+			f.want(report, "group", verdict.Unchecked, "needs no list")
 			f.wantNoFault(report)
-			f.want(f.verify(Options{Group: "hush-group"}), "group", Fault, "")
+			f.want(f.verify(Options{Group: "hush-group"}), "group", verdict.Fault, "")
 		})
 	}
 }
@@ -66,11 +67,11 @@ func TestAHostWithoutJITFailsOnlyAPoolThatNeedsIt(t *testing.T) {
 		f.AddFault(fakegithub.Fault{Operation: fakegithub.OpGenerateJIT, Status: http.StatusNotFound})
 		for _, tt := range []struct {
 			spec v1alpha1.GithubActionRunnerSpec
-			want Status
+			want verdict.Status
 		}{
-			{v1alpha1.GithubActionRunnerSpec{}, Warning},
-			{v1alpha1.GithubActionRunnerSpec{Ephemeral: true}, Fault},
-			{v1alpha1.GithubActionRunnerSpec{Ephemeral: true, Scaling: &v1alpha1.Scaling{ScaleSet: &v1alpha1.ScaleSet{}}}, Warning},
+			{v1alpha1.GithubActionRunnerSpec{}, verdict.Warning},
+			{v1alpha1.GithubActionRunnerSpec{Ephemeral: true}, verdict.Fault},
+			{v1alpha1.GithubActionRunnerSpec{Ephemeral: true, Scaling: &v1alpha1.Scaling{ScaleSet: &v1alpha1.ScaleSet{}}}, verdict.Warning},
 		} {
 			f.want(f.verify(Options{Pool: &v1alpha1.GithubActionRunner{Spec: tt.spec}}), "jit", tt.want, "404")
 		}
@@ -78,7 +79,7 @@ func TestAHostWithoutJITFailsOnlyAPoolThatNeedsIt(t *testing.T) {
 }
 
 func TestRunnerNamesNeedBeNoLongerThanAPools(t *testing.T) {
-	for longest, want := range map[int]Status{54: OK, 53: Fault} {
+	for longest, want := range map[int]verdict.Status{54: verdict.OK, 53: verdict.Fault} {
 		onFakeClock(t, func(f *fixture) {
 			f.on(http.MethodPost, "generate-jitconfig$", func(w http.ResponseWriter, r *http.Request, github http.Handler) {
 				if len(sent(r).Name) > longest {
@@ -100,7 +101,7 @@ func TestEachSessionHasAnotherOwner(t *testing.T) {
 			owners = append(owners, sent(r).OwnerName)
 			github.ServeHTTP(w, r)
 		})
-		f.want(f.verify(Options{}), "session", OK, "409")
+		f.want(f.verify(Options{}), "session", verdict.OK, "409")
 		if slices.Sort(owners); len(slices.Compact(slices.Clone(owners))) != len(owners) {
 			t.Errorf("the owners were %q", owners)
 		}
@@ -116,13 +117,13 @@ func TestALostSessionIsReplacedAsAPoolReplacesIt(t *testing.T) {
 		})
 		f.wantAllPassed(f.verify(withJob))
 		f.on(http.MethodGet, "queues/", expired)
-		f.want(f.verify(Options{}), "long-poll", Fault, "400")
+		f.want(f.verify(Options{}), "long-poll", verdict.Fault, "400")
 		f.wantNothingLeft()
 	})
 }
 
 func TestASetsNameMayTakeAWhileToBeFree(t *testing.T) {
-	for delay, want := range map[time.Duration]Status{10 * time.Second: Warning, time.Hour: Fault} {
+	for delay, want := range map[time.Duration]verdict.Status{10 * time.Second: verdict.Warning, time.Hour: verdict.Fault} {
 		onFakeClock(t, func(f *fixture) {
 			var first string
 			var free time.Time
@@ -155,7 +156,7 @@ func TestALongLabelThatIsDroppedWasNotAccepted(t *testing.T) {
 			edited, _ := json.Marshal(set)
 			return string(edited)
 		}))
-		f.want(f.verify(Options{}), "set-name-length", OK, "a label of 64")
+		f.want(f.verify(Options{}), "set-name-length", verdict.OK, "a label of 64")
 	})
 }
 
@@ -163,7 +164,7 @@ func TestTheCleanUpDoesNotPassOverWhatOutlivedItsDeletion(t *testing.T) {
 	for path, deletions := range map[string]int{`runners/\d+$`: 1, "agents/": 1, `runnerscalesets/\d+$`: 2} {
 		onFakeClock(t, func(f *fixture) {
 			f.on(http.MethodDelete, path, ignoringAfter(deletions))
-			f.want(f.verify(Options{}), "clean-up", Unchecked, "may remain")
+			f.want(f.verify(Options{}), "clean-up", verdict.Unchecked, "may remain")
 		})
 	}
 }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/cache"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -87,11 +87,11 @@ func TestDoctorWarnsOfACacheThatStrangersCanWriteOrThatGetsNoVolumes(t *testing.
 	s.Apply(pool("private", withToken+withCache) + pool("open", withToken+"runnerGroup: open, "+strings.Replace(withCache, "fast", "keeps", 1)) +
 		pool("uncached", withToken+"runnerGroup: open") + pool("site", withToken+"repository: site, "+withCache))
 
-	s.doctor("private").has("cache", doctor.Warning, `no StorageClass "fast"`).has("cache", doctor.OK, "dry run").count("cache", 2)
-	s.doctor("open").has("cache", doctor.Warning, `Runner group "open" allows public repositories`).has("cache", doctor.Warning, "retains volumes")
-	s.doctor("site").has("cache", doctor.Warning, "acme/site is public")
+	s.doctor("private").has("cache", verdict.Warning, `no StorageClass "fast"`).has("cache", verdict.OK, "dry run").count("cache", 2)
+	s.doctor("open").has("cache", verdict.Warning, `Runner group "open" allows public repositories`).has("cache", verdict.Warning, "retains volumes")
+	s.doctor("site").has("cache", verdict.Warning, "acme/site is public")
 	s.doctor("uncached").count("cache", 0)
 
 	s.SetQuota("storage", corev1.ResourceRequestsStorage, "1Gi")
-	s.doctor("private").has("cache", doctor.Warning, "Raise the ResourceQuota")
+	s.doctor("private").has("cache", verdict.Warning, "Raise the ResourceQuota")
 }

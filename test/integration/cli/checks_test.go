@@ -11,17 +11,17 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
-// verdict is what render and the API server make of a pool.
-type verdict int
+// acceptance is what render and the API server make of a pool.
+type acceptance int
 
 const (
 	// fine has no finding, and its pod is accepted.
-	fine verdict = iota
+	fine acceptance = iota
 	// suspect has one warning, and its pod is accepted.
 	suspect
 	// hopeless has one error, although its pod is accepted.
@@ -48,7 +48,7 @@ func requiringNode(expression string) string {
 }
 
 var checkCases = []struct {
-	verdict      verdict
+	acceptance   acceptance
 	fields, says string
 }{
 	{fine, inRunner("resources: {requests: {cpu: '0.5', memory: 512Mi}, limits: {cpu: 2, memory: 1G, acme.example/gpu: 1}}"), ""},
@@ -146,11 +146,11 @@ func TestRenderGivesOneFindingForEachMistakeAndAgreesWithTheAPIServer(t *testing
 			}
 		}
 		switch {
-		case c.verdict == fine && len(found) == 0:
-		case c.verdict == fine, len(found) != 1, !strings.Contains(found[0], c.says), strings.HasPrefix(found[0], "warning:") != (c.verdict == suspect):
-			t.Errorf("for %s, want verdict %d saying %q, got %q", c.fields, c.verdict, c.says, found)
+		case c.acceptance == fine && len(found) == 0:
+		case c.acceptance == fine, len(found) != 1, !strings.Contains(found[0], c.says), strings.HasPrefix(found[0], "warning:") != (c.acceptance == suspect):
+			t.Errorf("for %s, want verdict %d saying %q, got %q", c.fields, c.acceptance, c.says, found)
 		}
-		if c.verdict == poolRefused {
+		if c.acceptance == poolRefused {
 			continue
 		}
 		var gar v1alpha1.GithubActionRunner
@@ -158,7 +158,7 @@ func TestRenderGivesOneFindingForEachMistakeAndAgreesWithTheAPIServer(t *testing
 		gar.Namespace, gar.UID = e.Namespace, "uid"
 		pod, err := podspec.Build(&gar, podspec.Inputs{RunnerImage: "runner", DockerImage: "docker"}, "ci")
 		e.Must(err)
-		if err := e.Client.Create(t.Context(), pod, client.DryRunAll); (err != nil) != (c.verdict == podRefused) {
+		if err := e.Client.Create(t.Context(), pod, client.DryRunAll); (err != nil) != (c.acceptance == podRefused) {
 			t.Errorf("for %s, the API server answered: %v", c.fields, err)
 		}
 	}
@@ -176,7 +176,7 @@ func TestAWarningFailsOnlyAStrictRenderAndStopsNoPool(t *testing.T) {
 	e.WaitUntilAvailable("ci")
 	degraded := e.WaitForCondition("ci", v1alpha1.ConditionDegraded, v1alpha1.ReasonSpecWarning)
 	rigtest.AssertMentions(t, degraded.Message, "containers[0].resources.requests[cpu] is 500 whole cores", "1 more")
-	admin(e).doctor("ci").has("spec", doctor.Warning, "write 512Mi").count("spec", 2).hasNoFault()
+	admin(e).doctor("ci").has("spec", verdict.Warning, "write 512Mi").count("spec", 2).hasNoFault()
 
 	e.PatchSpec("ci", "podTemplateSpec: null")
 	e.WaitForCondition("ci", v1alpha1.ConditionDegraded, "")

@@ -15,7 +15,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
@@ -118,7 +118,7 @@ func TestAConvertedScaleSetWaitsForARCAndThenTakesOver(t *testing.T) {
 	values := "githubConfigUrl: " + e.GitHub.URL + "/acme\ngithubConfigSecret: github\nmaxRunners: 2"
 	apply(e, admin(e).piping(values).succeed("convert", "-f", "-", "--name", "builds", "--strict").stdout)
 	e.WaitForCondition("builds", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonSessionHeldElsewhere)
-	admin(e).doctor("builds").has("status", doctor.Fault, "SessionHeldElsewhere").has("pod", doctor.OK, "")
+	admin(e).doctor("builds").has("status", verdict.Fault, "SessionHeldElsewhere").has("pod", verdict.OK, "")
 
 	// ARC stops its listener before it deletes the set, so the pool may take the old one for a moment.
 	e.Must(listener.Close(t.Context()))

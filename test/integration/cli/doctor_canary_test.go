@@ -4,7 +4,7 @@ import (
 	"testing"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
@@ -20,5 +20,5 @@ func TestDoctorCallsAFailedCanaryAFaultAndAFullPoolBesideItALimit(t *testing.T) 
 	e.WaitForPool("ci", "two busy runners", func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.Busy == 2 })
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonAtMaxRunners)
 
-	admin(e).doctor("ci").has("status", doctor.Fault, absentImage).has("status", doctor.Warning, "AtMaxRunners")
+	admin(e).doctor("ci").has("status", verdict.Fault, absentImage).has("status", verdict.Warning, "AtMaxRunners")
 }

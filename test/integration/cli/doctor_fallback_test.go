@@ -3,7 +3,7 @@ package cli
 import (
 	"testing"
 
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
@@ -11,6 +11,6 @@ func TestDoctorTriesTheFallbackPod(t *testing.T) {
 	e := rigtest.New(t)
 	e.Apply(pool("good", withToken+"fallback: {nodeSelector: {type: steady}}"))
 	e.Apply(pool("bad", withToken+"fallback: {tolerations: [{key: a, operator: Exists, value: b}]}"))
-	admin(e).doctor("good").has("fallback", doctor.OK, "accepts")
-	admin(e).doctor("bad").has("pod", doctor.OK, "accepts").has("fallback", doctor.Warning, "refuses").has("spec", doctor.Warning, "spec.fallback.tolerations[0]")
+	admin(e).doctor("good").has("fallback", verdict.OK, "accepts")
+	admin(e).doctor("bad").has("pod", verdict.OK, "accepts").has("fallback", verdict.Warning, "refuses").has("spec", verdict.Warning, "spec.fallback.tolerations[0]")
 }

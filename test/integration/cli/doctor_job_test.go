@@ -9,7 +9,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
@@ -42,18 +42,18 @@ func TestDoctorSaysWhatKeepsAJobFromEveryPool(t *testing.T) {
 	for _, tt := range []struct {
 		job         fakegithub.JobSpec
 		check, text string
-		status      doctor.Status
+		status      verdict.Status
 	}{
-		{fakegithub.JobSpec{Labels: []string{"private", "gpu"}}, "runs-on", "No pool would serve runs-on: [private, gpu]", doctor.Fault},
-		{fakegithub.JobSpec{Labels: []string{"private"}, Repository: "acme/open"}, "group", "excludes public repositories", doctor.Fault},
-		{fakegithub.JobSpec{Labels: []string{"selected"}}, "group", "acme/website is not among them", doctor.Fault},
-		{fakegithub.JobSpec{Labels: []string{"selected"}, Repository: "acme/api"}, "job", "/selected serves it", doctor.Warning},
-		{fakegithub.JobSpec{Labels: []string{"releases"}}, "group", "other workflows than .github/workflows/ci.yml", doctor.Fault},
-		{fakegithub.JobSpec{Labels: []string{"releases"}, Workflow: "Release"}, "job", "/releases serves it", doctor.Warning},
-		{fakegithub.JobSpec{Labels: []string{"narrow"}}, "job", "Add acme/website to spec.scaling.queue.repositories", doctor.Warning},
-		{fakegithub.JobSpec{Labels: []string{"ubuntu-latest"}}, "job", "GitHub's own runners", doctor.OK},
-		{fakegithub.JobSpec{Labels: []string{"private"}, NeedsApproval: true}, "job", "approval", doctor.OK},
-		{fakegithub.JobSpec{Labels: []string{"private"}, Repository: "globex/web"}, "link", "No pool has repository globex/web", doctor.Fault},
+		{fakegithub.JobSpec{Labels: []string{"private", "gpu"}}, "runs-on", "No pool would serve runs-on: [private, gpu]", verdict.Fault},
+		{fakegithub.JobSpec{Labels: []string{"private"}, Repository: "acme/open"}, "group", "excludes public repositories", verdict.Fault},
+		{fakegithub.JobSpec{Labels: []string{"selected"}}, "group", "acme/website is not among them", verdict.Fault},
+		{fakegithub.JobSpec{Labels: []string{"selected"}, Repository: "acme/api"}, "job", "/selected serves it", verdict.Warning},
+		{fakegithub.JobSpec{Labels: []string{"releases"}}, "group", "other workflows than .github/workflows/ci.yml", verdict.Fault},
+		{fakegithub.JobSpec{Labels: []string{"releases"}, Workflow: "Release"}, "job", "/releases serves it", verdict.Warning},
+		{fakegithub.JobSpec{Labels: []string{"narrow"}}, "job", "Add acme/website to spec.scaling.queue.repositories", verdict.Warning},
+		{fakegithub.JobSpec{Labels: []string{"ubuntu-latest"}}, "job", "GitHub's own runners", verdict.OK},
+		{fakegithub.JobSpec{Labels: []string{"private"}, NeedsApproval: true}, "job", "approval", verdict.OK},
+		{fakegithub.JobSpec{Labels: []string{"private"}, Repository: "globex/web"}, "link", "No pool has repository globex/web", verdict.Fault},
 	} {
 		if tt.job.Repository == "" {
 			tt.job.Repository = "acme/website"
@@ -67,8 +67,8 @@ func TestDoctorSaysWhatKeepsAJobFromEveryPool(t *testing.T) {
 	if rigtest.AssertMentions(t, text.stdout, "train", "LACKS", "gpu"); strings.Contains(text.stdout, "\x1b") {
 		t.Error("the job's name reached the terminal as it is")
 	}
-	admin(e).doctor(e.GitHub.URL+"/acme/website/actions/runs/1").has("link", doctor.Fault, "GitHub has no run 1")
-	admin(e).doctor(runURL(e.GitHub, job)+"/attempts/3").has("link", doctor.Fault, "no attempt 3")
+	admin(e).doctor(e.GitHub.URL+"/acme/website/actions/runs/1").has("link", verdict.Fault, "GitHub has no run 1")
+	admin(e).doctor(runURL(e.GitHub, job)+"/attempts/3").has("link", verdict.Fault, "no attempt 3")
 	if got := admin(e).run("doctor", e.GitHub.URL+"/acme/website/pull/7"); got.code != 2 || !strings.Contains(got.stderr, "URL of a job or run") {
 		t.Errorf("a pull request's URL gave %+v", got)
 	}
@@ -80,8 +80,8 @@ func TestDoctorSendsNothingToTheHostOfALink(t *testing.T) {
 	other := fakegithub.Start(t)
 	job := other.QueueJob(fakegithub.JobSpec{Repository: "acme/website", Labels: []string{"ci"}})
 	// Not even a host that the operator may call gets the credentials of a pool that uses another.
-	admin(e).doctor(jobURL(other, job), "--github-hosts", other.Addr).has("link", doctor.Fault, "No pool uses the host")
-	admin(e).withoutVariables().doctor(jobURL(other, job)).has("link", doctor.Unchecked, "sent nowhere")
+	admin(e).doctor(jobURL(other, job), "--github-hosts", other.Addr).has("link", verdict.Fault, "No pool uses the host")
+	admin(e).withoutVariables().doctor(jobURL(other, job)).has("link", verdict.Unchecked, "sent nowhere")
 	if there, here := other.Counts().Total, e.GitHub.Counts().Total; there+here > 0 {
 		t.Errorf("sent %d requests to the link's host, and %d to the pool's", there, here)
 	}
@@ -95,13 +95,13 @@ func TestDoctorFollowsAJobFromTheQueueToItsRerun(t *testing.T) {
 	e.WaitForJobs(fakegithub.InProgress, first)
 	second := e.HoldJobs(1, "ci")[0]
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonAtMaxRunners)
-	admin(e).doctor(jobURL(e.GitHub, second)).has("job", doctor.Warning, "AtMaxRunners Pool "+e.Namespace+"/ci serves it").has("rerun", doctor.OK, "")
+	admin(e).doctor(jobURL(e.GitHub, second)).has("job", verdict.Warning, "AtMaxRunners Pool "+e.Namespace+"/ci serves it").has("rerun", verdict.OK, "")
 
 	pod := &corev1.Pod{}
 	e.WaitFor("the job on its pod", func() bool {
 		return e.Get(e.GitHub.Job(first).RunnerName, pod) && pod.Annotations[v1alpha1.AnnotationJob] != ""
 	})
-	admin(e).doctor(runURL(e.GitHub, first)).has("job", doctor.OK, "It runs in pod "+pod.Name).has("job", doctor.OK, "on node "+pod.Spec.NodeName)
+	admin(e).doctor(runURL(e.GitHub, first)).has("job", verdict.OK, "It runs in pod "+pod.Name).has("job", verdict.OK, "on node "+pod.Spec.NodeName)
 
 	e.ExpectKilled(first)
 	e.Must(e.Node.Evict(t.Context(), pod))
@@ -110,14 +110,14 @@ func TestDoctorFollowsAJobFromTheQueueToItsRerun(t *testing.T) {
 		return err == nil && len(history.Records) > 0 && history.Records[0].Rerun != nil && history.Records[0].Rerun.Decision == jobs.RerunStarted
 	})
 	for _, address := range []string{jobURL(e.GitHub, first), runURL(e.GitHub, first) + "/attempts/1"} {
-		admin(e).doctor(address).hasNoFault().has("link", doctor.OK, "Attempt 2 is the latest").has("job", doctor.OK, `"failure"`).
-			has("record", doctor.Warning, "(Evicted)").has("record", doctor.Warning, "Attempt 2 runs it again")
+		admin(e).doctor(address).hasNoFault().has("link", verdict.OK, "Attempt 2 is the latest").has("job", verdict.OK, `"failure"`).
+			has("record", verdict.Warning, "(Evicted)").has("record", verdict.Warning, "Attempt 2 runs it again")
 	}
 	t.Log("\n" + admin(e).succeed("doctor", jobURL(e.GitHub, first)).stdout)
 
 	// A scale set works without the permission to read jobs, and its history still knows the run.
 	e.GitHub.AddToken(fakegithub.TokenSpec{Value: e.Token, Permissions: []fakegithub.Permission{fakegithub.OrgRunners}})
-	admin(e).doctor(jobURL(e.GitHub, first)).hasNoFault().has("link", doctor.Unchecked, "Actions: read").has("record", doctor.Warning, "(Evicted)")
+	admin(e).doctor(jobURL(e.GitHub, first)).hasNoFault().has("link", verdict.Unchecked, "Actions: read").has("record", verdict.Warning, "(Evicted)")
 }
 
 func TestDoctorLooksForAJobsPoolInEveryNamespaceThatItMayRead(t *testing.T) {
@@ -139,12 +139,12 @@ func TestDoctorFindsAMissingPermissionToRerunBeforeAJobIsLost(t *testing.T) {
 	e.PutSecret("app", map[string]string{v1alpha1.KeyAppID: fmt.Sprint(app.ID), v1alpha1.KeyAppPrivateKey: app.PrivateKey})
 	const fields = "rerun: {}, scaling: {queue: {}}"
 	e.Apply(pool("token", withToken+fields) + pool("app", "credentialsRef: {name: app}, "+fields))
-	for permission, status := range map[fakegithub.Permission]doctor.Status{fakegithub.ReadActions: doctor.Fault, fakegithub.WriteActions: doctor.OK} {
+	for permission, status := range map[fakegithub.Permission]verdict.Status{fakegithub.ReadActions: verdict.Fault, fakegithub.WriteActions: verdict.OK} {
 		granted := []fakegithub.Permission{fakegithub.OrgRunners, permission}
 		e.GitHub.AddToken(fakegithub.TokenSpec{Value: e.Token, Permissions: granted})
 		e.GitHub.Install(fakegithub.InstallationSpec{AppID: app.ID, Owner: "acme", Permissions: granted})
 		for _, name := range []string{"token", "app"} {
-			admin(e).doctor(name).has("rerun", status, map[doctor.Status]string{doctor.Fault: "Actions: write"}[status]).count("rerun", 1)
+			admin(e).doctor(name).has("rerun", status, map[verdict.Status]string{verdict.Fault: "Actions: write"}[status]).count("rerun", 1)
 		}
 	}
 }

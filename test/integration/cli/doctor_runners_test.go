@@ -7,7 +7,7 @@ import (
 
 	corev1 "k8s.io/api/core/v1"
 
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/fakenode"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -42,14 +42,14 @@ func TestDoctorQuotesTheStateAndEventsOfAPodThatDoesNotComeOnline(t *testing.T) 
 	e.Operator.Kill()
 	for _, tt := range tests {
 		e.Apply(pool(tt.name, withToken+"minRunners: 2, startTimeout: 1ms, "+tt.fields))
-		d := admin(e).doctor(tt.name).count("runners", 1).has("runners", doctor.Warning, "StartDelayed")
+		d := admin(e).doctor(tt.name).count("runners", 1).has("runners", verdict.Warning, "StartDelayed")
 		for _, text := range append(tt.quoted, "2 runners", fmt.Sprintf("kubectl describe pod %s -n %s", d.Pools[0].Runners[0].Name, e.Namespace)) {
-			d.has("runners", doctor.Warning, text)
+			d.has("runners", verdict.Warning, text)
 		}
 		if first := d.Pools[0].Runners[0]; first.State != runner.Starting || first.Detail == "" {
 			t.Errorf("%s: got %+v", tt.name, first)
 		}
 	}
 	admin(e).as(mayRead("githubactionrunners", "pods", "secrets")).doctor("mount").
-		has("runners", doctor.Warning, notReady).has("runners", doctor.Unchecked, "read the pod's events")
+		has("runners", verdict.Warning, notReady).has("runners", verdict.Unchecked, "read the pod's events")
 }

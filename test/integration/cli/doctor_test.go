@@ -12,6 +12,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
@@ -30,7 +31,7 @@ func TestDoctorListsRunnersWithTheirJobsAndChangesNothing(t *testing.T) {
 
 	d := admin(e).doctor("ci").hasNoFault()
 	for _, check := range []string{"crd", "status", "credentials", "permissions", "scale-set", "rate-limit", "pod", "runners"} {
-		d.has(check, doctor.OK, "")
+		d.has(check, verdict.OK, "")
 	}
 	runners := d.Pools[0].Runners
 	slices.SortFunc(runners, func(a, b doctor.Runner) int { return strings.Compare(string(a.State), string(b.State)) })
@@ -82,27 +83,27 @@ func TestDoctorFindsEachFaultItself(t *testing.T) {
 
 	for _, tt := range []struct {
 		name, fields, check string
-		status              doctor.Status
+		status              verdict.Status
 		text                string
 	}{
-		{"no-secret", "tokenRef: {name: absent, key: token}", "credentials", doctor.Fault, `CredentialsMissing Secret "absent"`},
-		{"revoked", revoked, "credentials", doctor.Fault, "CredentialsRejected"},
-		{"echoed", echoed, "credentials", doctor.Fault, "CredentialsRejected"},
-		{"weak", weak, "credentials", doctor.Fault, "admin:org"},
-		{"read-only", readOnly, "permissions", doctor.Fault, "Self-hosted runners: write"},
-		{"no-actions", runnersOnly + "scaling: {queue: {repositories: [website]}}", "queue", doctor.Fault, "Actions: read"},
-		{"cut-off", cutOff, "credentials", doctor.Unchecked, "from this machine"},
-		{"low", low, "rate-limit", doctor.Warning, "of 1000 requests"},
-		{"spent", spent, "credentials", doctor.Fault, "RateLimited"},
-		{"no-group", withToken + "runnerGroup: absent", "group", doctor.Fault, "RunnerGroupNotFound"},
-		{"no-set-group", withToken + "runnerGroup: absent, ephemeral: true, scaling: {scaleSet: {}}", "group", doctor.Fault, "RunnerGroupNotFound"},
-		{"no-set", withToken + "ephemeral: true, scaling: {scaleSet: {}}", "scale-set", doctor.Warning, "no scale set"},
-		{"app", "", "credentials", doctor.Unchecked, "operator's App"},
-		{"schedule", withToken + "scaling: {schedules: [{name: a, start: nine, duration: 1h}]}", "spec", doctor.Fault, "InvalidSchedule"},
-		{"privileged", withToken + "docker: {}", "pod", doctor.Fault, "spec.kubernetesJobs"},
-		{"no-account", withToken + "podTemplateSpec: {spec: {serviceAccountName: absent}}", "pod", doctor.Fault, "Create the service account"},
+		{"no-secret", "tokenRef: {name: absent, key: token}", "credentials", verdict.Fault, `CredentialsMissing Secret "absent"`},
+		{"revoked", revoked, "credentials", verdict.Fault, "CredentialsRejected"},
+		{"echoed", echoed, "credentials", verdict.Fault, "CredentialsRejected"},
+		{"weak", weak, "credentials", verdict.Fault, "admin:org"},
+		{"read-only", readOnly, "permissions", verdict.Fault, "Self-hosted runners: write"},
+		{"no-actions", runnersOnly + "scaling: {queue: {repositories: [website]}}", "queue", verdict.Fault, "Actions: read"},
+		{"cut-off", cutOff, "credentials", verdict.Unchecked, "from this machine"},
+		{"low", low, "rate-limit", verdict.Warning, "of 1000 requests"},
+		{"spent", spent, "credentials", verdict.Fault, "RateLimited"},
+		{"no-group", withToken + "runnerGroup: absent", "group", verdict.Fault, "RunnerGroupNotFound"},
+		{"no-set-group", withToken + "runnerGroup: absent, ephemeral: true, scaling: {scaleSet: {}}", "group", verdict.Fault, "RunnerGroupNotFound"},
+		{"no-set", withToken + "ephemeral: true, scaling: {scaleSet: {}}", "scale-set", verdict.Warning, "no scale set"},
+		{"app", "", "credentials", verdict.Unchecked, "operator's App"},
+		{"schedule", withToken + "scaling: {schedules: [{name: a, start: nine, duration: 1h}]}", "spec", verdict.Fault, "InvalidSchedule"},
+		{"privileged", withToken + "docker: {}", "pod", verdict.Fault, "spec.kubernetesJobs"},
+		{"no-account", withToken + "podTemplateSpec: {spec: {serviceAccountName: absent}}", "pod", verdict.Fault, "Create the service account"},
 		{"renamed", withToken + "podTemplateSpec: {spec: {containers: [{name: runner, envFrom: [{secretRef: {name: old-regtoken}}]}]}}",
-			"config", doctor.Fault, `"renamed-regtoken"`},
+			"config", verdict.Fault, `"renamed-regtoken"`},
 	} {
 		e.Apply(pool(tt.name, tt.fields))
 		admin(e).doctor(tt.name).has(tt.check, tt.status, tt.text)
@@ -124,15 +125,15 @@ func TestDoctorShowsTheGroupsPolicyAndWarnsOfAnExcludedPublicRepository(t *testi
 	e.Apply(pool("default", withToken+queue) + pool("open", withToken+"runnerGroup: open, "+queue) +
 		pool("set", withToken+"ephemeral: true, scaling: {scaleSet: {}}") + pool("repository", withToken+"repository: site"))
 
-	admin(e).doctor("default").has("group", doctor.Warning, `acme/site is public, and runner group "Default" excludes`).count("group", 2)
-	admin(e).doctor("open").has("group", doctor.OK, "selected repositories, and only to the workflows [release.yaml]. It allows public").count("group", 1)
-	admin(e).doctor("set").has("group", doctor.OK, `"Default" is open to all repositories. It excludes public`).count("group", 1)
+	admin(e).doctor("default").has("group", verdict.Warning, `acme/site is public, and runner group "Default" excludes`).count("group", 2)
+	admin(e).doctor("open").has("group", verdict.OK, "selected repositories, and only to the workflows [release.yaml]. It allows public").count("group", 1)
+	admin(e).doctor("set").has("group", verdict.OK, `"Default" is open to all repositories. It excludes public`).count("group", 1)
 	admin(e).doctor("repository").count("group", 0)
 
 	// Only the operator's own calls can show a fault, and it lists no groups for the default one.
 	e.GitHub.AddFault(fakegithub.Fault{Operation: fakegithub.OpListGroups, Status: http.StatusForbidden})
-	admin(e).doctor("set").has("group", doctor.Unchecked, "policy could not be read").has("scale-set", doctor.Warning, "no scale set")
-	admin(e).doctor("open").has("group", doctor.Fault, "PermissionMissing")
+	admin(e).doctor("set").has("group", verdict.Unchecked, "policy could not be read").has("scale-set", verdict.Warning, "no scale set")
+	admin(e).doctor("open").has("group", verdict.Fault, "PermissionMissing")
 }
 
 func TestDoctorGivesAProblemsFixApartAndAConditionsMessageWhole(t *testing.T) {
@@ -153,7 +154,7 @@ func TestDoctorPassesOnWhatTheOperatorSeesUntilItClears(t *testing.T) {
 	e.Node.SetUnpullable("ghcr.io/actions/actions-runner:latest")
 	e.Apply(pool("ci", withToken+"ephemeral: true"))
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonImagePullFailed)
-	admin(e).doctor("ci").has("status", doctor.Fault, "ImagePullFailed").has("runners", doctor.Warning, "kubectl describe pod ci-")
+	admin(e).doctor("ci").has("status", verdict.Fault, "ImagePullFailed").has("runners", verdict.Warning, "kubectl describe pod ci-")
 
 	e.Node.SetUnpullable()
 	e.WaitForCondition("ci", v1alpha1.ConditionScalingLimited, v1alpha1.ReasonNotLimited)
@@ -167,7 +168,7 @@ func TestDoctorSaysWhichChecksTheUsersPermissionsDoNotAllow(t *testing.T) {
 	user := admin(e).as(mayRead("githubactionrunners"))
 	d := user.doctor().hasNoFault()
 	for _, check := range []string{"crd", "operator", "credentials", "pod", "runners"} {
-		d.has(check, doctor.Unchecked, "forbidden")
+		d.has(check, verdict.Unchecked, "forbidden")
 	}
 	if got := user.run("doctor", "--strict"); got.code != 1 || !strings.Contains(got.stderr, "5 checks not made") {
 		t.Errorf("got %+v", got)
@@ -178,10 +179,10 @@ func TestDoctorSaysWhichPoolsWouldServeARunsOn(t *testing.T) {
 	e := rigtest.New(t)
 	e.Apply(pool("gpu", withToken+"labels: [GPU, big]") + pool("set", withToken+"ephemeral: true, labels: [gpu], scaling: {scaleSet: {}}"))
 
-	d := admin(e).doctor("--labels", "[self-hosted, gpu]").has("runs-on", doctor.OK, "1 pool")
+	d := admin(e).doctor("--labels", "[self-hosted, gpu]").has("runs-on", verdict.OK, "1 pool")
 	if len(d.Pools) != 1 || !d.RunsOn[0].Serves || !slices.Equal(d.RunsOn[1].Lacks, []string{"self-hosted"}) {
 		t.Errorf("got %+v", d.Report)
 	}
-	admin(e).doctor("--labels", "gpu,windows").has("runs-on", doctor.Fault, "No pool")
-	admin(e).doctor("--labels", "big,x64").has("runs-on", doctor.Warning, "kubernetes.io/arch")
+	admin(e).doctor("--labels", "gpu,windows").has("runs-on", verdict.Fault, "No pool")
+	admin(e).doctor("--labels", "big,x64").has("runs-on", verdict.Warning, "kubernetes.io/arch")
 }

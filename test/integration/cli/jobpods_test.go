@@ -8,7 +8,7 @@ import (
 	corev1 "k8s.io/api/core/v1"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/controlplane"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
@@ -47,10 +47,10 @@ func TestDoctorTriesAJobPod(t *testing.T) {
 	e.ApplyFile("../../../config/samples/container-jobs-restricted.yaml")
 
 	e.WaitFor("the level to be enforced", func() bool { return strings.Contains(admin(e).run("doctor", "plain").stdout, "PodSecurity") })
-	admin(e).doctor("plain").has("job-pod", doctor.Fault, "spec.kubernetesJobs.securityContext")
-	admin(e).doctor("own").has("job-pod", doctor.Warning, `ConfigMap "own" cannot be read`)
-	admin(e).doctor("container-jobs-restricted").has("pod", doctor.OK, "dry run").count("job-pod", 0)
+	admin(e).doctor("plain").has("job-pod", verdict.Fault, "spec.kubernetesJobs.securityContext")
+	admin(e).doctor("own").has("job-pod", verdict.Warning, `ConfigMap "own" cannot be read`)
+	admin(e).doctor("container-jobs-restricted").has("pod", verdict.OK, "dry run").count("job-pod", 0)
 
 	deploy(e, e.Namespace, func(manager *corev1.Container) { manager.Args = []string{"--github-api-url", e.GitHub.APIURL} })
-	admin(e).doctor("container-jobs-restricted").has("job-pod", doctor.Warning, "may not list Jobs")
+	admin(e).doctor("container-jobs-restricted").has("job-pod", verdict.Warning, "may not list Jobs")
 }

@@ -11,6 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
 )
 
@@ -143,18 +144,18 @@ func (s shell) doctor(args ...string) diagnosis {
 		d.findings = append(d.findings, pool.Findings...)
 	}
 	for _, finding := range d.findings {
-		if (finding.Status == doctor.OK) != (finding.Fix == "") {
+		if (finding.Status == verdict.OK) != (finding.Fix == "") {
 			s.T.Errorf("a fix must come with all but a good finding: %+v", finding)
 		}
 	}
-	if got.code != min(d.Count(doctor.Fault), 1) {
+	if got.code != min(d.Count(verdict.Fault), 1) {
 		s.T.Errorf("exit code %d with findings %+v", got.code, d.findings)
 	}
 	return d
 }
 
 // has fails the test unless a check has this status, with text in its reason, message or fix.
-func (d diagnosis) has(check string, status doctor.Status, text string) diagnosis {
+func (d diagnosis) has(check string, status verdict.Status, text string) diagnosis {
 	d.t.Helper()
 	if !slices.ContainsFunc(d.findings, func(f doctor.Finding) bool {
 		return f.Check == check && f.Status == status && strings.Contains(string(f.Reason)+" "+f.Message+" "+f.Fix, text)
@@ -175,7 +176,7 @@ func (d diagnosis) count(check string, want int) diagnosis {
 
 func (d diagnosis) hasNoFault() diagnosis {
 	d.t.Helper()
-	if d.Count(doctor.Fault) > 0 {
+	if d.Count(verdict.Fault) > 0 {
 		d.t.Errorf("found faults in %+v", d.findings)
 	}
 	return d

@@ -12,7 +12,7 @@ import (
 	rbacv1 "k8s.io/api/rbac/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/test/support/controlplane"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/garo"
@@ -37,10 +37,10 @@ func TestTheOperatorsDeploymentDecidesWhereCredentialsGo(t *testing.T) {
 	e.Apply(pool("ci", withToken) + pool("app", "") + pool("elsewhere", withToken+"githubURL: '"+other.URL+"'"))
 	bare := admin(e).withoutVariables()
 
-	admin(e).doctor("elsewhere").has("operator", doctor.Warning, "no Deployment").has("credentials", doctor.Unchecked, "--github-hosts")
+	admin(e).doctor("elsewhere").has("operator", verdict.Warning, "no Deployment").has("credentials", verdict.Unchecked, "--github-hosts")
 	// A tenant's look-alike is not trusted.
 	deploy(e, "tenant", func(manager *corev1.Container) { manager.Args = []string{"--github-api-url", other.APIURL} })
-	admin(e).doctor("ci").has("operator", doctor.Unchecked, "tenant/runner-operator").has("credentials", doctor.OK, e.GitHub.URL)
+	admin(e).doctor("ci").has("operator", verdict.Unchecked, "tenant/runner-operator").has("credentials", verdict.OK, e.GitHub.URL)
 
 	app := e.GitHub.AddApp("acme")
 	operator := deploy(e, "runner-operator", func(manager *corev1.Container) {
@@ -49,15 +49,15 @@ func TestTheOperatorsDeploymentDecidesWhereCredentialsGo(t *testing.T) {
 		manager.EnvFrom = []corev1.EnvFromSource{{SecretRef: &corev1.SecretEnvSource{LocalObjectReference: corev1.LocalObjectReference{Name: "app"}}}}
 	})
 	e.PutSecret("runner-operator/app", map[string]string{"GITHUB_APP_INTEGRATION_ID": fmt.Sprint(app.ID), "GITHUB_APP_PRIVATE_KEY": app.PrivateKey})
-	bare.doctor("ci", "--operator", "runner-operator/runner-operator").has("credentials", doctor.OK, e.GitHub.URL)
+	bare.doctor("ci", "--operator", "runner-operator/runner-operator").has("credentials", verdict.OK, e.GitHub.URL)
 	e.Create(&rbacv1.Role{ObjectMeta: metav1.ObjectMeta{Name: "secrets"}, Rules: []rbacv1.PolicyRule{mayRead("secrets")}})
 	e.Create(&rbacv1.RoleBinding{
 		ObjectMeta: metav1.ObjectMeta{Name: "secrets"}, RoleRef: rbacv1.RoleRef{Kind: "Role", Name: "secrets"},
 		Subjects: []rbacv1.Subject{{Kind: "ServiceAccount", Namespace: "runner-operator", Name: "runner-operator"}},
 	})
 	e.WaitFor("the operator to be trusted", func() bool { return strings.Contains(admin(e).run("doctor", "ci").stdout, "no available replica") })
-	bare.doctor("app").has("credentials", doctor.OK, "the operator's App")
-	bare.doctor("elsewhere", "--github-hosts", other.URL).has("credentials", doctor.Fault, "HostNotAllowed").has("operator", doctor.Warning, "--github-hosts")
+	bare.doctor("app").has("credentials", verdict.OK, "the operator's App")
+	bare.doctor("elsewhere", "--github-hosts", other.URL).has("credentials", verdict.Fault, "HostNotAllowed").has("operator", verdict.Warning, "--github-hosts")
 	if got := bare.run("prune", "elsewhere", "--github-api-url", other.APIURL); got.code != 1 || !strings.Contains(got.stderr, "not a host that the operator may call") {
 		t.Errorf("got %+v", got)
 	}
@@ -79,10 +79,10 @@ func checkLiveness(e *rigtest.Env, operator *appsv1.Deployment) {
 		},
 	}
 	e.Create(lease)
-	admin(e).doctor("ci").has("operator", doctor.OK, "1 of 1").has("leader", doctor.Fault, "No replica holds")
+	admin(e).doctor("ci").has("operator", verdict.OK, "1 of 1").has("leader", verdict.Fault, "No replica holds")
 	lease.Spec.RenewTime.Time = time.Now()
 	e.Must(e.Client.Update(ctx, lease))
-	admin(e).doctor("ci").has("leader", doctor.OK, "replica-1").has("history", doctor.Warning, "may not create configmaps")
+	admin(e).doctor("ci").has("leader", verdict.OK, "replica-1").has("history", verdict.Warning, "may not create configmaps")
 
 	manager := &operator.Spec.Template.Spec.Containers[0]
 	manager.Args = append(manager.Args, "--job-history=false")
@@ -92,7 +92,7 @@ func checkLiveness(e *rigtest.Env, operator *appsv1.Deployment) {
 	manager = &operator.Spec.Template.Spec.Containers[0]
 	manager.Env = append(manager.Env, corev1.EnvVar{Name: "WATCH_NAMESPACE", Value: "a,b"})
 	e.Must(e.Client.Update(ctx, operator))
-	admin(e).doctor("ci", "--operator", "runner-operator/runner-operator").has("operator", doctor.Fault, "No operator watches")
+	admin(e).doctor("ci", "--operator", "runner-operator/runner-operator").has("operator", verdict.Fault, "No operator watches")
 }
 
 func TestDoctorFindsAnOldOrMissingCRD(t *testing.T) {
@@ -102,9 +102,9 @@ func TestDoctorFindsAnOldOrMissingCRD(t *testing.T) {
 	}
 	e := rigtest.New(t, rigtest.Options{OwnCluster: &controlplane.Options{CRD: crd}})
 	e.Apply(strings.Split(readSample(e, "garo/invalid.yaml"), "---\n")[1])
-	admin(e).doctor().has("crd", doctor.Fault, "CRDOutdated").has("spec", doctor.Fault, "minTtl")
+	admin(e).doctor().has("crd", verdict.Fault, "CRDOutdated").has("spec", verdict.Fault, "minTtl")
 
 	e.Must(e.Client.Delete(t.Context(), crd))
 	e.WaitFor("the CRD to be missed", func() bool { return strings.Contains(admin(e).run("doctor", "ci").stdout, "has no CRD") })
-	admin(e).doctor().has("crd", doctor.Fault, "Install the operator")
+	admin(e).doctor().has("crd", verdict.Fault, "Install the operator")
 }

@@ -15,8 +15,8 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"github.com/runneroperator/runner-operator/internal/cli/doctor"
 	"github.com/runneroperator/runner-operator/internal/cli/prune"
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig"
@@ -62,7 +62,7 @@ func TestPruneRemovesOnlyAPoolsOwnOfflineRunnersThatNoPodBacks(t *testing.T) {
 	register(e, backed, false, false)
 	register(e, sameName, false, false)
 	e.Create(podNamed("", backed))
-	admin(e).doctor("ci").has("runners", doctor.Warning, "kubectl gar prune ci")
+	admin(e).doctor("ci").has("runners", verdict.Warning, "kubectl gar prune ci")
 
 	user := admin(e).as(mayRead("githubactionrunners", "pods", "secrets"))
 	listed := user.succeed("prune", "ci")

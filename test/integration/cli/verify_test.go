@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/internal/cli/verdict"
 	"github.com/runneroperator/runner-operator/internal/cli/verify"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 	"github.com/runneroperator/runner-operator/test/support/rig/rigtest"
@@ -23,7 +24,7 @@ func TestVerifyUsesAPoolsCredentialsAndLeavesThePoolAlone(t *testing.T) {
 		t.Errorf("with no answer: got %+v", got)
 	}
 	got := admin(e).piping("y\n").succeed("verify", "builds", "-o", "json")
-	if !slices.ContainsFunc(decode[verify.Report](t, got).Results, func(r verify.Result) bool { return r.Check == "set-deletion" && r.Status == verify.OK }) {
+	if !slices.ContainsFunc(decode[verify.Report](t, got).Results, func(r verify.Result) bool { return r.Check == "set-deletion" && r.Status == verdict.OK }) {
 		t.Errorf("got %+v", got)
 	}
 	for _, name := range []string{"acme", "linux", "builds", e.Namespace, e.GitHub.Addr} {
