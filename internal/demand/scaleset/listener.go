@@ -76,7 +76,9 @@ func (l *listener) run(ctx context.Context) {
 			github.Sleep(ctx, l.onError(err))
 		}
 	}
-	l.state.update(func(s *sharedState) { s.closed, s.heldSet, s.demand.Standby = true, 0, true })
+	// The last message may not have been published, and a set that is deleted never sends it again.
+	jobs := l.jobs.current(time.Now())
+	l.state.update(func(s *sharedState) { s.closed, s.heldSet, s.demand.Standby, s.demand.Jobs = true, 0, true, jobs })
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
 	defer cancel()
 	_ = l.closeSession(ctx) // GitHub ends an abandoned session by itself, and the next owner waits for that.
