@@ -9,6 +9,7 @@ import (
 func (p *poolState) hintsOf(seen *observation, sum pool.Summary) *v1alpha1.StatusHints {
 	facts := v1alpha1.StatusHints{Repositories: p.source.hintedRepositories(seen.gar), Reruns: p.reruns.Hints()}
 	facts.Yielding = sum.Yield.Notice != nil
+	facts.Bursts = burstHints(sum.Spares)
 	facts.ProvenSpecStored = p.tasks.provenSpec.MayExist()
 	if sum.Version != "" {
 		facts.Runner = &v1alpha1.RunnerHint{Version: sum.Version, TemplateHash: seen.Hash}

@@ -64,7 +64,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 
 	seen := &observation{gar: gar, spec: p.spec, now: r.Clock.Now(), hasFinalizer: p.tasks.finalizer.Added(gar)}
 	seen.Settings, seen.Hash = p.spec.settings, p.spec.hash
-	seen.HintedVersion = hintedVersion(gar, seen.Hash)
+	seen.HintedVersion, seen.HintedBursts = hintedVersion(gar, seen.Hash), hintedBursts(gar)
 	seen.FallbackHash, seen.WasYielding = p.spec.fallbackHash, gar.Status.Hints.Known().Yielding
 	seen.badProxyLogin = badProxyLogin
 	seen.Explain = r.DebugAddr != ""

@@ -37,6 +37,12 @@ type StatusHints struct {
 	// +optional
 	Yielding bool `json:"yielding,omitempty"`
 
+	// Bursts is the recent demand that scaling.idleWindow follows.
+	// +kubebuilder:validation:MaxItems=20
+	// +listType=atomic
+	// +optional
+	Bursts []BurstsHint `json:"bursts,omitempty"`
+
 	// ProvenSpecStored is set while the pool may have a ControllerRevision, so that it is deleted once the pool is Rolling.
 	// +optional
 	ProvenSpecStored bool `json:"provenSpecStored,omitempty"`

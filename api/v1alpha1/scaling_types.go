@@ -4,10 +4,15 @@ package v1alpha1
 // +kubebuilder:validation:XValidation:rule="!has(self.scaleSet) || !has(self.queue)",message="a pool has one source of demand: keep scaleSet or queue"
 // +kubebuilder:validation:XValidation:rule="!has(self.yieldAfter) || has(self.scaleSet)",message="yieldAfter needs scaleSet: remove it, since a queue pool gives way by itself"
 type Scaling struct {
-	// IdleRunners is the number of spare runners on top of jobs. The default is 1 with no source of demand, else 0.
+	// IdleRunners is the number of spare runners on top of jobs, or the most with idleWindow. The default is 1 with no source of demand, else 0.
 	// +kubebuilder:validation:Minimum=0
 	// +optional
 	IdleRunners *int `json:"idleRunners,omitempty"`
+
+	// IdleWindow makes the spare runners follow the bursts of jobs within this time, up to idleRunners. They halve once no job has come for half of it, and fall to none after all of it.
+	// +kubebuilder:validation:XValidation:rule="self.matches('[1-9]')",message="idleWindow must be above zero, such as 30m"
+	// +optional
+	IdleWindow Duration `json:"idleWindow,omitempty"`
 
 	// ScaleDownDelay is how long the pool must have had a surplus before it shrinks. It never causes a pod to be made.
 	// +kubebuilder:default="30s"

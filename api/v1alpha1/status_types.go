@@ -34,6 +34,10 @@ type GithubActionRunnerStatus struct {
 	// +optional
 	ActiveSchedule string `json:"activeSchedule,omitempty"`
 
+	// Spares is how many spare runners a pool with scaling.idleWindow should have now, and why.
+	// +optional
+	Spares *SparesStatus `json:"spares,omitempty"`
+
 	// RunnerVersion is the release of GitHub's runner that the current spec last started. It is kept for a day after the last runner.
 	// +kubebuilder:validation:MaxLength=32
 	// +optional

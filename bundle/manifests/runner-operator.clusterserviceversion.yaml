@@ -148,6 +148,12 @@ spec:
       - description: The source of demand, spare runners and schedules.
         displayName: Scaling
         path: scaling
+      - description: Makes the spare runners follow the jobs of this recent time,
+          such as 30m, up to idleRunners.
+        displayName: Idle window
+        path: scaling.idleWindow
+        x-descriptors:
+        - urn:alm:descriptor:com.tectonic.ui:text
       - description: Adds a privileged Docker daemon to each pod.
         displayName: Docker
         path: docker
@@ -321,6 +327,11 @@ spec:
       - description: The number of pods that have the fallback placement.
         displayName: Fallback runners
         path: fallbackRunners
+        x-descriptors:
+        - urn:alm:descriptor:text
+      - description: The number of spare runners that idleWindow asks for.
+        displayName: Spare runners
+        path: spares.desired
         x-descriptors:
         - urn:alm:descriptor:text
       - description: The number of jobs that a scale set with yieldAfter asks GitHub

@@ -2,6 +2,7 @@ apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - autoscaled.yaml
+  - warm.yaml
   - long-lived.yaml
   - derived-image.yaml
   - any-image.yaml

@@ -32,6 +32,7 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 var (
 	runners       = gauge("runners", "Runner pods that count against maxRunners, by state.", "state")
 	desired       = gauge("desired_runners", "Runners that the pool should have.")
+	desiredSpares = gauge("desired_spare_runners", "Spare runners that scaling.idleWindow asks for.")
 	maxRunners    = gauge("max_runners", "The maxRunners in force.")
 	queued        = gauge("queued_jobs", "Jobs that wait for the pool.")
 	limited       = gauge("scaling_limited", "1 for the reason why jobs may wait. Absent while there is none.", "reason")
@@ -46,7 +47,7 @@ var (
 	capacity        = gauge("advertised_capacity", "Jobs at once that the scale set asks GitHub for.")
 
 	gauges = []*prometheus.Desc{runners, desired, maxRunners, queued, limited, canaryFailed, demandAge, rateLimit, rateRemaining, cacheVolumes, cacheStarts, cacheDiscards,
-		onFallback, fallbackRunners, yielding, capacity}
+		onFallback, fallbackRunners, yielding, capacity, desiredSpares}
 )
 
 func oneIf(holds bool) float64 {
@@ -79,6 +80,9 @@ func (s PoolState) collect(key types.NamespacedName, out chan<- prometheus.Metri
 	if yield := s.Summary.Yield; yield.Capacity != nil {
 		emit(yielding, oneIf(yield.Notice != nil))
 		emit(capacity, float64(*yield.Capacity))
+	}
+	if spares := s.Summary.Spares; spares != nil {
+		emit(desiredSpares, float64(spares.Desired))
 	}
 	if s.RateLimit.Known {
 		emit(rateLimit, float64(s.RateLimit.Limit))

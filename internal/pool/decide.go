@@ -110,6 +110,7 @@ func (d *decision) chooseSize() {
 	if !d.draining() {
 		d.size = d.Settings.Size.Under(d.schedule)
 	}
+	d.followDemand()
 	if d.provesFirstSpec() {
 		d.size.Min = min(max(d.size.Min, 1), d.size.Max)
 	}

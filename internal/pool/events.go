@@ -92,6 +92,7 @@ func (s *State) onCameOnline(m *member, now time.Time) {
 	}
 	// Only a start that this operator saw whole is worth timing.
 	if m.Run.Number == 0 && m.FirstSeen.Before(m.Pod.Created.Add(seenAtCreation)) {
+		s.bursts.onStartTimed(now.Sub(m.FirstSeen))
 		s.record(m, Event{Type: CameOnline, Took: now.Sub(m.FirstSeen), Timed: true})
 	}
 }

@@ -35,6 +35,8 @@ type Settings struct {
 	Standby bool
 	// Canary is set for a pool whose every spec must bring a runner online, even at zero.
 	Canary bool
+	// OneJob is set for a pool whose runners are used up by one job.
+	OneJob bool
 	// BlocksEviction is set for a pool with a PodDisruptionBudget.
 	BlocksEviction bool
 
@@ -46,6 +48,8 @@ type Settings struct {
 	CacheMaxAge    time.Duration
 	// FallbackAfter is zero for a pool with no fallback, and YieldAfter for one that does not yield.
 	FallbackAfter, YieldAfter time.Duration
+	// IdleWindow is zero for a pool that always keeps Size.Idle spares.
+	IdleWindow time.Duration
 }
 
 // ParseSettings reads a stored pool. An older CRD checks little, so the error names every error that would make
@@ -70,9 +74,11 @@ func ParseSettings(gar *v1alpha1.GithubActionRunner) (Settings, error) {
 		Standby:        spec.OnStandby(),
 		BlocksEviction: ptr.Deref(spec.DisruptionBudget, true),
 		Canary:         spec.UsesCanary(),
+		OneJob:         spec.Ephemeral,
 		NewestFirst:    spec.DeletionOrder == v1alpha1.MostRecent,
 		MinTTL:         duration("minTtl", spec.MinTTL, 0),
 		ScaleDownDelay: duration("scaling.scaleDownDelay", scaling.ScaleDownDelay, v1alpha1.DefaultScaleDownDelay),
+		IdleWindow:     duration("scaling.idleWindow", scaling.IdleWindow, 0),
 		DrainTimeout:   duration("drainTimeout", spec.DrainTimeout, v1alpha1.DefaultDrainTimeout),
 		StartTimeout:   duration("startTimeout", spec.StartTimeout, v1alpha1.DefaultStartTimeout),
 		CacheMaxAge:    duration("cache.maxAge", ptr.Deref(spec.Cache, v1alpha1.Cache{}).MaxAge, v1alpha1.DefaultCacheMaxAge),

@@ -31,6 +31,8 @@ type Observed struct {
 	FallbackHash string
 	// WasYielding is set if the status says that the pool yields. It counts only after a restart.
 	WasYielding bool
+	// HintedBursts is the recent demand that the status has kept. It counts only after a restart.
+	HintedBursts []Bursts
 	// Epoch changes when the spec or the credentials do, which ends every backoff.
 	Epoch string
 	// DeletedAt is set once the pool is being deleted.
@@ -86,6 +88,7 @@ type State struct {
 
 	placement placementState
 	yield     yieldState
+	bursts    burstState
 	// queued is the source's latest count of waiting jobs.
 	queued int
 	// changedAt is when the pool last changed in a way that makes more change likely.
@@ -186,6 +189,7 @@ func (s *State) Observe(seen Observed, now time.Time) Snapshot {
 	s.queued = seen.Demand.Queued
 	s.expireStartBackoff(now)
 	s.observeVolumes(&seen, now)
+	s.observeBursts(&seen, now)
 	s.runners = slices.DeleteFunc(s.runners, func(m *member) bool {
 		// An informer that still has the pod would bring the runner back, and the source may yet count its job.
 		forget := m.NothingLeft() && m.cachedIn != s.observations && !ranUnreportedJob(m, &seen, now)

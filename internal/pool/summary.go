@@ -34,6 +34,8 @@ type Summary struct {
 	SlowPod bool
 	// Cache is nil unless the pool has a cache, or volumes left from one.
 	Cache *volumes.Summary
+	// Spares is nil unless the pool has an idleWindow.
+	Spares *SparesSummary
 
 	Fallback FallbackSummary
 	Yield    YieldSummary

@@ -50,6 +50,7 @@ func Check(gar *v1alpha1.GithubActionRunner, pod *corev1.Pod) []Finding {
 	c := &checker{gar: gar, pod: &pod.Spec}
 	c.poolReferences()
 	c.size()
+	c.idleWindow()
 	c.cache()
 	c.runnerFrom()
 	c.rerun()

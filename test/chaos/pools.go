@@ -34,6 +34,8 @@ const (
 	kubernetesJobs
 	scheduled
 	idleRunner
+	// idleWindow pools keep up to two spares, for a short while after their jobs.
+	idleWindow
 	// noJobWait pods have a preStop hook that does not wait, so that any wrong deletion kills a job at once.
 	noJobWait
 	// restarting runners start again when they are deregistered, as those of GARO's templates do.
@@ -83,24 +85,24 @@ var kinds = []kind{
 	{"plain-enterprise", 1, 3, inEnterprise | noJobWait},
 	{"plain-app", 1, 3, operatorApp | scheduled | noJobWait},
 	{"plain-fixed", 2, 2, cached | sharedToken | docker},
-	{"long-queue", 0, 4, queue | reruns | inShort},
+	{"long-queue", 0, 4, idleWindow | queue | reruns | inShort},
 	{"long-queue-repo", 1, 3, cached | queue | inRepository | noJobWait | reruns | canary},
 	{"long-queue-app", 0, 3, queue | ownApp | inGroup | noJobWait | reruns},
 	{"long-queue-one", 0, 1, queue | evryfs | restarting},
 	// With no source, the exit of another image proves no job, so one that falls between two lists is a failed start.
 	{"once", 1, 4, oneJobToken},
 	{"once-queue", 0, 4, cached | oneJobToken | hasFallback | queue | noJobWait | reruns | canary | inShort},
-	{"jit", 1, 4, jit | noJobWait | inShort},
+	{"jit", 1, 4, idleWindow | jit | noJobWait | inShort},
 	{"jit-enterprise", 2, 4, jit | inEnterprise | inGroup | canary},
 	{"jit-queue", 0, 4, cached | jit | hasFallback | queue | docker | reruns | canary | inShort},
 	{"jit-queue-shared", 0, 4, jit | queue | sharedToken | idleRunner | noJobWait | reruns},
-	{"jit-queue-repo", 0, 3, jit | queue | inRepository | operatorApp | noJobWait | reruns | inShort},
+	{"jit-queue-repo", 0, 3, idleWindow | jit | queue | inRepository | operatorApp | noJobWait | reruns | inShort},
 	{"jit-queue-jobs", 0, 3, jit | queue | kubernetesJobs},
-	{"set", 0, 6, cached | jit | scaleSet | yields | reruns | canary | inShort},
+	{"set", 0, 6, idleWindow | cached | jit | scaleSet | yields | reruns | canary | inShort},
 	{"set-spare", 0, 4, jit | scaleSet | hasFallback | yields | idleRunner | noJobWait | reruns | inShort},
 	{"set-repo", 1, 3, cached | jit | scaleSet | inRepository | sharedToken | docker | reruns},
 	{"set-enterprise", 0, 3, jit | scaleSet | inEnterprise | noJobWait | reruns},
-	{"set-app", 0, 4, cached | jit | scaleSet | ownApp | inGroup | scheduled | reruns | canary},
+	{"set-app", 0, 4, idleWindow | cached | jit | scaleSet | ownApp | inGroup | scheduled | reruns | canary},
 	{"set-one", 0, 1, cached | jit | scaleSet | hasFallback | yields | operatorApp | noJobWait},
 }
 
@@ -194,6 +196,9 @@ func (k kind) scaling() *v1alpha1.Scaling {
 	}
 	if k.has(idleRunner) {
 		scaling.IdleRunners = new(1)
+	}
+	if k.has(idleWindow) {
+		scaling.IdleRunners, scaling.IdleWindow = new(2), "10s"
 	}
 	if k.has(scheduled) {
 		scaling.Schedules = []v1alpha1.Schedule{{Name: "always", Start: "0 * * * *", Duration: "2h", MinRunners: new(k.idleSize())}}

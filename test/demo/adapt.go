@@ -59,6 +59,10 @@ func (a *adapter) adaptSize() {
 		schedule.MinRunners, schedule.MaxRunners, schedule.IdleRunners = nil, nil, nil
 		a.report("The schedule %s is checked but sets no size, so that the hour does not matter.", schedule.Name)
 	}
+	if spec.Scaling.IdleWindow != "" {
+		spec.Scaling.IdleWindow = ""
+		a.report("scaling.idleWindow is unset, so that the pool's size does not depend on the time.")
+	}
 	lower := func(field string, value *int) {
 		if value != nil && *value > maxIdleSize {
 			a.report("%s is %d instead of %d, to keep the table short.", field, maxIdleSize, *value)

@@ -110,6 +110,8 @@ type History struct {
 	Canary bool
 	// Fallback and Yields give the pool a fallback and a yieldAfter.
 	Fallback, Yields bool
+	// IdleWindow is zero for a pool with fixed spares.
+	IdleWindow time.Duration
 	// FixedDelays makes everything take its average time.
 	FixedDelays bool
 	Behavior    Behavior
@@ -165,6 +167,7 @@ func NewHistory(seed uint64) History {
 	}
 	h.drawPlacement()
 	h.addCache()
+	h.addIdleWindow()
 	h.drawScope()
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
 	return withCanary(h)
@@ -180,6 +183,9 @@ func (h History) String() string {
 	fmt.Fprintf(&text, "Fallback: %t. Yields: %t.\n", h.Fallback, h.Yields)
 	if h.Scope.isLarge() {
 		fmt.Fprintf(&text, "Its scope is large: %+v\n", h.Scope)
+	}
+	if h.IdleWindow > 0 {
+		fmt.Fprintf(&text, "Its idleWindow is %s.\n", h.IdleWindow)
 	}
 	if h.Cache.MaxAge > 0 {
 		fmt.Fprintf(&text, "Its cache: %+v\n", h.Cache)

@@ -95,6 +95,7 @@ func (w *world) reconcile() {
 	w.enqueued = false
 	plan := pool.Decide(w.state.Observe(w.observe(), w.now), w.now)
 	w.report(plan.Summary)
+	w.storeSpares(plan.Summary.Spares)
 	w.advertise(plan)
 	w.checkPlan(plan)
 	if plan.Release {
@@ -128,6 +129,7 @@ func (w *world) observe() pool.Observed {
 	}
 	w.deleted = nil
 	w.observePlacement(&seen)
+	w.observeSpares(&seen)
 	if w.under(InvalidSpec) {
 		seen.Frozen = invalidSpec
 	}

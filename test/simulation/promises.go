@@ -121,7 +121,7 @@ func (w *world) unsettled() string {
 	if len(w.queue) > 0 {
 		return "jobs still wait"
 	}
-	live, target := w.livePods(), pool.Target(w.settings.Size, 0, 0)
+	live, target := w.livePods(), w.sizeAtRest()
 	if len(live) != target {
 		return "the pool is not at its target"
 	}

@@ -81,6 +81,7 @@ func TestEachCheckCatchesAnOperatorThatIsBrokenOnPurpose(t *testing.T) {
 		SkipCordon:           TakesOnlyItsOwn,
 		SayNothing:           SaysWhy,
 		StallOnDeadNode:      Settles,
+		KeepSpares:           Settles,
 		TrustEveryExit:       SharesNoVolume,
 		HideVolumes:          BoundsVolumes,
 		AbandonVolumes:       LeavesNothing,

@@ -35,6 +35,7 @@ type world struct {
 	operator
 	judge
 	placement
+	spares
 
 	// trace is nil unless the steps are wanted.
 	trace []string

@@ -4916,9 +4916,23 @@ spec:
                 properties:
                   idleRunners:
                     description: IdleRunners is the number of spare runners on top
-                      of jobs. The default is 1 with no source of demand, else 0.
+                      of jobs, or the most with idleWindow. The default is 1 with
+                      no source of demand, else 0.
                     minimum: 0
                     type: integer
+                  idleWindow:
+                    description: IdleWindow makes the spare runners follow the bursts
+                      of jobs within this time, up to idleRunners. They halve once
+                      no job has come for half of it, and fall to none after all of
+                      it.
+                    maxLength: 32
+                    type: string
+                    x-kubernetes-validations:
+                    - message: idleWindow must be above zero, such as 30m
+                      rule: self.matches('[1-9]')
+                    - message: 'give a duration in h, m or s, such as 90s, 10m or
+                        24h: there is no unit for days'
+                      rule: self.matches('^(0|(([0-9]+([.][0-9]*)?|[.][0-9]+)(ns|us|µs|ms|s|m|h))+)$')
                   queue:
                     description: Queue takes demand from webhooks and from polling
                       the job queue.
@@ -5254,6 +5268,35 @@ spec:
                 description: Hints are what the operator reads back after a restart.
                   A pool works without them.
                 properties:
+                  bursts:
+                    description: Bursts is the recent demand that scaling.idleWindow
+                      follows.
+                    items:
+                      description: BurstsHint sums up bursts of jobs that came close
+                        together.
+                      properties:
+                        jobs:
+                          description: Jobs is the number of their jobs.
+                          format: int64
+                          type: integer
+                        lastJobTime:
+                          description: LastJobTime is when the last of their jobs
+                            came.
+                          format: date-time
+                          type: string
+                        sizeSum:
+                          description: SizeSum adds up, for each of those jobs, the
+                            size of its burst.
+                          format: int64
+                          type: integer
+                      required:
+                      - jobs
+                      - lastJobTime
+                      - sizeSum
+                      type: object
+                    maxItems: 20
+                    type: array
+                    x-kubernetes-list-type: atomic
                   cacheReleases:
                     description: CacheReleases vouch for the free cache volumes. After
                       a restart, a volume with no pod and no entry here is discarded.
@@ -5397,6 +5440,22 @@ spec:
                   runner.
                 maxLength: 32
                 type: string
+              spares:
+                description: Spares is how many spare runners a pool with scaling.idleWindow
+                  should have now, and why.
+                properties:
+                  desired:
+                    description: Desired is the number of spare runners that the pool
+                      should have now, on top of jobs.
+                    type: integer
+                  message:
+                    description: Message says why.
+                    maxLength: 512
+                    type: string
+                required:
+                - desired
+                - message
+                type: object
               upToDate:
                 description: UpToDate is the number of pods that were made from the
                   current spec.

@@ -15,6 +15,7 @@ pools:
   small:
     maxRunners: 100
   medium:
+    scaling: {idleRunners: 5, idleWindow: 30m}    # spare runners while jobs are coming
     runner:
       resources: {requests: {cpu: 4, memory: 8Gi}, limits: {memory: 8Gi}}
   large:

@@ -153,6 +153,11 @@ spec:
           - path: scaling
             displayName: Scaling
             description: The source of demand, spare runners and schedules.
+          - path: scaling.idleWindow
+            displayName: Idle window
+            description: Makes the spare runners follow the jobs of this recent time, such as 30m, up to idleRunners.
+            x-descriptors:
+              - urn:alm:descriptor:com.tectonic.ui:text
           - path: docker
             displayName: Docker
             description: Adds a privileged Docker daemon to each pod.
@@ -320,6 +325,11 @@ spec:
           - path: fallbackRunners
             displayName: Fallback runners
             description: The number of pods that have the fallback placement.
+            x-descriptors:
+              - urn:alm:descriptor:text
+          - path: spares.desired
+            displayName: Spare runners
+            description: The number of spare runners that idleWindow asks for.
             x-descriptors:
               - urn:alm:descriptor:text
           - path: capacity

@@ -107,7 +107,7 @@ func useEveryOption(e *rigtest.Env, s server) {
 	const absentImage = "example.test/absent:1"
 	e.Node.SetUnpullable(absentImage)
 	e.Apply(rigtest.Manifest("options", "ephemeral: true", "minRunners: 1", "maxRunners: 2", "rolloutStrategy: Canary",
-		"scaling: {scaleSet: {}, yieldAfter: 10m}", "fallback: {nodeSelector: {capacity: on-demand}}",
+		"scaling: {scaleSet: {}, yieldAfter: 10m, idleRunners: 1, idleWindow: 1m}", "fallback: {nodeSelector: {capacity: on-demand}}",
 		"cache: {volume: {resources: {requests: {storage: 1Gi}}}}"))
 	e.Apply(sleeper("polled", queue))
 	e.WaitUntilAvailable("options")
