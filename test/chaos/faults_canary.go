@@ -4,9 +4,12 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
@@ -19,35 +22,38 @@ const absentImage = "ghcr.io/actions/actions-runner:absent"
 
 func canaryFaults() []fault {
 	fits := func(k kind) bool { return k.has(canary) && k.ephemeral() }
-	missingTag := func(pod *v1alpha1.PodTemplate) { pod.Spec.Containers[0].Image = absentImage }
-	crashing := func(pod *v1alpha1.PodTemplate) { pod.Spec.Containers[0].Command = []string{"/opt/absent/run.sh"} }
-	return []fault{
-		{name: "a Canary pool gets a missing image tag", inject: applyBadSpec(missingTag), fits: fits, short: true},
-		{name: "a Canary pool gets a crashing command", inject: applyBadSpec(crashing), fits: fits},
-	}
+	return []fault{{name: "a Canary pool gets a missing image tag, then a crashing command", inject: applyBadSpecs, fits: fits, short: true}}
 }
 
-// applyBadSpec leaves a bad spec in place until its canary has failed and a job has run in a pod made since. It then
-// applies a good spec that is new too.
-func applyBadSpec(spoil func(*v1alpha1.PodTemplate)) func(context.Context, *injection) error {
-	return func(ctx context.Context, in *injection) error {
-		in.Node.SetUnpullable(absentImage)
-		setTemplate := func(template *v1alpha1.PodTemplate) error {
-			return retry(ctx, func() error {
-				return in.EditPool(ctx, in.pool.name, func(stored *v1alpha1.GithubActionRunner) { stored.Spec.PodTemplateSpec = template })
-			})
-		}
-		in.expect(ctx, "store its proven spec", func() bool { return in.hasRevision(ctx) })
+// badSpecs are the ways to spoil a template, each with the cause that the pool must then give.
+var badSpecs = []struct {
+	cause v1alpha1.Reason
+	spoil func(runner *corev1.Container)
+}{
+	{v1alpha1.ReasonImagePullFailed, func(runner *corev1.Container) { runner.Image = absentImage }},
+	{v1alpha1.ReasonStartsFailing, func(runner *corev1.Container) { runner.Command = []string{"/opt/absent/run.sh"} }},
+}
 
-		bad := in.pool.template()
-		spoil(bad)
-		if err := setTemplate(bad); err != nil {
+// applyBadSpecs leaves each bad spec in place until its canary has failed, and a job has run in a pod made since. It then
+// applies a good spec that is new too, which the pool must prove.
+func applyBadSpecs(ctx context.Context, in *injection) error {
+	in.Node.SetUnpullable(absentImage)
+	setTemplate := func(template *v1alpha1.PodTemplate) error {
+		return retry(ctx, func() error {
+			return in.EditPool(ctx, in.pool.name, func(stored *v1alpha1.GithubActionRunner) { stored.Spec.PodTemplateSpec = template })
+		})
+	}
+	in.expect(ctx, "store its proven spec", func() bool { return in.hasRevision(ctx) })
+
+	for _, bad := range badSpecs {
+		template := in.pool.template()
+		bad.spoil(&template.Spec.Containers[0])
+		if err := setTemplate(template); err != nil {
 			return err
 		}
-		in.hits++
-		in.expect(ctx, "say that its canary failed", func() bool {
-			return in.conditionReason(ctx, v1alpha1.ConditionStalled) == v1alpha1.ReasonCanaryFailed
-		})
+		if in.expect(ctx, "fail its canary with "+string(bad.cause), func() bool { return in.stallsFor(ctx, bad.cause) }) {
+			in.hits++
+		}
 		failedAt := time.Now()
 		in.addLoad()
 		in.expect(ctx, "serve a job under the bad spec", func() bool {
@@ -55,19 +61,15 @@ func applyBadSpec(spoil func(*v1alpha1.PodTemplate)) func(context.Context, *inje
 				return r.Pool == in.pool.name && r.FirstSeen.After(failedAt) && r.Jobs > 0
 			})
 		})
-
-		good := in.pool.template()
-		good.Metadata.Annotations = map[string]string{"edition": fmt.Sprint(in.random.Uint32())}
-		return setTemplate(good)
 	}
-}
 
-// expect reports a pool that does not do something, although the other faults leave it time enough.
-func (in *injection) expect(ctx context.Context, what string, done func() bool) {
-	if !await(ctx, longWait, done) && ctx.Err() == nil {
-		name := in.pool.name
-		in.found(finding{violation: stuck, subject: name, text: fmt.Sprintf("pool %s did not %s\n%s", name, what, in.describePool(ctx, name))})
+	good := in.pool.template()
+	good.Metadata.Annotations = map[string]string{"edition": fmt.Sprint(in.random.Uint32())}
+	if err := setTemplate(good); err != nil {
+		return err
 	}
+	in.expect(ctx, "prove a good spec", func() bool { return in.shows(ctx, isReady) })
+	return nil
 }
 
 func (in *injection) hasRevision(ctx context.Context) bool {
@@ -76,10 +78,15 @@ func (in *injection) hasRevision(ctx context.Context) bool {
 	return err == nil && len(list.Items) > 0
 }
 
-func (in *injection) conditionReason(ctx context.Context, conditionType string) v1alpha1.Reason {
-	stored, err := in.Pool(ctx, in.pool.name)
-	if err != nil {
-		return ""
-	}
-	return v1alpha1.Reason(rig.Condition(stored, conditionType).Reason)
+// stallsFor reports whether the pool says that its canary has failed, and gives this cause.
+func (in *injection) stallsFor(ctx context.Context, cause v1alpha1.Reason) bool {
+	return in.shows(ctx, func(pool *v1alpha1.GithubActionRunner) bool {
+		stalled := rig.Condition(pool, v1alpha1.ConditionStalled)
+		return stalled.Reason == string(v1alpha1.ReasonCanaryFailed) && strings.Contains(stalled.Message, string(cause))
+	})
+}
+
+func isReady(pool *v1alpha1.GithubActionRunner) bool {
+	ready := rig.Condition(pool, v1alpha1.ConditionReady)
+	return ready.Status == metav1.ConditionTrue && ready.ObservedGeneration == pool.Generation
 }

@@ -35,25 +35,55 @@ func (k kind) place(spec *v1alpha1.GithubActionRunnerSpec) {
 	}
 }
 
-// loseFirstChoice lasts until the pool has a pod on its fallback.
+// loseFirstChoice lasts until the pool runs a pod on its fallback, and then has it return.
 func loseFirstChoice(ctx context.Context, in *injection) error {
 	in.Node.AddLabels(in.pool.firstChoice(false))
-	defer in.Node.AddLabels(in.pool.firstChoice(true))
-	in.hold(ctx, func() int {
-		return len(slices.DeleteFunc(in.livePods(ctx, in.pool.name), func(pod *corev1.Pod) bool { return pod.Labels[v1alpha1.LabelFallback] == "" }))
-	})
+	in.waitOut(ctx)
+	if in.expect(ctx, "fall back", func() bool {
+		return in.hasPlacement(ctx, v1alpha1.PlacementFallback) && slices.ContainsFunc(in.livePods(ctx, in.pool.name), runsOnFallback)
+	}) {
+		in.hits++
+	}
+	in.Node.AddLabels(in.pool.firstChoice(true))
+	in.expectReturn(ctx)
 	return nil
 }
 
-// loseAllNodes lasts until GitHub has heard that the set yields.
+// loseAllNodes lasts until GitHub has heard that the set yields, and then has it reopen.
 func loseAllNodes(ctx context.Context, in *injection) error {
-	in.Node.SetFault(in.pool.name, fakenode.Fault{Unschedulable: fakenode.NoCPU})
-	defer in.Node.SetFault(in.pool.name, fakenode.Fault{})
-	in.hold(ctx, func() int {
-		if set, exists := in.GitHub.ScaleSet(in.pool.name); exists {
-			return in.pool.max - set.Capacity
+	// A new leader asks for no jobs at first, so the capacity alone would not show a yield.
+	yielding := func(want bool) func() bool {
+		return func() bool {
+			set, exists := in.GitHub.ScaleSet(in.pool.name)
+			return exists && (set.Capacity < in.pool.max) == want &&
+				in.shows(ctx, func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.Hints.Known().Yielding == want })
 		}
-		return 0
-	})
+	}
+	in.Node.SetFault(in.pool.name, fakenode.Fault{Unschedulable: fakenode.NoCPU})
+	in.waitOut(ctx)
+	if in.expect(ctx, "yield", yielding(true)) {
+		in.hits++
+	}
+	in.Node.SetFault(in.pool.name, fakenode.Fault{})
+	in.expect(ctx, "reopen", yielding(false))
+	if in.pool.has(hasFallback) {
+		in.expectReturn(ctx)
+	}
 	return nil
+}
+
+func (in *injection) expectReturn(ctx context.Context) {
+	in.expect(ctx, "return to its first choice", func() bool {
+		pods, err := in.Pods(ctx, in.pool.name)
+		return err == nil && !slices.ContainsFunc(pods, runsOnFallback) && in.hasPlacement(ctx, v1alpha1.PlacementFirstChoice)
+	})
+}
+
+func (in *injection) hasPlacement(ctx context.Context, want v1alpha1.Placement) bool {
+	return in.shows(ctx, func(pool *v1alpha1.GithubActionRunner) bool { return pool.Status.Placement == want })
+}
+
+// runsOnFallback leaves out a pod that is being deleted, because one on a dead node never goes.
+func runsOnFallback(pod *corev1.Pod) bool {
+	return pod.Labels[v1alpha1.LabelFallback] != "" && pod.Spec.NodeName != "" && pod.DeletionTimestamp == nil
 }
