@@ -62,7 +62,9 @@ func (d *decision) holdsCanarysPlace(m *member) bool {
 	// A new operator knows only the name of a pod that its informer has yet to show.
 	unread := m.PodState == runner.Expected && m.Variant.Hash == ""
 	role := d.roleOf(m)
-	return m.Counts(d.now) && !mayNeverGo && (unread || role == RoleCanary || role == RoleFormerCanary && d.isOnItsWayOut(m))
+	// A former canary that cannot be removed yet may stay for startTimeout. Only a pool with no place to spare waits for that.
+	awaited := role == RoleFormerCanary && (d.isOnItsWayOut(m) || d.sparePlaces() <= 0)
+	return m.Counts(d.now) && !mayNeverGo && (unread || role == RoleCanary || awaited)
 }
 
 func (d *decision) removeFormerCanaries() {
@@ -230,7 +232,8 @@ func (d *decision) summarizeCanary() CanarySummary {
 // canaryLimit explains a job that waits because a canary has its place.
 func (d *decision) canaryLimit() *problem.Problem {
 	holdsPlace := func(m *member) bool { return m.Counts(d.now) }
-	if d.usable >= d.desired || d.pods < d.size.Max || d.states[runner.Idle] > 0 || !slices.ContainsFunc(d.canaries, holdsPlace) {
+	if d.usable >= d.desired || d.pods < d.size.Max || d.states[runner.Idle] > 0 ||
+		!slices.ContainsFunc(slices.Concat(d.canaries, d.formerCanaries), holdsPlace) {
 		return nil
 	}
 	return d.canaryHasPlace()
@@ -238,7 +241,7 @@ func (d *decision) canaryLimit() *problem.Problem {
 
 func (d *decision) canaryHasPlace() *problem.Problem {
 	return problem.New(v1alpha1.ReasonAtMaxRunners,
-		"A canary of the new spec has one of the pool's %d places, so further jobs wait.", d.size.Max).WithFix("Raise spec.maxRunners by one.")
+		"A canary has one of the pool's %d places, so further jobs wait.", d.size.Max).WithFix("Raise spec.maxRunners by one.")
 }
 
 // isSlow is true for a pod that has had a node for a few seconds and has not started.

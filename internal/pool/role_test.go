@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/runner"
 )
@@ -62,4 +63,15 @@ func TestAJobThatWaitsForThePlaceOfANominatedProbeIsExplained(t *testing.T) {
 	n.Demand.Queued = 1
 	n.run(time.Minute)
 	n.wantLimit(noNode.Reason)
+}
+
+func TestAFormerCanaryThatCannotBeRemovedYetIsExplainedAndCostsNoSecondPlace(t *testing.T) {
+	f := newCanaryPool(t, pool.Size{Min: 2, Max: 2}, "works")
+	f.setBusy("works", true)
+	// It may be working under a name of its own, and only the template's hook would protect that job.
+	f.addPod("hangs", ofCandidate, func(p *runner.Pod) { p.Hook = runner.TemplateHook })
+	f.expect(0)
+	f.Candidate.Hash = "corrected"
+	f.expect(time.Minute)
+	f.wantLimit(v1alpha1.ReasonAtMaxRunners)
 }
