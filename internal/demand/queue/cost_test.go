@@ -145,7 +145,7 @@ func TestCostOfSharingATokenWith200Repositories(t *testing.T) {
 					r.gh.CancelJob(id)
 					ci.awaitCounts(0, 0)
 				}
-				figure(t, "longest time to see a job, in seconds", longest.Seconds(), 4)
+				figure(t, "longest time to see a job, in seconds", longest.Seconds(), 3.5)
 				if counts := r.gh.Counts(); counts.RateLimited > 0 || counts.ByOperation[fakegithub.OpListRuns] < 2*800 {
 					t.Errorf("the others were not polled, or too fast: %+v", counts)
 				}

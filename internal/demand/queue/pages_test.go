@@ -93,3 +93,18 @@ func TestAJobThatJoinsARunOfOthersIsSeenByTheNextPoll(t *testing.T) {
 		}
 	})
 }
+
+func TestARunThatChangesDoesNotWaitForALongPassToEnd(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.likeGitHubCom()
+		r.queue("acme/web", 1)
+		r.gh.QueueJobs(800, fakegithub.JobSpec{Repository: "acme/web", Labels: []string{"ubuntu-latest"}})
+		ci := r.open(webPool)
+		ci.await("the job", hasOneQueued)
+		sleep(time.Second)
+		r.addRunner("ci-1")
+		if sleep(15 * time.Second); ci.Read().Running != 1 || !ci.Read().At.IsZero() {
+			t.Errorf("in the middle of the first pass, the demand is %+v", ci.Read())
+		}
+	})
+}

@@ -14,16 +14,16 @@ type pollStatus struct {
 	// reading is set while a read is in flight, and awaited if that was urgent or doubted.
 	reading, awaited bool
 	tried            bool
-	// triedAt is when the latest read ended, and confirmedAt when the latest complete and good one began.
-	triedAt, confirmedAt time.Time
-	err                  *problem.Problem
+	// beganAt and triedAt are when the latest read began and ended, and confirmedAt when the latest complete and good one began.
+	beganAt, triedAt, confirmedAt time.Time
+	err                           *problem.Problem
 	// failures counts the failed reads in a row, of which the first ended at failingSince.
 	failures     int
 	failingSince time.Time
 }
 
 func (s *pollStatus) begin() {
-	s.reading, s.awaited = true, s.urgent || s.doubted
+	s.reading, s.awaited, s.beganAt = true, s.urgent || s.doubted, time.Now()
 	s.urgent, s.doubted = false, false
 }
 

@@ -17,6 +17,8 @@ const (
 	// batchPages keeps a repository with many runs from hiding its own new jobs for long.
 	batchPages        = 50
 	lowLimitBatchSize = 10
+	// maxChangedPerBatch is how many runs a batch may read out of turn.
+	maxChangedPerBatch = 10
 	// maxSettledRunInterval spaces out the reads of a run that is under way and has no queued job of a pool. Each step
 	// changes its ETag, so those reads count against the rate limit, and they seldom show anything else.
 	maxSettledRunInterval = 30 * time.Second
@@ -47,7 +49,7 @@ type polledRun struct {
 	readAt time.Time
 	pages  runPages
 	// settled is what recordRun said of that read, unless the run's entry has changed since.
-	settled bool
+	settled, changed bool
 	// leftToDeliveries is set if the pass skips the run, to save requests.
 	leftToDeliveries bool
 }
@@ -106,7 +108,7 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 		if run := poll.runs[listed.ID]; run == nil || !run.leftAt.IsZero() {
 			poll.runs[listed.ID] = &polledRun{listed: listed, joinedAt: began}
 		} else if run.listed != listed {
-			run.listed, run.settled = listed, false
+			run.listed, run.settled, run.changed = listed, false, true
 		}
 	}
 	for id, run := range poll.runs {
@@ -137,26 +139,32 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 	return nil
 }
 
-// unreadRuns returns the runs that this pass has yet to read: first those that came or went, then the stalest.
-func (r *repositoryPoll) unreadRuns() []int64 {
-	ids := slices.DeleteFunc(slices.Collect(maps.Keys(r.runs)), func(id int64) bool {
-		run := r.runs[id]
-		age := r.passBegan.Sub(run.readAt)
-		return age <= 0 || run.settled && age < r.settledRunInterval || run.leftToDeliveries
-	})
+// runsWhere returns some of the runs that are not left to deliveries: first those that came or went, then the stalest.
+func (r *repositoryPoll) runsWhere(wanted func(*polledRun) bool) []int64 {
+	ids := slices.DeleteFunc(slices.Collect(maps.Keys(r.runs)), func(id int64) bool { return r.runs[id].leftToDeliveries || !wanted(r.runs[id]) })
 	slices.SortFunc(ids, func(a, b int64) int { return cmp.Or(r.runs[a].readAt.Compare(r.runs[b].readAt), cmp.Compare(a, b)) })
 	return ids
 }
 
-// nextBatch returns the first of the unread runs. One that has never been read counts as a page.
+// unreadRuns returns the runs that this pass has yet to read.
+func (r *repositoryPoll) unreadRuns() []int64 {
+	return r.runsWhere(func(run *polledRun) bool {
+		age := r.passBegan.Sub(run.readAt)
+		return age > 0 && (!run.settled || age >= r.settledRunInterval)
+	})
+}
+
+// nextBatch returns the first of the unread runs, and some that have changed, which need not wait for a long pass.
 func (r *repositoryPoll) nextBatch() []int64 {
-	ids, pages := r.unreadRuns(), 0
-	for i, id := range ids {
-		if pages += max(len(r.runs[id].pages.tags), 1); pages >= batchPages {
-			return ids[:i+1]
+	batch, pages := r.runsWhere(func(run *polledRun) bool { return run.changed }), 0
+	batch = batch[:min(len(batch), maxChangedPerBatch)]
+	for _, id := range r.unreadRuns() {
+		if pages < batchPages && !slices.Contains(batch, id) {
+			// A run that has never been read counts as one page.
+			batch, pages = append(batch, id), pages+max(len(r.runs[id].pages.tags), 1)
 		}
 	}
-	return ids
+	return batch
 }
 
 // unsettleRuns makes the pass read every run.
@@ -174,7 +182,7 @@ func (p *poller) readRun(ctx context.Context, poll *repositoryPoll, id int64) er
 	}
 	p.updateStore(poll, func(r *repository, now time.Time) {
 		settled := p.queues.store.recordRun(r, id, &run.pages, pages, began, now)
-		run.readAt, run.settled = began, settled && run.leftAt.IsZero()
+		run.readAt, run.settled, run.changed = began, settled && run.leftAt.IsZero(), false
 	})
 	return nil
 }

@@ -185,6 +185,10 @@ func (p *poller) interval(key string, period time.Duration, limit github.RateLim
 	default:
 		interval = min(period, busyInterval)
 	}
+	if interval == period && !poll.beganAt.IsZero() {
+		// The period counts from the start of a read, so that waiting for other pools does not stretch it.
+		interval -= min(poll.triedAt.Sub(poll.beganAt), period/2)
+	}
 	if requestedAt, ok := p.requestedAt[key]; ok {
 		return min(interval, requestedAt.Add(debounce).Sub(poll.triedAt))
 	}
