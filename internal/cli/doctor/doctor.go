@@ -92,6 +92,7 @@ func examinePool(ctx context.Context, opCtx *cluster.OperatorContext, gar *v1alp
 	e := &examination{opCtx: opCtx, gar: gar}
 	settings := e.checkSpec()
 	e.checkStatus()
+	e.checkSpares()
 	registered := e.checkGitHub(ctx)
 	e.checkPod(ctx)
 	e.checkProxyLogin(ctx)
