@@ -32,7 +32,7 @@ func (e *executor) create(ctx context.Context, action runner.Action) runner.Resu
 	case leased.Stale:
 		// The pool decides again after a new list, which costs less than a cold start.
 		return runner.Result{Gone: true, Lease: leased}
-	case leased.Volume != nil, action.Lease.Kind == volumes.Held:
+	case leased.Volume != nil:
 		claim = action.Lease.Volume.Name
 	}
 	// The process may have been frozen while it waited for the claim.

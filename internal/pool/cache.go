@@ -60,6 +60,8 @@ func stageOf(m *member, now time.Time) volumes.Stage {
 	}
 }
 
+func (m *member) waitsForVolume() bool { return m.awaitsNode() && m.Pod.Cache.Blamed }
+
 // beginVolumes leaves d.leases nil for a pool that has nothing to do with volumes.
 func (d *decision) beginVolumes() {
 	if d.volumes.Active(&d.Cache) {
@@ -76,6 +78,9 @@ func (d *decision) replaceVolumes() {
 	}
 	canSpare := d.ready() >= d.desired && d.states[runner.Leaving]+d.states[runner.Finished] == 0 && !d.Unprepared && d.outdated == 0
 	for _, m := range d.runners {
+		if d.yield.starts.avoidsVolumes && m.waitsForVolume() {
+			d.selectRunner(m, heldUpByVolume)
+		}
 		switch verdict := d.leases.VerdictOn(m.Name); verdict {
 		case volumes.CannotStart:
 			d.selectRunner(m, heldUpByVolume)
@@ -98,7 +103,7 @@ func (d *decision) lease(rule string) (volumes.Lease, bool) {
 	switch {
 	case d.Cache.Shape == "":
 		return volumes.Lease{}, true
-	case rule == ruleCanary, rule == ruleProbe:
+	case rule == ruleCanary, rule == ruleProbe, d.yield.starts.avoidsVolumes:
 		// An unproven spec must not spoil a volume, and a volume's node or zone must not decide a probe.
 		return volumes.Lease{Kind: volumes.Empty}, true
 	default:
@@ -110,11 +115,6 @@ func (d *decision) lease(rule string) (volumes.Lease, bool) {
 func (d *decision) endVolumes() {
 	if d.leases == nil {
 		return
-	}
-	for i := range d.plan.Actions {
-		if a := &d.plan.Actions[i]; a.Type == runner.Create && a.Runner != "" {
-			a.Lease = d.leases.LeaseAgain(a.Runner)
-		}
 	}
 	d.plan.Volumes = d.leases.Plan()
 	d.requeueAt(d.plan.Volumes.RequeueAt)

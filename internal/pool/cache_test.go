@@ -63,3 +63,13 @@ func TestAProbeOfTheFirstChoiceGetsNoVolume(t *testing.T) {
 		t.Errorf("the probe is %+v", probe)
 	}
 }
+
+func TestTheSecondTryOfACreateGetsNoVolumeBecauseTheFirstPodMayHaveBeenKilledOnIt(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	f.cache()
+	first := f.expect(0, "create")
+	f.answer(first, runner.Result{Problem: failure, Ambiguous: true, Lease: volumes.Outcome{Volume: new(claimOf(first[0].Runner, f.now))}})
+	if second := f.expect(2*time.Second, "create "+first[0].Runner)[0]; second.Lease != (volumes.Lease{}) {
+		t.Errorf("the second try gets %+v", second.Lease)
+	}
+}

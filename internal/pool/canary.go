@@ -3,6 +3,7 @@ package pool
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
@@ -11,7 +12,11 @@ import (
 
 // While a pool has a candidate, its other rules work on the proven spec and see a canary only as a place taken.
 
-const ruleCanary = "canary"
+const (
+	ruleCanary = "canary"
+	// sidecarTimeout is how long a rollout waits for the place of a terminating pod whose runner has exited.
+	sidecarTimeout = time.Minute
+)
 
 var (
 	failedCanary = runner.Selection{Rule: ruleCanary, Reason: runner.NotStarting}
@@ -191,10 +196,27 @@ func (d *decision) surge() int {
 	if !d.surges() {
 		return 0
 	}
-	return min(d.outdatedIdle, max(1, d.upToDateReady), d.size.Max-d.desired)
+	return min(d.outdatedIdle, max(1, d.upToDateReady), d.surgeRoom())
 }
 
-func (d *decision) surges() bool { return d.Settings.Canary && d.spec.proven && d.desired < d.size.Max }
+func (d *decision) surges() bool {
+	return d.Settings.Canary && d.spec.proven && d.outdated > 0 && d.surgeRoom() > 0
+}
+
+// surgeRoom is how many places a rollout has for successors. It leaves out those that a sidecar holds long after the
+// runner's exit, or each runner would take a whole grace period.
+func (d *decision) surgeRoom() int {
+	room := d.size.Max - d.desired
+	for _, m := range d.runners {
+		if m.PodState == runner.Terminating && m.Pod.Phase == runner.Ended && m.Counts(d.now) {
+			heldAt := m.Run.EndedAt.Add(sidecarTimeout)
+			if d.requeueAt(heldAt); !d.now.Before(heldAt) {
+				room--
+			}
+		}
+	}
+	return room
+}
 
 // startsOnPreviousSpec is true for a runner that was on its way when a canary came online. A job may be waiting for it.
 func (d *decision) startsOnPreviousSpec(m *member) bool {

@@ -1,6 +1,7 @@
 package pool_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -271,4 +272,19 @@ func TestAFirstSpecIsProvenEvenAtZero(t *testing.T) {
 	}
 	f.comesOnline(first)
 	f.expect(0, "deregister "+first)
+}
+
+func TestARolloutDoesNotWaitLongForASparePlaceThatASidecarHolds(t *testing.T) {
+	f := newCanaryPool(t, pool.Size{Min: 2, Max: 3}, "successor")
+	f.Candidate = pool.Candidate{}
+	f.addRunner("old", outdated)
+	f.addPod("lingers", outdated, func(p *runner.Pod) {
+		p.Phase, p.Deadline, p.RunningContainers = runner.Ended, f.now.Add(time.Hour), "sidecar"
+	})
+	removesOld := func(wait time.Duration) bool {
+		return slices.ContainsFunc(f.after(wait), func(a runner.Action) bool { return a.Runner == "old" })
+	}
+	if removesOld(0) || removesOld(59*time.Second) || !removesOld(time.Second) {
+		t.Error("the old runner does not go after a minute")
+	}
 }

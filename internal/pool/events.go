@@ -87,9 +87,7 @@ func (s *State) apply(m *member, event runner.Event, now time.Time) {
 func (s *State) onCameOnline(m *member, now time.Time) {
 	s.onStartWorked(m)
 	s.timers.lacking = time.Time{}
-	if !m.scheduling.foundRunning {
-		s.yield.starts.onSuccess(now)
-	}
+	s.yield.onCameOnline(m, now)
 	// Only a start that this operator saw whole is worth timing.
 	if m.Run.Number == 0 && m.FirstSeen.Before(m.Pod.Created.Add(seenAtCreation)) {
 		s.bursts.onStartTimed(now.Sub(m.FirstSeen))

@@ -30,11 +30,15 @@ type trouble struct {
 	seenAt, workedAt time.Time
 	// latest is the failure that showed at seenAt.
 	latest *problem.Problem
+	// avoidsVolumes is set once a cache volume has held up a probe. The next ones go without, to show if the cluster works.
+	avoidsVolumes bool
 }
 
 func (t *trouble) lasts() bool { return !t.since.IsZero() }
 
-func (t *trouble) onSuccess(now time.Time) { t.since, t.workedAt = time.Time{}, now }
+func (t *trouble) onSuccess(now time.Time) {
+	t.since, t.workedAt, t.avoidsVolumes = time.Time{}, now, false
+}
 
 // onFailure records a failure that has shown since a time, and returns when the trouble will have lasted for timeout.
 func (t *trouble) onFailure(why *problem.Problem, from, now time.Time, timeout time.Duration) time.Time {
@@ -65,6 +69,15 @@ func (y *yieldState) onFound(m *member) {
 	}
 }
 
+// onCameOnline ends the trouble with starts, unless the news is of a start before it. The source of demand may name the
+// job of a runner that has long ended.
+func (y *yieldState) onCameOnline(m *member, now time.Time) {
+	isOldNews := !m.CanRun() && cmp.Or(m.Run.StartedAt, m.Run.EndedAt).Before(y.starts.since)
+	if !m.scheduling.foundRunning && !isOldNews {
+		y.starts.onSuccess(now)
+	}
+}
+
 // YieldSummary is how a pool with scaling.yieldAfter stands.
 type YieldSummary struct {
 	// Capacity is what the set advertises. It is nil for any other pool.
@@ -81,6 +94,9 @@ func (s *State) observeYield(seen *Observed, now time.Time) {
 	}
 	if s.observations == 1 && seen.WasYielding {
 		s.yield.cause, s.yield.starts.since = awaitingProbe, now
+	}
+	if starts := &s.yield.starts; s.yield.yielding() && starts.lasts() && slices.ContainsFunc(s.runners, (*member).waitsForVolume) {
+		starts.avoidsVolumes = true
 	}
 	for _, pod := range seen.JobPods {
 		if m := s.byName[pod.Runner]; m != nil && pod.HasNode && !m.jobPodHadNode {
@@ -228,7 +244,7 @@ func (d *decision) canaryBlocksLastPlace() bool {
 
 // canaryDisplacesProbe is true if a canary leaves the serving spec no pod that could show whether its trouble goes on.
 func (d *decision) canaryDisplacesProbe() bool {
-	return d.liveCanaries() > 0 && d.pods >= d.size.Max && d.usable <= d.ready()
+	return d.liveCanaries() > 0 && d.pods >= d.size.Max && d.usable-d.slowStarts <= d.ready()
 }
 
 // advanceYield starts or ends yielding, and returns the capacity.

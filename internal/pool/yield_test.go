@@ -6,9 +6,11 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
 const (
@@ -335,5 +337,46 @@ func TestALowerMaxRunnersThatRemovesTheStuckPodsClearsTheTroubleOnlyAfterYieldAf
 		if n.run(5 * time.Second); n.yields() != wantYield {
 			t.Errorf("after being full for %s, the set says %+v", fullFor, n.plan.Summary.Yield)
 		}
+	}
+}
+
+func TestLateNewsOfARunnerThatEndedBeforeTheTroubleDoesNotClearIt(t *testing.T) {
+	n := yieldingSet(t)
+	n.Demand.Queued = 1
+	n.run(2 * time.Second)
+	// Its job is too short for a list to show it.
+	name := n.Pods[0].Name
+	n.edit(name, func(p *runner.Pod) { p.Phase = runner.Running })
+	n.second()
+	n.edit(name, func(p *runner.Pod) { p.Phase, p.Deadline, p.RunningContainers = runner.Ended, n.now, "sidecar" })
+	n.firstChoice, n.Demand.Queued = 0, 2
+	n.run(40 * time.Second)
+	n.Demand.Jobs = map[string]demand.Job{name: {ID: "1", StartedAt: n.now.Add(-time.Minute), FinishedAt: n.now, Succeeded: true}}
+	n.within(yieldAfter-35*time.Second, "the set yields", n.yields)
+}
+
+func TestAPodThatHangsOnANodeIsNoProbeBesideACanary(t *testing.T) {
+	n := yieldingSet(t)
+	n.Settings.Canary, n.Proven, n.Settings.Size.Max, n.Demand.Queued = true, true, 3, 1
+	n.run(2 * time.Second)
+	// The cluster leaves this pod as it is.
+	n.edit(n.Pods[0].Name, func(p *runner.Pod) { p.Nominated = true })
+	n.within(yieldAfter+10*time.Second, "another pod takes the job", n.noJobWaits)
+	n.firstChoice, n.Demand.Queued = 0, 2
+	n.run(time.Minute)
+	n.Candidate = pool.Candidate{Hash: "candidate", Admitted: true}
+	n.within(yieldAfter-time.Minute+5*time.Second, "the set yields", n.yields)
+}
+
+func TestAYieldingSetProbesWithoutAVolumeOnceOneHoldsItsProbeUp(t *testing.T) {
+	n := yieldingSet(t)
+	n.firstChoice, n.Demand.Queued = 0, 1
+	n.within(yieldAfter+5*time.Second, "the set yields", n.yields)
+	n.cache(claimOf(n.Pods[0].Name, n.now))
+	n.Cache.Listing.Volumes[0].Bound = false
+	n.edit(n.Pods[0].Name, func(p *runner.Pod) { p.Cache = volumes.Mount{Claim: volumes.NameFor(p.Name), Blamed: true} })
+	n.within(5*time.Second, "the probe is replaced", func() bool { return len(n.created) == 2 })
+	if lease := n.created[1].Lease; lease.Kind != volumes.Empty {
+		t.Errorf("the next probe gets %+v", lease)
 	}
 }

@@ -185,17 +185,6 @@ func (p *Planner) wait() bool {
 	return true
 }
 
-// LeaseAgain returns the volume for another try to create a runner's pod.
-func (p *Planner) LeaseAgain(runner string) Lease {
-	s := p.store
-	if start := s.starting[runner]; start == WarmStart || start == FreshStart {
-		if i := slices.IndexFunc(s.entries, func(e *entry) bool { return e.Holder == runner && !e.Deleting }); i >= 0 {
-			return Lease{Kind: Held, Volume: s.entries[i].Volume}
-		}
-	}
-	return Lease{}
-}
-
 // Verdict is what a runner's volume means for the runner.
 type Verdict int
 

@@ -176,6 +176,10 @@ func (s *Store) observeHolder(h *Holder, now time.Time) {
 		s.mounted[h.Mount.Claim] = true
 	}
 	if start, awaited := s.starting[h.Name]; awaited && h.CameOnline {
+		if h.Mount.Claim == "" {
+			// The pod may come from a second try, which gets no volume.
+			start = EmptyStart
+		}
 		s.starts[start]++
 		delete(s.starting, h.Name)
 	}

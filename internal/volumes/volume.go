@@ -58,8 +58,6 @@ const (
 	Reuse LeaseKind = "reuse"
 	// Fresh creates a volume.
 	Fresh LeaseKind = "fresh"
-	// Held is for the second try to create a pod, whose runner has its volume already.
-	Held LeaseKind = "held"
 	// Empty gives the pod an emptyDir.
 	Empty LeaseKind = "empty"
 )

@@ -103,9 +103,6 @@ func TestAVolumeOutlivesARefusedPodButNotAnUnansweredOne(t *testing.T) {
 	}
 	f.grant("b", lease, volumes.MaybeCreated)
 	f.after(time.Second)
-	if again := f.planner.LeaseAgain("ci-b"); again.Kind != volumes.Held || again.Volume.Name != volumeOf("a") {
-		t.Errorf("the second try gets %+v", again)
-	}
 	f.comeOnline("b")
 	f.wantDiscarded("a", "")
 	f.stop("b")

@@ -57,7 +57,7 @@ const (
 
 // FinishLease takes in the result of a lease, and of the create that followed it.
 func (s *Store) FinishLease(lease Lease, runner string, outcome Outcome, pod Creation, now time.Time) {
-	if lease.Kind == "" || lease.Kind == Held {
+	if lease.Kind == "" {
 		return
 	}
 	if s.starting[runner] = EmptyStart; lease.Kind == Empty {
@@ -81,7 +81,7 @@ func (s *Store) FinishLease(lease Lease, runner string, outcome Outcome, pod Cre
 	case NotCreated:
 		s.released[runner] = e.lastUsed
 	case MaybeCreated:
-		// Two tries can make two pods of one name, of which one may come and go unseen.
+		// The pod may come and go unseen. For the same reason, the next try under its name gets no volume.
 		e.retire(Unaccounted)
 	}
 }
