@@ -13,6 +13,8 @@ import (
 const (
 	burstSize   = 200
 	minimumSize = 100
+	// maxWritesPerJob leaves half a write for the status, the history and events.
+	maxWritesPerJob = 5.5
 )
 
 // cost is what the operator took and spent, from the queueing of jobs until their last runner was gone.
@@ -42,7 +44,7 @@ func (b *bench) bursts(ctx context.Context) error {
 			}
 			b.figures.add(k.name, "last start", inSeconds, noTarget, c.lastStart.Seconds())
 			b.figures.add(k.name, "last start, to the baseline", asRatio, 2, c.lastStart.Seconds()/baseline.Seconds())
-			b.figures.add(k.name, "Kubernetes writes per job", asRate, 5.5, c.perJob(c.writes))
+			b.figures.add(k.name, "Kubernetes writes per job", asRate, maxWritesPerJob, c.perJob(c.writes))
 			b.figures.add(k.name, "GitHub requests per job", asRate, 1.5, c.perJob(c.github.Total))
 			b.figures.add(k.name, "most GitHub requests at once", asCount, noTarget, float64(c.github.PeakConcurrency))
 			b.figures.add(k.name, "operator CPU", inSeconds, 2, c.cpu.Seconds())
@@ -54,8 +56,9 @@ func (b *bench) bursts(ctx context.Context) error {
 
 // limitedBurst runs once, since its time is that of GitHub's window. Only REST calls have stated limits.
 func (b *bench) limitedBurst(ctx context.Context) error {
-	c, err := b.burst(ctx, layout{webhook, 1, burstSize}, func(s *fakegithub.Settings) {
-		s.RateLimit, s.Secondary = 5000, fakegithub.DocumentedSecondaryLimits()
+	c, err := b.measureJobs(ctx, "limited", layout{webhook, 1, burstSize}, func(t *trial, ctx context.Context, perPool int) (time.Duration, error) {
+		t.GitHub.Set(func(s *fakegithub.Settings) { s.RateLimit, s.Secondary = 5000, fakegithub.DocumentedSecondaryLimits() })
+		return t.serveJobs(ctx, perPool)
 	})
 	if err != nil {
 		return err
@@ -67,12 +70,16 @@ func (b *bench) limitedBurst(ctx context.Context) error {
 }
 
 // burst fills every pool with jobs at once.
-func (b *bench) burst(ctx context.Context, pools layout, settings ...func(*fakegithub.Settings)) (c cost, err error) {
+func (b *bench) burst(ctx context.Context, pools layout) (cost, error) {
+	return b.measureJobs(ctx, "burst", pools, (*trial).serveJobs)
+}
+
+// workload queues jobs for each pool and waits for the end of the clean-up. It returns when the last job started.
+type workload func(t *trial, ctx context.Context, perPool int) (lastStart time.Duration, err error)
+
+func (b *bench) measureJobs(ctx context.Context, name string, pools layout, serve workload) (c cost, err error) {
 	c.jobs = pools.pools * pools.maxRunners
-	err = b.runTrial(ctx, fmt.Sprintf("burst %dx%d", pools.pools, pools.maxRunners), pools, func(t *trial) error {
-		for _, change := range settings {
-			t.GitHub.Set(change)
-		}
+	err = b.runTrial(ctx, fmt.Sprintf("%s %dx%d", name, pools.pools, pools.maxRunners), pools, func(t *trial) error {
 		saveProfile, err := t.profileCPU()
 		if err != nil {
 			return err
@@ -80,7 +87,7 @@ func (b *bench) burst(ctx context.Context, pools layout, settings ...func(*fakeg
 		t.Proxy.Reset()
 		t.GitHub.ResetRequests()
 		before, beforeErr := t.usage()
-		if c.lastStart, err = t.serveJobs(ctx, pools.maxRunners); err != nil {
+		if c.lastStart, err = serve(t, ctx, pools.maxRunners); err != nil {
 			return err
 		}
 		after, afterErr := t.usage()
@@ -92,7 +99,7 @@ func (b *bench) burst(ctx context.Context, pools layout, settings ...func(*fakeg
 	return c, err
 }
 
-// serveJobs takes jobs from the queue to the end of the clean-up, and returns when the last one started.
+// serveJobs is the workload whose jobs run until every pod is marked busy.
 func (t *trial) serveJobs(ctx context.Context, perPool int) (lastStart time.Duration, err error) {
 	began := time.Now()
 	for _, pool := range t.pools {
@@ -101,15 +108,20 @@ func (t *trial) serveJobs(ctx context.Context, perPool int) (lastStart time.Dura
 	if err := t.waitUntilRunning(ctx, perPool*len(t.pools)); err != nil {
 		return 0, err
 	}
-	for _, job := range t.GitHub.Jobs() {
-		lastStart = max(lastStart, job.StartedAt.Sub(began))
-	}
+	lastStart = t.lastStartSince(began)
 	// A job that ended sooner would spare the operator a write that real jobs cost.
 	if err := t.waitForNoPod(ctx, "!"+v1alpha1.LabelBusy); err != nil {
 		return 0, err
 	}
 	t.GitHub.ReleaseAll()
 	return lastStart, t.waitUntilEmpty(ctx)
+}
+
+func (t *trial) lastStartSince(began time.Time) (last time.Duration) {
+	for _, job := range t.GitHub.Jobs() {
+		last = max(last, job.StartedAt.Sub(began))
+	}
+	return last
 }
 
 func (b *bench) raisedMinimums(ctx context.Context) error {

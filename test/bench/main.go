@@ -29,6 +29,7 @@ type scenario struct {
 
 var scenarios = []scenario{
 	{"burst", "200 jobs at once, from zero", false, (*bench).bursts},
+	{"short-jobs", "200 jobs of 2 seconds at once, from zero", false, (*bench).shortJobBursts},
 	{"minimum", "minRunners raised from 0 to 100", false, (*bench).raisedMinimums},
 	{"lone", "A single job, from zero", false, (*bench).singleJobs},
 	{"cache", "Single jobs with a cache, against none", false, (*bench).cachedJobs},
@@ -59,7 +60,7 @@ type bench struct {
 
 func main() {
 	var chosen options
-	flag.IntVar(&chosen.runs, "runs", 0, "How often each figure is measured. The default is 3, or 1 at scale.")
+	flag.IntVar(&chosen.runs, "runs", 0, "How often each figure is measured. The default is 3, 10 for short-jobs, or 1 at scale.")
 	flag.StringVar(&chosen.only, "only", "", "Scenarios to run, with commas between: "+scenarioNames()+".")
 	flag.StringVar(&chosen.profiles, "profile", "", "A folder for the operator's log, and its CPU and heap profiles. Profiling slows it a little.")
 	flag.BoolVar(&chosen.scale, "scale", false, "Run the scenarios of ten times the size, instead of the usual ones.")
@@ -138,6 +139,8 @@ func run(ctx context.Context, chosen options, selected []scenario) error {
 func (s scenario) run(ctx context.Context, chosen options) (table, error) {
 	switch {
 	case chosen.runs > 0:
+	case s.name == "short-jobs":
+		chosen.runs = shortJobRuns
 	case s.atScale:
 		chosen.runs = 1
 	default:
