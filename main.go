@@ -28,6 +28,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand/queue"
 	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/leader"
 	"github.com/runneroperator/runner-operator/internal/metrics"
 	"github.com/runneroperator/runner-operator/internal/options"
@@ -66,7 +67,7 @@ func run(ctx context.Context, opts *options.Options) error {
 	if err != nil {
 		return fmt.Errorf("finding the cluster (outside a pod, set --kubeconfig or KUBECONFIG): %w", err)
 	}
-	// The API server's priority and fairness limit our requests. A client-side limit would only let one pool's burst delay the others.
+	// The API server's priority and fairness limit our requests. A limit on their rate would only let one pool's burst delay the others.
 	config.QPS = -1
 
 	leads := func() (bool, string) { return true, "" }
@@ -77,6 +78,9 @@ func run(ctx context.Context, opts *options.Options) error {
 		}
 		lease.Logger, leads = ctrl.Log, lease.Leader
 	}
+	leading := func() bool { self, _ := leads(); return self }
+	// The lease has its client already, so its renewal never waits for other writes.
+	config.Wrap(kube.LimitWrites(leading))
 	mgr, err := newManager(config, opts, lease)
 	if err != nil {
 		return err
@@ -111,7 +115,7 @@ func run(ctx context.Context, opts *options.Options) error {
 		Namespaces: opts.Namespaces,
 		JobHistory: opts.JobHistory,
 		DebugAddr:  opts.DebugAddress(),
-		Leading:    func() bool { self, _ := leads(); return self },
+		Leading:    leading,
 	})
 	if err != nil {
 		return err
