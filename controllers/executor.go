@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/go-logr/logr"
@@ -23,10 +22,6 @@ import (
 	"github.com/runneroperator/runner-operator/internal/tasks"
 )
 
-// maxKubeActions is how many actions in flight keep an API server busy. More would only queue there and time out. It
-// is higher than one pool can reach alone.
-const maxKubeActions = 128
-
 // executor carries out the actions of one plan in the background. Its fields never change.
 type executor struct {
 	kube kube.Client
@@ -41,7 +36,7 @@ type executor struct {
 
 	leading     func() bool
 	scheduler   *tasks.Scheduler
-	kubeActions *atomic.Int32
+	kubeActions *kubeActions
 	finished    *finishedActions
 }
 
@@ -82,10 +77,10 @@ func (e *executor) registrarOf(spec *parsedSpec) registrar {
 
 // start runs an action in the background. The next reconcile reads its result.
 func (e *executor) start(action runner.Action) {
-	e.kubeActions.Add(1)
+	e.kubeActions.begin(e.scheduler.Now())
 	e.scheduler.Go(func(ctx context.Context) {
 		result := e.run(ctx, action)
-		e.kubeActions.Add(-1)
+		e.kubeActions.end()
 		if e.scheduler.Context.Err() == nil {
 			logAction(logr.FromContextOrDiscard(ctx), action, result)
 		}
@@ -100,9 +95,9 @@ func (e *executor) run(ctx context.Context, action runner.Action) runner.Result 
 	}
 	switch action.Type {
 	case runner.Create:
-		return e.create(ctx, action)
+		return e.create(kube.ForStart(ctx), action)
 	case runner.Register:
-		return e.register(ctx, action.Pod)
+		return e.register(kube.ForStart(ctx), action.Pod)
 	case runner.Mark:
 		return e.mark(ctx, action)
 	case runner.Cordon:
@@ -125,8 +120,8 @@ func (e *executor) run(ctx context.Context, action runner.Action) runner.Result 
 // callingGitHub leaves an action out of kubeActions until the returned function is called. A call to GitHub that
 // hangs is no load on the API server, and must not slow other pools.
 func (e *executor) callingGitHub() (done func()) {
-	e.kubeActions.Add(-1)
-	return func() { e.kubeActions.Add(1) }
+	e.kubeActions.end()
+	return func() { e.kubeActions.begin(e.scheduler.Now()) }
 }
 
 // confirm reads a pod from the API server.
@@ -206,6 +201,8 @@ type podPatch struct {
 		Annotations    map[string]*string      `json:"annotations,omitempty"`
 		Owners         []metav1.OwnerReference `json:"ownerReferences,omitempty"`
 		DropFinalizers []string                `json:"$deleteFromPrimitiveList/finalizers,omitempty"`
+		// ManagedFields clears them if it has one entry.
+		ManagedFields []struct{} `json:"managedFields,omitempty"`
 	} `json:"metadata"`
 	Spec struct {
 		Gates []gatePatch `json:"schedulingGates,omitempty"`

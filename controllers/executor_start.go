@@ -62,6 +62,9 @@ func (e *executor) register(ctx context.Context, pod runner.Pod) runner.Result {
 
 	var patch podPatch
 	patch.Metadata.Annotations = map[string]*string{v1alpha1.AnnotationRunnerID: new(strconv.FormatInt(jit.RunnerID, 10))}
+	// For a pod with no managed fields, the API server tracks none in this write or in any later one. That tracking
+	// is about a third of its work in a burst.
+	patch.Metadata.ManagedFields = []struct{}{{}}
 	if pod.GateLost {
 		patch.Metadata.Annotations[v1alpha1.AnnotationGateLost] = new(v1alpha1.GateLostVersion)
 	} else {

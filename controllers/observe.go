@@ -68,7 +68,7 @@ func (r *Reconciler) observe(ctx context.Context, p *poolState, gar *v1alpha1.Gi
 	seen.FallbackHash, seen.WasYielding = p.spec.fallbackHash, gar.Status.Hints.Known().Yielding
 	seen.badProxyLogin = badProxyLogin
 	seen.Explain = r.DebugAddr != ""
-	seen.Overloaded = r.kubeActions.Load() >= maxKubeActions
+	seen.Overloaded = r.kubeActions.full()
 	if gar.DeletionTimestamp != nil {
 		seen.DeletedAt = gar.DeletionTimestamp.Time
 	}

@@ -44,8 +44,7 @@ type Reconciler struct {
 	pods        *podIndex
 	initialList initialList
 
-	// kubeActions counts the actions of all pools that are waiting for the API server.
-	kubeActions atomic.Int32
+	kubeActions kubeActions
 	// handingOver is set once the operator accepts no more deliveries.
 	handingOver atomic.Bool
 	// rechecks paces the dry runs that follow the operator's start.

@@ -33,7 +33,7 @@ func (r *Reconciler) report(ctx context.Context, p *poolState, seen *observation
 
 	// The cached pool is shared, so ReconcilerBase gets a copy that holds only the new status.
 	reported := &v1alpha1.GithubActionRunner{ObjectMeta: seen.gar.ObjectMeta, Status: p.statusOf(seen, sum, v)}
-	p.status.observe(seen.gar)
+	p.status.observe(seen.gar, load{plan.BurstUntil, r.kubeActions.overloadedUntil()})
 	issue := v.reconcileError()
 	requeueAfter := max(plan.RequeueAt.Sub(r.Clock.Now()), time.Millisecond)
 	result, err := r.ManageOutcomeWithRequeue(ctx, reported, issue, requeueAfter)

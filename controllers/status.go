@@ -32,6 +32,8 @@ const (
 	statusInterval = time.Second
 	// maxCountInterval is what that interval grows to while only the counts keep changing.
 	maxCountInterval = 5 * time.Second
+	// maxOverloadDelay is how long a change of counts alone waits for an overload to pass.
+	maxOverloadDelay = 30 * time.Second
 )
 
 var statusRetry = backoff.Backoff{Base: statusInterval, Max: 30 * time.Second}
@@ -79,6 +81,7 @@ type statusWriter struct {
 	// sentAt is the time of the last write, and countInterval is how long after it a change of counts alone waits.
 	sentAt        time.Time
 	countInterval time.Duration
+	load          load
 
 	notBefore time.Time
 	failures  int
@@ -92,8 +95,9 @@ type statusResult struct {
 	err    error
 }
 
-// observe takes in the result of the last write, and the status in the cache.
-func (w *statusWriter) observe(cached *v1alpha1.GithubActionRunner) {
+// observe takes in the result of the last write, the status in the cache, and the load on the API server.
+func (w *statusWriter) observe(cached *v1alpha1.GithubActionRunner, current load) {
+	w.load = current
 	select {
 	case result := <-w.inFlight:
 		if w.inFlight = nil; result.err != nil {
@@ -142,15 +146,22 @@ func (w *statusWriter) write(writer client.SubResourceWriter, gar *v1alpha1.Gith
 // due returns when a changed status may be written.
 func (w *statusWriter) due(status *poolStatus) time.Time {
 	times := []time.Time{w.notBefore, w.changedAt.Add(statusDebounce)}
-	sameReason := func(a, b metav1.Condition) bool {
-		return a.Type == b.Type && (a.Reason == b.Reason || a.Type == v1alpha1.ConditionProgressing)
-	}
 	// A restart would lose a rerun that is not stored yet.
 	sameReruns := equality.Semantic.DeepEqual(status.Hints.Known().Reruns, w.sent.Hints.Known().Reruns)
-	if status.ObservedGeneration == w.sent.ObservedGeneration && sameReruns && slices.EqualFunc(status.Conditions, w.sent.Conditions, sameReason) {
-		times = append(times, w.sentAt.Add(w.countInterval))
+	if status.ObservedGeneration == w.sent.ObservedGeneration && sameReruns && slices.EqualFunc(status.Conditions, w.sent.Conditions, onlyCountsChanged) {
+		after := func(end time.Time, atMost time.Duration) time.Time {
+			return w.changedAt.Add(min(end.Sub(w.changedAt), atMost))
+		}
+		times = append(times, w.sentAt.Add(w.countInterval),
+			after(w.load.burstUntil, maxCountInterval), after(w.load.overloadedUntil, maxOverloadDelay))
 	}
 	return slices.MaxFunc(times, time.Time.Compare)
+}
+
+// onlyCountsChanged is true if a condition says no more than the counts do, such as that a full pool has room again.
+func onlyCountsChanged(now, before metav1.Condition) bool {
+	hasRoomAgain := before.Reason == string(v1alpha1.ReasonAtMaxRunners) && now.Reason == string(v1alpha1.ReasonNotLimited)
+	return now.Type == before.Type && (now.Reason == before.Reason || now.Type == v1alpha1.ConditionProgressing || hasRoomAgain)
 }
 
 func (w *statusWriter) onFailure(jitterKey string, err error) {

@@ -24,6 +24,8 @@ type Plan struct {
 	Capacity int
 	// RequeueAt is when to decide again if nothing happens before.
 	RequeueAt time.Time
+	// BurstUntil is how long other writes should give way to the pool's starts.
+	BurstUntil time.Time
 
 	// Release is set when a deleted pool has no more reason to stay.
 	Release bool
@@ -77,6 +79,7 @@ func Decide(seen Snapshot, now time.Time) Plan {
 	d.count()
 	d.inputs = d.ruleInputs()
 	d.beginVolumes()
+	d.putStartsFirst()
 	startFault, startLimit := d.startProblems()
 
 	switch {
@@ -123,7 +126,7 @@ func (d *decision) ruleInputs() runner.Inputs {
 		CanCall: d.Connected && !d.Listing.Problem.Denied(), LockedOut: !d.Connected,
 		Draining: d.draining(), Frozen: d.Frozen != nil && !d.draining(),
 		StartTimeout: d.Settings.StartTimeout, DrainTimeout: d.Settings.DrainTimeout, StartDelay: d.starts.Delay,
-		InBurst: d.startsInFlight+d.gated >= burstSize, BlocksEviction: d.Settings.BlocksEviction,
+		BlocksEviction: d.Settings.BlocksEviction,
 	}
 	if d.deleting() {
 		in.DrainDeadline = d.DeletedAt.Add(d.Settings.DrainTimeout)

@@ -10,8 +10,6 @@ const (
 	firstBatchSize = 2
 	// maxBatchSize stays well under GitHub's 100 concurrent requests.
 	maxBatchSize = 64
-	// burstSize is how many starts in flight are worth keeping other writes away from.
-	burstSize = 8
 )
 
 const ruleScaleUp = "scale-up"

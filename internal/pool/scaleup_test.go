@@ -32,17 +32,6 @@ func TestAnOverloadedOperatorStillGivesEachPoolOneStart(t *testing.T) {
 	f.expect(0, "create")
 }
 
-func TestABusyLabelGivesWayToABurstButNotForLong(t *testing.T) {
-	f := newPool(t, pool.Size{Min: 50, Max: 50})
-	f.addRunner("a")
-	f.made(f.after(0), runner.Pending)
-	f.made(f.after(0), runner.Pending)
-	f.after(0)
-	f.runners["a"] = github.Runner{ID: 1, Online: true, Busy: true}
-	f.expect(0)
-	f.expect(3*time.Second, "mark a")
-}
-
 func TestARefusedCreateIsTriedAgainAloneAndEverMoreSlowly(t *testing.T) {
 	f := newPool(t, pool.Size{Min: 20, Max: 20})
 	f.answer(f.expect(0, "create", "create"), runner.Result{Problem: failure})

@@ -93,6 +93,8 @@ type State struct {
 	queued int
 	// changedAt is when the pool last changed in a way that makes more change likely.
 	changedAt time.Time
+	// burstUntil is that of the last plan.
+	burstUntil time.Time
 
 	events []Event
 }
@@ -300,7 +302,7 @@ func (s *State) expireStartBackoff(now time.Time) {
 // followed by Finish.
 func (s *State) Begin(plan Plan, now time.Time) []runner.Action {
 	s.volumes.Begin(plan.Volumes)
-	s.timers, s.yield = plan.timers, plan.yield
+	s.timers, s.yield, s.burstUntil = plan.timers, plan.yield, plan.BurstUntil
 	for i := range plan.Actions {
 		a := &plan.Actions[i]
 		for a.Runner == "" {

@@ -66,6 +66,8 @@ type Inputs struct {
 	StartDelay time.Duration
 	// InBurst is set while the pool has many starts in flight.
 	InBurst bool
+	// NeedsRoom is set while a new pod may be waiting for what an ended one holds.
+	NeedsRoom bool
 
 	// Selection is what the pool wants for this runner.
 	Selection Selection

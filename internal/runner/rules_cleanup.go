@@ -108,6 +108,8 @@ func deleteEndedPod(r *Runner, in *Inputs) (Step, bool) {
 	}
 	step := deletion(Exited, ShortGrace).at(r.causeKnownAt())
 	switch run := &r.Run; {
+	case run.hadJob() && in.InBurst && !in.NeedsRoom:
+		return step.at(Later(step.At, run.EndedAt.Add(burstDelay))), true
 	case in.Draining || run.hadJob():
 		return step, true
 	case run.Outcome == FailedStart:

@@ -79,7 +79,7 @@ func busyLabel(r *Runner, in *Inputs) (Step, bool) {
 	}
 	if in.InBurst {
 		// Jobs wait for those starts, and this pod's hook guards its job meanwhile.
-		mark.At = Later(mark.At, r.Run.Since.Add(markDelay))
+		mark.At = Later(mark.At, r.Run.Since.Add(burstDelay))
 	}
 	return mark, true
 }

@@ -35,8 +35,8 @@ const (
 	// causeLag is how long after a container's exit the kubelet may report that it evicted the pod. It first stops
 	// the sandbox, which takes seconds on a node under pressure.
 	causeLag = 6 * time.Second
-	// markDelay is how long a busy label gives way to a burst of starts.
-	markDelay = 3 * time.Second
+	// burstDelay is how long a busy label, or the deletion of an ended pod, gives way to a burst of starts.
+	burstDelay = 3 * time.Second
 )
 
 // Later returns the later of two times.

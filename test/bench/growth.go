@@ -58,7 +58,7 @@ func (b *bench) growth(ctx context.Context, small, large layout) (cost, error) {
 	b.figures.add(name, "operator CPU", inSeconds, noTarget, c.cpu.Seconds())
 	b.figures.add(name, "peak memory", inMiB, noTarget, c.peak)
 	b.figures.add(name, "Kubernetes writes per job", asRate, maxWritesPerJob, c.perJob(c.writes))
-	b.figures.add(name, "GitHub requests per job", asRate, noTarget, c.perJob(c.github.Total))
+	b.figures.add(name, "GitHub requests per job", asRate, 2.5, c.perJob(c.github.Total))
 	b.figures.add(name, "growth of time per job", asRatio, maxGrowth, c.lastStart.Seconds()/jobs/median(times))
 	b.figures.add(name, "growth of CPU per job", asRatio, maxGrowth, c.cpu.Seconds()/jobs/median(cpus))
 	b.figures.add(name, "growth of writes per job", asRatio, maxGrowth, c.perJob(c.writes)/median(writes))
