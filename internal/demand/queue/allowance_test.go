@@ -67,7 +67,7 @@ func TestWithNoAllowanceALostDeliveryIsStillMadeUpFor(t *testing.T) {
 }
 
 func TestWithNoAllowanceThePeriodStillHolds(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		r.likeGitHubCom()
 		ci := r.open(testPool{Options: Options{Repositories: []string{"web"}, Period: 5 * time.Second}})
 		r.queue("acme/web", 1)

@@ -51,7 +51,7 @@ func TestWhatAnAppIsGrantedLaterIsNoticedInTheStatedTime(t *testing.T) {
 }
 
 func TestARevokedTokenAndASuspensionAreNoticedByTheNextPoll(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		app := r.gh.AddApp("acme")
 		ci := r.open(testPool{app: app, Options: webPool.Options})
 		sleep(10*time.Minute + time.Second)

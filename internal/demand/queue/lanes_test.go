@@ -9,7 +9,7 @@ import (
 )
 
 func TestRepositoriesThatHangDelayNoOtherPool(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		r.gh.AddFault(fakegithub.Fault{Kind: fakegithub.Hang, Path: "/acme/r"})
 		ci := r.open(testPool{Options: Options{Repositories: []string{"web"}, Period: 2 * time.Second}})
 		r.open(testPool{Options: Options{Pool: "wide", Labels: []string{"wide"}, Repositories: r.addRepositories(50)}})
@@ -20,7 +20,7 @@ func TestRepositoriesThatHangDelayNoOtherPool(t *testing.T) {
 }
 
 func TestAWidePoolFollowsItsBusyRepositoryAndOneErrorStallsNothing(t *testing.T) {
-	withRig(t, func(t *testing.T, r *rig) {
+	withRig(t, func(_ *testing.T, r *rig) {
 		r.likeGitHubCom()
 		r.queue("acme/web", 1)
 		wide := r.open(testPool{Options: Options{Repositories: append(r.addRepositories(200), "web"), Period: time.Minute}})
