@@ -36,9 +36,13 @@ var scenarios = []scenario{
 	{"idle", "20 idle pools", false, (*bench).fewIdlePools},
 	{"limited", "200 jobs at once, under GitHub's rate limits", false, (*bench).limitedBurst},
 	{"slow-deliveries", "2,000 slow, wrongly signed webhook deliveries", false, (*bench).slowDeliveries},
+	{"matrices", "42 unchanging runs of 256 jobs", false, (*bench).fewMatrices},
+	{"shared-token", "A small pool that shares its token with one of 200 repositories", false, (*bench).sharedToken},
+	{"poll-cost", "What polls cost, on a virtual clock", false, (*bench).pollingCost},
 	{"big-burst", "2,000 jobs at once, against 200", true, (*bench).bigBursts},
 	{"wide-burst", "2,000 jobs over 200 pools, against 200 over 20", true, (*bench).wideBursts},
 	{"big-idle", "200 idle pools", true, (*bench).manyIdlePools},
+	{"big-matrices", "400 unchanging runs of 256 jobs", true, (*bench).manyMatrices},
 	{"fleet", "5,000 busy runners", true, (*bench).fleets},
 	{"history", "10,000 jobs from 1,000 repositories", true, (*bench).manyRepositories},
 }
