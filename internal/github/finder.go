@@ -20,8 +20,6 @@ const (
 type finder struct {
 	shared  *sharedScope
 	replies *pageCache[Runner]
-	// absent is the reply for a runner that does not exist, once two names have got it with the same ETag.
-	absent atomic.Pointer[page[Runner]]
 	// filterIgnored is set once the server has answered a lookup with other runners, as an older one does.
 	filterIgnored atomic.Bool
 
@@ -35,21 +33,18 @@ func newFinder(shared *sharedScope) *finder {
 	return &finder{shared: shared, replies: newPageCache[Runner](maxFoundRunners * (1 + pageOverhead))}
 }
 
-func (f *finder) path(name string) string {
-	return f.shared.runnersPath() + "?" + url.Values{"name": {name}}.Encode()
-}
-
 // find asks the REST API, which charges nothing if the answer is the one that we expect.
-func (f *finder) find(ctx context.Context, api rest, wanted Lookup) (Entry, *callError) {
-	path := f.path(wanted.Name)
-	if absent := f.absent.Load(); absent != nil && wanted.LikelyGone {
-		f.replies.put(path, absent)
+func (f *finder) find(ctx context.Context, wanted Lookup) (Entry, *callError) {
+	path := f.shared.runnersPath() + "?" + url.Values{"name": {wanted.Name}}.Encode()
+	if wanted.LikelyGone {
+		// The request then has the ETag that empty lists share.
+		f.replies.forget(path)
 	}
 	named := list[Runner]{call: call{op: opFindRunner, runner: wanted.Name}, cache: f.replies}
 	if wanted.Name == noRunnersName {
 		named.call = call{op: opListRunners}
 	}
-	reply, failure := readPage[runnersBody](ctx, api, named, path)
+	reply, failure := readPage[runnersBody](ctx, f.shared.api, named, path)
 	if failure != nil {
 		return Entry{}, failure
 	}
@@ -59,15 +54,12 @@ func (f *finder) find(ctx context.Context, api rest, wanted Lookup) (Entry, *cal
 	if i := slices.IndexFunc(reply.items, func(r Runner) bool { return r.Name == wanted.Name }); i >= 0 {
 		return Entry{Runner: reply.items[i], Found: true}, nil
 	}
-	if probe := f.replies.get(f.path(noRunnersName)); wanted.LikelyGone && probe != nil && probe.etag == reply.etag {
-		f.absent.Store(reply)
-	}
 	return Entry{}, nil
 }
 
 // findInScaleSet prefers the scale set service, which is outside the REST API's rate limit. As in the whole list, a
 // runner that the REST API calls offline is online if the service says so. An outage of the service changes nothing.
-func (f *finder) findInScaleSet(ctx context.Context, api rest, wanted Lookup, last Entry) (Entry, *callError) {
+func (f *finder) findInScaleSet(ctx context.Context, wanted Lookup, last Entry) (Entry, *callError) {
 	var atService serviceAnswer
 	if wanted.ServiceSuffices {
 		atService = f.askService(ctx, wanted.Name)
@@ -75,7 +67,7 @@ func (f *finder) findInScaleSet(ctx context.Context, api rest, wanted Lookup, la
 			return entry, nil
 		}
 	}
-	entry, failure := f.find(ctx, api, wanted)
+	entry, failure := f.find(ctx, wanted)
 	if !entry.Found || entry.Online {
 		return entry, failure
 	}

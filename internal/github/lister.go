@@ -1,6 +1,7 @@
 package github
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -67,7 +68,7 @@ type lister struct {
 	pages    []*page[Runner]
 	offline  offlineCheck
 	finished time.Time
-	failures int
+	retry    listRetry
 }
 
 // wanted spans a client's open requests. It is notified for the earliest, and the latest keeps the reads going.
@@ -141,8 +142,8 @@ func (l *lister) run() {
 			continue
 		}
 		began := time.Now()
-		meter := l.shared.newMeter()
-		next, changed := l.read(meter.api, began)
+		var meter meter
+		next, changed := l.read(meter.in(l.ctx), began)
 		notify(l.publish(next, began, changed, meter.charged()))
 	}
 }
@@ -173,11 +174,25 @@ func (l *lister) rateLimit() RateLimit { return l.shared.account.limits.core(tim
 
 func (l *lister) nextRead() time.Time {
 	gap := max(gapPerPage, lowLimitGap(l.rateLimit(), l.finished))
-	next := l.finished.Add(max(gap*time.Duration(len(l.pages)), listBackoff.Delay(l.shared.id, l.failures)))
-	if failure := l.latest.Load().err; failure != nil {
-		return later(next, failure.retryAt)
+	return later(l.finished.Add(gap*time.Duration(len(l.pages))), l.retry.at)
+}
+
+// listRetry says when to read again after failures in a row.
+type listRetry struct {
+	at, deniedSince time.Time
+	failures        int
+}
+
+func (r *listRetry) fail(key string, failure *callError, now time.Time) {
+	r.failures++
+	wait := listBackoff.Delay(key, r.failures)
+	if failure.denied() {
+		r.deniedSince = cmp.Or(r.deniedSince, now)
+		wait = backoff.Lasting(now.Sub(r.deniedSince), wait, backoff.MaxWhileDown)
+	} else {
+		r.deniedSince = time.Time{}
 	}
-	return next
+	r.at = later(now.Add(wait), failure.retryAt)
 }
 
 // denialRetries has a first denial checked before pools see it, because they stop calling GitHub while it lasts.
@@ -189,16 +204,16 @@ func denialRetries(last *callError) int {
 }
 
 // read lists the runners, and reports whether they or the error differ from the last time.
-func (l *lister) read(api rest, began time.Time) (*snapshot, bool) {
+func (l *lister) read(ctx context.Context, began time.Time) (*snapshot, bool) {
 	previous := l.latest.Load()
 	var pages []*page[Runner]
 	failure := l.shared.retryDenied(l.ctx, denialRetries(previous.err), func() (failure *callError) {
-		pages, failure = l.readWhole(api, began)
+		pages, failure = l.readWhole(ctx, began)
 		return failure
 	})
 	l.finished = time.Now()
 	if failure != nil {
-		l.failures++
+		l.retry.fail(l.shared.id, failure, l.finished)
 		failed := *l.latest.Load()
 		failed.err = failure
 		return &failed, !failure.same(previous.err)
@@ -214,7 +229,7 @@ func (l *lister) read(api rest, began time.Time) (*snapshot, bool) {
 			next.runners, changed = runners, true
 		}
 	}
-	l.pages, l.failures = pages, 0
+	l.pages, l.retry = pages, listRetry{}
 	return next, changed
 }
 

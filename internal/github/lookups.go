@@ -31,6 +31,19 @@ type Lookup struct {
 	ServiceSuffices bool
 	// LikelyGone is set if GitHub is expected to have removed the runner.
 	LikelyGone bool
+	// Urgent lookups go before the client's others.
+	Urgent bool
+}
+
+func (a Lookup) compare(b Lookup) int {
+	switch {
+	case a.Urgent == b.Urgent:
+		return a.NotBefore.Compare(b.NotBefore)
+	case a.Urgent:
+		return -1
+	default:
+		return 1
+	}
 }
 
 // LookUp replaces the client's waiting lookups, and never waits. They are made in the background, those with the
@@ -40,7 +53,7 @@ func (c *Client) LookUp(wanted []Lookup) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if _, open := l.clients[c]; open && (len(wanted) > 0 || l.queue.byClient[c] != nil) {
-		l.queue.of(c).waiting = slices.SortedStableFunc(slices.Values(wanted), func(a, b Lookup) int { return a.NotBefore.Compare(b.NotBefore) })
+		l.queue.of(c).waiting = slices.SortedStableFunc(slices.Values(wanted), Lookup.compare)
 		l.startLookups()
 	}
 }
@@ -61,9 +74,9 @@ type lookupQueue struct {
 	turns   uint64
 	running bool
 	pace    *rate.Limiter
-	// pausedUntil is set by a failure, and by a low rate limit.
-	pausedUntil time.Time
-	failures    int
+	retry   listRetry
+	// restsUntil is set by a low rate limit.
+	restsUntil time.Time
 }
 
 type clientLookups struct {
@@ -141,7 +154,7 @@ func (l *lister) nextBatch() (next batch, wait time.Duration) {
 		return batch{}, 0
 	}
 	room := min(int(q.pace.TokensAt(now)), lookupsAtOnce)
-	if wait = q.pausedUntil.Sub(now); wait > 0 || room < 1 {
+	if wait = later(q.retry.at, q.restsUntil).Sub(now); wait > 0 || room < 1 {
 		return batch{}, max(wait, gapPerPage)
 	}
 	if len(probers) > 0 || failing {
@@ -191,7 +204,8 @@ func (q *lookupQueue) takeTurns(next *batch, size int) {
 }
 
 func (l *lister) runBatch(next batch) {
-	began, meter, isChecked := time.Now(), l.shared.newMeter(), l.checkedRunners()
+	var meter meter
+	ctx, began, isChecked := meter.in(l.ctx), time.Now(), l.checkedRunners()
 	before := listingOf(l.latest.Load(), l.found.Load())
 	retries := denialRetries(l.found.Load().err)
 	entries, failures := make([]Entry, len(next.lookups)), make([]*callError, len(next.lookups))
@@ -200,9 +214,9 @@ func (l *lister) runBatch(next batch) {
 		calls.Go(func() {
 			failures[i] = l.shared.retryDenied(l.ctx, retries, func() (failure *callError) {
 				if isChecked(wanted.Name) {
-					entries[i], failure = l.finder.findInScaleSet(l.ctx, meter.api, wanted, before.Entry(wanted.Name))
+					entries[i], failure = l.finder.findInScaleSet(ctx, wanted, before.Entry(wanted.Name))
 				} else {
-					entries[i], failure = l.finder.find(l.ctx, meter.api, wanted)
+					entries[i], failure = l.finder.find(ctx, wanted)
 				}
 				return failure
 			})
@@ -245,11 +259,10 @@ func (l *lister) publishBatch(done batch, entries []Entry, failures []*callError
 	l.found.Store(next)
 
 	if next.err != nil {
-		q.failures++
-		q.pausedUntil = later(now.Add(listBackoff.Delay(l.shared.id, q.failures)), next.err.retryAt)
+		q.retry.fail(l.shared.id, next.err, now)
 	} else {
 		limit := l.rateLimit()
-		q.failures, q.pausedUntil = 0, now.Add(min(time.Duration(charged)*lowLimitGap(limit, now), max(limit.Reset.Sub(now), 0)))
+		q.retry, q.restsUntil = listRetry{}, now.Add(min(time.Duration(charged)*lowLimitGap(limit, now), max(limit.Reset.Sub(now), 0)))
 	}
 	if !next.err.same(previous.err) {
 		return slices.Collect(maps.Keys(l.clients))

@@ -169,6 +169,10 @@ func TestALargePoolsLookupsArePacedAndHoldUpNoOther(t *testing.T) {
 		if sent := f.Counts().Total; time.Since(began) > time.Second || sent < 300 || sent > 360 {
 			t.Errorf("the small pool waited %s, and the first minute had %d requests", time.Since(began), sent)
 		}
+		large.LookUp(append(lookupsOf("large-", 1000), Lookup{Name: "starting", NotBefore: time.Now(), Urgent: true}))
+		if time.Sleep(time.Second); large.Listing().Lookups["starting"].At.IsZero() {
+			t.Error("an urgent lookup waits behind the others")
+		}
 		if listing := large.Listing(); listing.Problem != nil || listing.SweepProblem == nil {
 			t.Errorf("a failed sweep gave the problems %v and %v", listing.Problem, listing.SweepProblem)
 		}
@@ -189,6 +193,20 @@ func TestALargeScopeReportsDeniedCredentialsUntilTheyWorkAgain(t *testing.T) {
 		}
 		f.ClearFaults()
 		eventually(t, "the lookups", func() bool { return len(c.Listing().Lookups) == 3 && c.Listing().Problem == nil })
+	})
+}
+
+func TestAnHourOfDeniedListsCostsUnderAHundredRequests(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, f *fixture) {
+		c := f.open(acme)
+		f.AddFault(fakegithub.Fault{Status: http.StatusForbidden})
+		for range 3600 {
+			c.Refresh(time.Now())
+			time.Sleep(time.Second)
+		}
+		if sent := f.Counts().Total; sent < 60 || sent >= 100 {
+			t.Errorf("it took %d", sent)
+		}
 	})
 }
 

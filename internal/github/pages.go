@@ -143,6 +143,12 @@ func (c *pageCache[T]) get(path string) *page[T] {
 	return c.empty.likeliest(found)
 }
 
+func (c *pageCache[T]) forget(path string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.pages.Remove(path)
+}
+
 func (c *pageCache[T]) put(path string, fresh *page[T]) {
 	if c == nil {
 		return

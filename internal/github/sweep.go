@@ -1,6 +1,7 @@
 package github
 
 import (
+	"context"
 	"maps"
 	"net/http"
 	"slices"
@@ -41,18 +42,18 @@ func (l *lister) isLarge(pages int) bool {
 }
 
 // readWhole reads the list. If that proves to be long, pools are told at once, so that none waits for the rest.
-func (l *lister) readWhole(api rest, began time.Time) ([]*page[Runner], *callError) {
+func (l *lister) readWhole(ctx context.Context, began time.Time) ([]*page[Runner], *callError) {
 	whole := l.shared.runnerList()
 	if !l.latest.Load().large && l.isLarge(smallScopePages+1) {
 		start := whole
 		start.maxPages, start.firstPagesSuffice = smallScopePages, true
-		pages, failure := readPages[runnersBody](l.ctx, api, start)
+		pages, failure := readPages[runnersBody](ctx, l.shared.api, start)
 		if failure != nil || !pages[len(pages)-1].more {
 			return pages, failure
 		}
 		notify(l.turnLarge(began))
 	}
-	return readPages[runnersBody](l.ctx, api, whole)
+	return readPages[runnersBody](ctx, l.shared.api, whole)
 }
 
 // turnLarge returns the clients to notify.
@@ -117,22 +118,16 @@ func (l *lister) chargeSweep(next *snapshot, charged int) {
 	s.paidUntil = later(s.paidUntil, now).Add(time.Duration(max(charged, 0)) * timePerSweptPage)
 }
 
-// meter counts the replies that GitHub charges for, of the requests that are made through its api.
-type meter struct {
-	api   rest
-	count atomic.Int32
-}
+// meter counts the reads of runners that GitHub charges for.
+type meter struct{ count atomic.Int32 }
 
-func (s *sharedScope) newMeter() *meter {
-	m := &meter{}
-	m.api = s.restVia(roundTripper(func(req *http.Request) (*http.Response, error) {
-		resp, err := s.authenticated(req)
-		if err == nil && resp.StatusCode != http.StatusNotModified {
+// in returns a context whose calls are counted.
+func (m *meter) in(ctx context.Context) context.Context {
+	return WithReplies(ctx, func(reply Reply) {
+		if reply.Status == http.StatusOK && (reply.Operation == opListRunners.name || reply.Operation == opFindRunner.name) {
 			m.count.Add(1)
 		}
-		return resp, err
-	}))
-	return m
+	})
 }
 
 func (m *meter) charged() int { return int(m.count.Load()) }

@@ -138,7 +138,7 @@ func (d *decision) poll(concerns func(*member) bool, shortest, longest time.Dura
 	}
 	for _, m := range d.runners {
 		if concerns(m) {
-			d.lookUp(m, d.nextPoll(knownAt(m), d.changedAt, shortest, longest))
+			d.lookUp(m, d.nextPoll(knownAt(m), d.changedAt, max(shortest, shortestLookupInterval), longest))
 		}
 	}
 }

@@ -22,7 +22,7 @@ func (d *decision) lookUp(m *member, due time.Time) {
 	d.plan.Lookups = append(d.plan.Lookups, github.Lookup{
 		Name: m.Name, NotBefore: runner.Later(due, m.listedAt.Add(time.Nanosecond)),
 		ServiceSuffices: m.Pod.Kind == runner.JIT && m.Pod.Hash == d.Hash && (!isOnline(m) || !d.needsVersion()),
-		LikelyGone:      m.listedAt.Before(m.Run.EndedAt),
+		LikelyGone:      m.listedAt.Before(m.Run.EndedAt), Urgent: isAwaited(m),
 	})
 }
 

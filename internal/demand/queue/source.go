@@ -57,7 +57,16 @@ func (s *source) Read() demand.Demand {
 	return demand.Demand{
 		Queued: s.pool.queued, Running: len(s.pool.runningOn), Jobs: latest, Finished: slices.Clip(s.pool.runnerJobs.finished),
 		At: s.confirmedAt, Problem: s.problem, Notice: s.currentNotice(), Repositories: s.repositoriesToHint(),
+		StartLag: s.startLag(),
 	}
+}
+
+// startLag is zero unless polls are slowed to save requests, which looking runners up instead would spend again.
+func (s *source) startLag() time.Duration {
+	if s.poller == nil || !s.poller.allowance.isSpent() {
+		return 0
+	}
+	return min(s.period, frugalBusyInterval)
 }
 
 func (s *source) SetCapacity(runners int) {
