@@ -52,7 +52,7 @@ var creationRules = []struct {
 	{"startTimeout must be above zero", []string{org + "startTimeout: 0.5m"}, []string{org + "startTimeout: 0s"}},
 	{"say where pods go instead", []string{org + "fallback: {nodeSelector: {}}", org + "fallback: {tolerations: []}"}, []string{org + "fallback: {after: 1m}"}},
 	{"after must be above zero", []string{org + "fallback: {after: 1s, affinity: {}}"}, []string{org + "fallback: {after: 0s, affinity: {}}"}},
-	{"idleWindow must be above zero", []string{"scaling: {idleWindow: 1s}"}, []string{"scaling: {idleWindow: 0s}"}},
+	{"idleWindow must be above zero", []string{jit + "scaling: {idleWindow: 1s}"}, []string{jit + "scaling: {idleWindow: 0s}"}},
 	{"yieldAfter needs scaleSet", []string{jit + "scaling: {scaleSet: {}, yieldAfter: 3m}"}, []string{jit + "scaling: {queue: {}, yieldAfter: 3m}"}},
 	{"yieldAfter must be above zero", []string{jit + "scaling: {scaleSet: {}, yieldAfter: 1s}"}, []string{jit + "scaling: {scaleSet: {}, yieldAfter: 0s}"}},
 	{"one source of demand", []string{org + "scaling: {queue: {}}"}, []string{jit + "scaling: {scaleSet: {}, queue: {}}"}},
