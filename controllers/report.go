@@ -110,7 +110,7 @@ func (p *poolState) statusOf(seen *observation, sum pool.Summary, v verdict) poo
 		CurrentSize: sum.Current, Desired: sum.Desired, Ready: sum.Ready, Busy: sum.Busy, UpToDate: sum.UpToDate,
 		QueuedJobs: sum.Queued, ActiveSchedule: sum.Schedule, ObservedGeneration: seen.gar.Generation,
 		RunnerVersion: sum.Version, Hints: p.hintsOf(seen, sum),
-		Cache:     cacheStatus(seen.gar, sum.Cache),
+		Cache: cacheStatus(seen.gar, sum.Cache), Spares: sparesStatus(sum.Spares),
 		Placement: sum.Fallback.Placement, FallbackRunners: sum.Fallback.Pods, Capacity: sum.Yield.Capacity,
 	}
 	set := func(conditionType string, isTrue bool, reason v1alpha1.Reason, message string) {
