@@ -232,19 +232,25 @@ func TestAMissingPermissionIsFoundBeforehand(t *testing.T) {
 	})
 }
 
+// wantRerunsAcrossARestart has one leader rerun the first job, and the next one the second, from what is stored now.
+func (w *world) wantRerunsAcrossARestart(first, second int64) {
+	w.t.Helper()
+	stored := w.ci.owed.Hints()
+	w.pass(10 * time.Second)
+	w.wantReruns([]int64{first})
+
+	w.ci.restart(stored)
+	w.pass(time.Minute)
+	w.ReleaseJob(w.rerunOf(first))
+	w.pass(time.Minute)
+	w.wantReruns([]int64{first}, []int64{second})
+}
+
 func TestANewLeaderGoesOnWithTheLossesThatARerunLeftOut(t *testing.T) {
 	underEachBehavior(t, func(w *world) {
 		ids := w.start(w.ci.job("a"), w.ci.job("b"), w.ci.job("broken"))
 		w.FailJob(ids[2])
 		w.ci.lose(ids[:2]...)
-		stored := w.ci.owed.Hints()
-		w.pass(10 * time.Second)
-		w.wantReruns(ids[:1])
-
-		w.ci.restart(stored)
-		w.pass(time.Minute)
-		w.ReleaseJob(w.rerunOf(ids[0]))
-		w.pass(time.Minute)
-		w.wantReruns(ids[:1], ids[1:2])
+		w.wantRerunsAcrossARestart(ids[0], ids[1])
 	})
 }

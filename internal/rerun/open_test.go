@@ -27,15 +27,7 @@ func TestANewLeaderRerunsALossThatHadNoRecordYet(t *testing.T) {
 					unnamed(open)
 				}
 				w.ci.expect(open)
-				stored := w.ci.owed.Hints()
-				w.pass(10 * time.Second)
-				w.wantReruns(ids[:1])
-
-				w.ci.restart(stored)
-				w.pass(time.Minute)
-				w.ReleaseJob(w.rerunOf(ids[0]))
-				w.pass(time.Minute)
-				w.wantReruns(ids[:1], ids[1:2])
+				w.wantRerunsAcrossARestart(ids[0], ids[1])
 			})
 		})
 	}

@@ -49,11 +49,7 @@ func rollOut(ctx context.Context, in *injection) error {
 
 func recreate(propagation metav1.DeletionPropagation) func(context.Context, *injection) error {
 	return func(ctx context.Context, in *injection) error {
-		old, err := in.storedPool(ctx)
-		if err != nil {
-			return err
-		}
-		awaitCollector, err := in.markOwner(ctx, old)
+		old, awaitCollector, err := in.markOwner(ctx)
 		if err != nil {
 			return err
 		}
@@ -86,14 +82,17 @@ func recreate(propagation metav1.DeletionPropagation) func(context.Context, *inj
 	}
 }
 
-// markOwner gives a pool a child, and returns a function that waits for the garbage collector to take it. If the pool
+// markOwner gives the pool a child, and returns a function that waits for the garbage collector to take it. If the pool
 // came back within a gap in the collector's watch, Kubernetes would never collect the old one's children.
-func (in *injection) markOwner(ctx context.Context, owner *v1alpha1.GithubActionRunner) (awaitCollector func(), err error) {
+func (in *injection) markOwner(ctx context.Context) (owner *v1alpha1.GithubActionRunner, awaitCollector func(), err error) {
+	if owner, err = in.storedPool(ctx); err != nil {
+		return nil, nil, err
+	}
 	mark := &corev1.ConfigMap{ObjectMeta: metav1.ObjectMeta{Namespace: in.Namespace, Name: owner.Name, OwnerReferences: []metav1.OwnerReference{
 		{APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.Kind, Name: owner.Name, UID: owner.UID},
 	}}}
 	err = retry(ctx, func() error { return client.IgnoreAlreadyExists(in.Client.Create(ctx, mark)) })
-	return func() {
+	return owner, func() {
 		await(ctx, longWait, func() bool { return apierrors.IsNotFound(in.Client.Get(ctx, client.ObjectKeyFromObject(mark), mark)) })
 	}, err
 }
@@ -103,11 +102,7 @@ func (in *injection) markOwner(ctx context.Context, owner *v1alpha1.GithubAction
 func restore(ctx context.Context, in *injection) error {
 	_, release := in.holdJob(ctx)
 	defer release()
-	old, err := in.storedPool(ctx)
-	if err != nil {
-		return err
-	}
-	awaitCollector, err := in.markOwner(ctx, old)
+	old, awaitCollector, err := in.markOwner(ctx)
 	if err != nil {
 		return err
 	}
