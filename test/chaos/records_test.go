@@ -51,3 +51,12 @@ func TestAJobThatIsReportedBeforeItsPoolGoesNeedsARecordWheneverItEnds(t *testin
 		}
 	}
 }
+
+func TestOnlyItsMessagesReportTheJobsOfAScaleSet(t *testing.T) {
+	var heard reports
+	heard.addBody([]byte(`{"workflow_job": {"id": 7, "status": "completed", "runner_name": "set-1-a"}}`))
+	heard.addBody([]byte(`{"body": "[{\"messageType\": \"JobStarted\", \"jobId\": \"0-8\", \"runnerName\": \"set-1-b\"}]"}`))
+	if got := heard.read(nil); len(got) != 1 || got[jobOnRunner{8, "set-1-b"}].first.IsZero() {
+		t.Errorf("the reports are %v, want that of job 8", got)
+	}
+}

@@ -95,7 +95,11 @@ func (r *reports) addBody(body []byte) {
 	if json.Unmarshal(body, &read) != nil || read.Body != "" && json.Unmarshal([]byte(read.Body), &events) != nil {
 		return
 	}
-	for _, job := range append(read.Jobs, read.Delivered) {
+	// The operator accepts every delivery, but only a queue reads them.
+	if !slices.ContainsFunc(kinds, func(k kind) bool { return k.name == poolOf(read.Delivered.RunnerName) && k.has(scaleSet) }) {
+		read.Jobs = append(read.Jobs, read.Delivered)
+	}
+	for _, job := range read.Jobs {
 		r.add(jobOnRunner{job.ID, job.RunnerName}, job.Status == "completed")
 	}
 	for _, event := range events {
