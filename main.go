@@ -154,6 +154,11 @@ func newManager(config *rest.Config, opts *options.Options, lease *leader.Lease)
 	if err != nil {
 		return nil, fmt.Errorf("connecting to the cluster: %w", err)
 	}
+	if lease != nil {
+		if err := mgr.Add(lease); err != nil {
+			return nil, fmt.Errorf("adding the watch on the lease: %w", err)
+		}
+	}
 	// A replica that waits for the lease is ready too, or a rolling update would never end.
 	if err := errors.Join(mgr.AddHealthzCheck("ping", healthz.Ping), mgr.AddReadyzCheck("ping", healthz.Ping)); err != nil {
 		return nil, fmt.Errorf("adding the health checks: %w", err)

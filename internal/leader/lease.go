@@ -36,8 +36,15 @@ type Lease struct {
 	mu        sync.Mutex
 	holder    string
 	renewedAt time.Time
-	// lost is set once this replica has held the lease and no longer does.
-	lost bool
+	// lost is closed once this replica has held the lease and no longer does.
+	lost chan struct{}
+}
+
+// errLost has the words with which the manager reports a lease that it could not renew.
+var errLost = errors.New("leader election lost: another replica has taken the lease")
+
+func wrap(lock resourcelock.Interface) *Lease {
+	return &Lease{Interface: lock, lost: make(chan struct{})}
 }
 
 // NewLease returns the named lease. With no namespace it is in the pod's own. The address, which may be empty, is
@@ -66,11 +73,11 @@ func NewLease(config *rest.Config, namespace, name, address string) (*Lease, err
 	if err != nil {
 		return nil, fmt.Errorf("making the lease client: %w", err)
 	}
-	return &Lease{Interface: &resourcelock.LeaseLock{
+	return wrap(&resourcelock.LeaseLock{
 		LeaseMeta:  metav1.ObjectMeta{Namespace: namespace, Name: name},
 		Client:     leases,
 		LockConfig: resourcelock.ResourceLockConfig{Identity: identity},
-	}}, nil
+	}), nil
 }
 
 // Held reports whether no other replica can have taken the lease yet. The elector alone would let a process that
@@ -93,6 +100,17 @@ func (l *Lease) Leader() (self bool, address string) {
 	}
 	_, address, _ = strings.Cut(l.holder, "@")
 	return false, address
+}
+
+// Start implements manager.Runnable, and stops the manager as soon as the lease is lost. The elector alone would go on
+// until its renew deadline, while this replica's scale sets took the sessions and messages of the next leader.
+func (l *Lease) Start(ctx context.Context) error {
+	select {
+	case <-l.lost:
+		return errLost
+	case <-ctx.Done():
+		return nil
+	}
 }
 
 // Get implements resourcelock.Interface.
@@ -121,8 +139,8 @@ func (l *Lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 ) error {
 	began := time.Now()
 	if l.wasLost() {
-		// Another leader may have acted since, so all that this process knows is out of date. Failing makes it exit.
-		return errors.New("this replica has lost the lease, and must restart before it leads again")
+		// Another leader may have acted since, so all that this process knows is out of date.
+		return errLost
 	}
 	if err := send(ctx, record); err != nil {
 		return err
@@ -135,9 +153,12 @@ func (l *Lease) write(ctx context.Context, record resourcelock.LeaderElectionRec
 }
 
 func (l *Lease) wasLost() bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.lost
+	select {
+	case <-l.lost:
+		return true
+	default:
+		return false
+	}
 }
 
 // setHolder must be called with mu held.
@@ -148,7 +169,9 @@ func (l *Lease) setHolder(holder string) {
 	case holder == self:
 		l.Logger.Info("Became the leader", "identity", self, "previous", previous)
 	case previous == self:
-		l.lost = true
+		if !l.wasLost() {
+			close(l.lost)
+		}
 		l.Logger.Info("Stopped leading", "identity", self, "leader", holder)
 	case holder != "":
 		l.Logger.Info("Another replica leads", "identity", self, "leader", holder)

@@ -34,7 +34,7 @@ func (l *slowLock) Update(_ context.Context, record resourcelock.LeaderElectionR
 func TestAFrozenLeaderStopsBeforeAnotherCanStart(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		lock := &slowLock{delay: 4 * time.Second}
-		lease := &Lease{Interface: lock}
+		lease := wrap(lock)
 		if err := lease.Update(t.Context(), resourcelock.LeaderElectionRecord{HolderIdentity: lock.Identity()}); err != nil || !lease.Held() {
 			t.Fatalf("a renewal gave %v, and the lease is held: %t", err, lease.Held())
 		}
@@ -47,7 +47,7 @@ func TestAFrozenLeaderStopsBeforeAnotherCanStart(t *testing.T) {
 }
 
 func TestAStandbyFindsTheLeadersWebhookServer(t *testing.T) {
-	lease := &Lease{Interface: &slowLock{record: resourcelock.LeaderElectionRecord{HolderIdentity: "other@10.0.0.2:8082"}}}
+	lease := wrap(&slowLock{record: resourcelock.LeaderElectionRecord{HolderIdentity: "other@10.0.0.2:8082"}})
 	if _, _, err := lease.Get(t.Context()); err != nil {
 		t.Fatal(err)
 	}
@@ -59,9 +59,10 @@ func TestAStandbyFindsTheLeadersWebhookServer(t *testing.T) {
 func TestEachChangeOfLeaderIsLoggedAndNoRenewalIs(t *testing.T) {
 	var logged []string
 	lock := &slowLock{record: resourcelock.LeaderElectionRecord{HolderIdentity: "other"}}
-	lease := &Lease{Interface: lock, Logger: funcr.New(func(_, line string) {
+	lease := wrap(lock)
+	lease.Logger = funcr.New(func(_, line string) {
 		logged = append(logged, regexp.MustCompile(`"msg"="([^"]*)"`).FindStringSubmatch(line)[1])
-	}, funcr.Options{})}
+	}, funcr.Options{})
 	for _, holder := range []string{lock.Identity(), lock.Identity(), ""} {
 		if _, _, err := lease.Get(t.Context()); err != nil {
 			t.Fatal(err)
@@ -79,7 +80,7 @@ func TestEachChangeOfLeaderIsLoggedAndNoRenewalIs(t *testing.T) {
 func TestAReplicaThatHasLostTheLeaseNeverLeadsAgain(t *testing.T) {
 	for _, holder := range []string{"other", ""} {
 		lock := &slowLock{}
-		lease, own := &Lease{Interface: lock}, resourcelock.LeaderElectionRecord{HolderIdentity: lock.Identity()}
+		lease, own := wrap(lock), resourcelock.LeaderElectionRecord{HolderIdentity: lock.Identity()}
 		if err := lease.Update(t.Context(), own); err != nil {
 			t.Fatal(err)
 		}
