@@ -53,8 +53,11 @@ type Loss struct {
 
 	// restored is set if an earlier leader stored the loss.
 	restored bool
-	// searched is set once GitHub has been searched for the job.
-	searched bool
+	// searched is set while no place is left in which to search for the job, and guessed once the likely ones are done.
+	searched, guessed bool
+	// leads are repositories that the pool's other jobs have come from. The first followed of them have been searched.
+	leads    []string
+	followed int
 	// wrongRunID and wrongJobID are a job that the source of demand named, and that GitHub did not confirm.
 	wrongRunID, wrongJobID int64
 	// run is the last that was read.

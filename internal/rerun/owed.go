@@ -111,6 +111,9 @@ func (o *Owed) Next(policy Policy, reported map[string]demand.Job, now time.Time
 		if l := &o.losses[i]; !l.named() {
 			job := reported[l.Runner]
 			l.name(job.Repository, job.RunID, restID(job.ID))
+			if len(policy.Repositories) == 0 {
+				l.addLeads(reported)
+			}
 		}
 	}
 	o.losses = slices.DeleteFunc(o.losses, func(l Loss) bool {

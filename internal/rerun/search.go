@@ -7,6 +7,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/sets"
 
+	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 )
@@ -17,24 +18,56 @@ const (
 	maxSearchedRuns         = 50
 )
 
+// addLeads has the job searched for where the source's jobs come from. An enterprise has no list of repositories, and
+// an organization's latest pushes may all be elsewhere.
+func (l *Loss) addLeads(reported map[string]demand.Job) {
+	for _, job := range reported {
+		if len(l.leads) < maxSearchedRepositories && !slices.Contains(l.leads, job.Repository) && github.IsFullName(job.Repository) {
+			l.leads, l.searched = append(l.leads, job.Repository), false
+		}
+	}
+}
+
 // search looks for the jobs that no source of demand has named, among the recent runs of the likeliest repositories.
 func (c Checker) search(ctx context.Context, losses []Loss, clockAhead func() time.Duration) Result {
 	since := slices.MinFunc(losses, func(a, b Loss) int { return a.LostAt.Compare(b.LostAt.Time) }).LostAt.Add(-nameTimeout)
-	listed, err := c.recentJobs(ctx, func(run github.Run) bool { return !run.Ended() || run.UpdatedAt.After(since.Add(clockAhead())) })
+	var listed []github.WorkflowJob
+	repositories, err := c.unsearched(ctx, losses)
+	if err == nil {
+		listed, err = c.recentJobs(ctx, repositories, func(run github.Run) bool { return !run.Ended() || run.UpdatedAt.After(since.Add(clockAhead())) })
+	}
 	for i := range losses {
 		l := &losses[i]
 		if job := l.findIn(listed, c.Policy.OneJob, clockAhead()); job != nil {
 			l.name(job.Repository, job.RunID, job.ID)
 		}
 		// A search that keeps failing is given up.
-		l.searched = err == nil || c.Clock.Since(l.LostAt.Time) > staleAfter
+		if l.searched = err == nil || c.Clock.Since(l.LostAt.Time) > staleAfter; l.searched {
+			l.guessed, l.followed = true, len(l.leads)
+		}
 	}
 	return Result{Waiting: losses, Problem: c.problemOf(err, "")}
 }
 
+// unsearched returns the repositories in which one of the losses has not been searched for, likeliest first.
+func (c Checker) unsearched(ctx context.Context, losses []Loss) (repositories []string, err error) {
+	var candidates, likely []string
+	for i := range losses {
+		candidates = append(candidates, losses[i].leads[losses[i].followed:]...)
+	}
+	if slices.ContainsFunc(losses, func(l Loss) bool { return !l.guessed }) {
+		likely, err = likelyRepositories(ctx, c.GitHub, c.Policy.Repositories, maxSearchedRepositories)
+	}
+	for _, repository := range append(candidates, likely...) {
+		if !slices.Contains(repositories, repository) {
+			repositories = append(repositories, repository)
+		}
+	}
+	return repositories, err
+}
+
 // recentJobs returns what it has read even with an error. It skips a repository that is denied, unless all are.
-func (c Checker) recentJobs(ctx context.Context, recent func(github.Run) bool) (listed []github.WorkflowJob, err error) {
-	repositories, err := likelyRepositories(ctx, c.GitHub, c.Policy.Repositories, maxSearchedRepositories)
+func (c Checker) recentJobs(ctx context.Context, repositories []string, recent func(github.Run) bool) (listed []github.WorkflowJob, err error) {
 	read, denied := sets.New[int64](), 0
 	for _, repository := range repositories {
 		runs, err := c.recentRuns(ctx, repository)
@@ -54,7 +87,7 @@ func (c Checker) recentJobs(ctx context.Context, recent func(github.Run) bool) (
 			}
 		}
 	}
-	return listed, err
+	return listed, nil
 }
 
 // recentRuns returns the runs that may have lost a job, likeliest first. One that began long ago is not among the newest.

@@ -1,0 +1,32 @@
+package rerun_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+)
+
+func TestAnUnnamedLossIsLookedForWhereThePoolsOtherJobsComeFrom(t *testing.T) {
+	inWorld(t, fakegithub.Behavior{}, func(w *world) {
+		ids := w.start(w.ci.job("a"))
+		for i := range 10 {
+			w.Push(fmt.Sprint("acme/busier-", i))
+		}
+		w.ci.add(unnamed(w.kill(ids[0])))
+		w.pass(2 * time.Minute)
+		w.wantReruns()
+
+		w.ci.reported["another-runner"] = demand.Job{ID: "1", Repository: "acme/busier-0", RunID: 1}
+		w.pass(time.Minute)
+		before := w.Counts().Total
+		if w.pass(time.Minute); w.Counts().Total != before {
+			t.Errorf("%d more requests searched a repository again", w.Counts().Total-before)
+		}
+		w.ci.reported["another-runner"] = demand.Job{ID: "2", Repository: repository, RunID: 2}
+		w.pass(time.Minute)
+		w.wantReruns(ids)
+	})
+}
