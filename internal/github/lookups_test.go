@@ -125,6 +125,7 @@ func TestALookupIsChargedOnlyForAnUnexpectedAnswer(t *testing.T) {
 		want(Lookup{Name: "first"}, true, false, 0)
 		f.SetOnline(first, true)
 		want(Lookup{Name: "first"}, true, true, 1)
+		want(Lookup{Name: "second"}, true, false, 1)
 		f.RemoveRunner(first)
 		f.RemoveRunner(second)
 		f.SetOnline(third, true)

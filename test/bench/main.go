@@ -39,6 +39,8 @@ var scenarios = []scenario{
 	{"matrices", "42 unchanging runs of 256 jobs", false, (*bench).fewMatrices},
 	{"shared-token", "A small pool that shares its token with one of 200 repositories", false, (*bench).sharedToken},
 	{"poll-cost", "What polls cost, on a virtual clock", false, (*bench).pollingCost},
+	{"long-list", "A runner list that is long or slow", false, (*bench).longLists},
+	{"others", "A job every 10 s, beside other teams' changing runners", true, (*bench).besideOthers},
 	{"big-burst", "2,000 jobs at once, against 200", true, (*bench).bigBursts},
 	{"wide-burst", "2,000 jobs over 200 pools, against 200 over 20", true, (*bench).wideBursts},
 	{"big-idle", "200 idle pools", true, (*bench).manyIdlePools},

@@ -119,7 +119,7 @@ func (w *world) installPools(ctx context.Context) error {
 		w.secrets[k.name] = k.setUpGitHub(w.GitHub)
 		if !filled[k.scope()] {
 			filled[k.scope()] = true
-			w.AddOthersRunners(k.scope(), w.size.others)
+			w.AddOthersRunners(k.scope(), w.others)
 		}
 		if err := install(ctx, w.Env, k.manifest(w.Namespace), w.secrets[k.name]); err != nil {
 			return fmt.Errorf("creating pool %s: %w", k.name, err)

@@ -51,7 +51,9 @@ func TestOtherTeamsRunnersAddNothingToTheCostOfAJob(t *testing.T) {
 				e.WaitFor("no pod to be busy", func() bool { return !slices.ContainsFunc(e.Pods("ci"), isMarkedBusy) })
 			}
 			waitForBusy(0)
-			e.WaitFor("the whole list", func() bool { return e.GitHub.Counts().QuotaSpent > others/100 })
+			e.WaitFor("the whole list", func() bool {
+				return slices.ContainsFunc(e.Calls(fakegithub.OpListRunners), func(r fakegithub.Request) bool { return strings.HasPrefix(r.Query, "page=30&") })
+			})
 			runJob()
 			waitForBusy(0)
 
@@ -59,8 +61,12 @@ func TestOtherTeamsRunnersAddNothingToTheCostOfAJob(t *testing.T) {
 			for range jobs {
 				runJob()
 			}
+			waitForLists(e, 2)
 			charged := 0
 			for _, request := range e.GitHub.Requests() {
+				if request.Operation == fakegithub.OpListRunners && !strings.Contains(request.Query, "name=") {
+					t.Fatalf("the whole list was read again: %s", request.Query)
+				}
 				// With this period, polls of the job queue would count for far more than they do in an hour.
 				if request.SpentQuota && request.Operation != fakegithub.OpListRuns && request.Operation != fakegithub.OpListJobs {
 					charged++
