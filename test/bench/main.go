@@ -27,6 +27,9 @@ type scenario struct {
 	measure     func(*bench, context.Context) error
 }
 
+// isVirtual is true for the scenario that needs no control plane, and no idle machine.
+func (s scenario) isVirtual() bool { return s.name == "replay" }
+
 var scenarios = []scenario{
 	{"burst", "200 jobs at once, from zero", false, (*bench).bursts},
 	{"short-jobs", "200 jobs of 2 seconds at once, from zero", false, (*bench).shortJobBursts},
@@ -41,6 +44,8 @@ var scenarios = []scenario{
 	{"poll-cost", "What polls cost, on a virtual clock", false, (*bench).pollingCost},
 	{"long-list", "A runner list that is long or slow", false, (*bench).longLists},
 	{"others", "A job every 10 s, beside other teams' changing runners", true, (*bench).besideOthers},
+	{"replay", "Wait against idle cost, on a virtual clock", false, (*bench).replays},
+	{"replay-hour", "A trace's busiest hour, virtual and on the real operator", false, (*bench).replayedHour},
 	{"big-burst", "2,000 jobs at once, against 200", true, (*bench).bigBursts},
 	{"wide-burst", "2,000 jobs over 200 pools, against 200 over 20", true, (*bench).wideBursts},
 	{"big-idle", "200 idle pools", true, (*bench).manyIdlePools},
@@ -53,6 +58,7 @@ type options struct {
 	runs           int
 	only, profiles string
 	scale          bool
+	replay         replayOptions
 }
 
 // bench is one scenario being measured.
@@ -70,10 +76,17 @@ func main() {
 	flag.StringVar(&chosen.only, "only", "", "Scenarios to run, with commas between: "+scenarioNames()+".")
 	flag.StringVar(&chosen.profiles, "profile", "", "A folder for the operator's log, and its CPU and heap profiles. Profiling slows it a little.")
 	flag.BoolVar(&chosen.scale, "scale", false, "Run the scenarios of ten times the size, instead of the usual ones.")
+	chosen.replay.addFlags()
 	flag.Parse()
+	if chosen.only == "" && len(chosen.replay.paths) > 0 {
+		chosen.only = "replay"
+	}
 	selected, err := chosen.selected()
 	if err == nil && flag.NArg() > 0 {
 		err = fmt.Errorf("unexpected argument %q: name a scenario with --only", flag.Arg(0))
+	}
+	if err == nil {
+		err = chosen.replay.load()
 	}
 	if err != nil {
 		fmt.Fprintln(os.Stderr, "bench:", err)
@@ -115,7 +128,8 @@ func (o options) selected() ([]scenario, error) {
 	return selected, nil
 }
 
-func run(ctx context.Context, chosen options, selected []scenario) error {
+// prepareMachine readies this process for the scenarios that are timed, and says what they run on.
+func prepareMachine() error {
 	machine, err := describeMachine()
 	if err != nil {
 		return fmt.Errorf("the benchmark reads /proc, so it needs Linux: %w", err)
@@ -129,6 +143,15 @@ func run(ctx context.Context, chosen options, selected []scenario) error {
 
 	fmt.Printf("%s\nGitHub takes %s a request, and a pod starts %s after it is scheduled. Both are fakes.\n",
 		machine, gitHubLatency, startDelay)
+	return nil
+}
+
+func run(ctx context.Context, chosen options, selected []scenario) error {
+	if slices.ContainsFunc(selected, func(s scenario) bool { return !s.isVirtual() }) {
+		if err := prepareMachine(); err != nil {
+			return err
+		}
+	}
 	began, missed := time.Now(), 0
 	for _, s := range selected {
 		figures, err := s.run(ctx, chosen)
@@ -151,6 +174,11 @@ func (s scenario) run(ctx context.Context, chosen options) (table, error) {
 		chosen.runs = 1
 	default:
 		chosen.runs = 3
+	}
+	if s.isVirtual() {
+		b := &bench{options: chosen, progress: os.Stderr}
+		err := s.measure(b, ctx)
+		return b.figures, err
 	}
 	cluster, err := rig.StartCluster(ctx, controlplane.Options{})
 	if err != nil {

@@ -44,8 +44,8 @@ func TestFiguresMatchThoseWorkedOutByHand(t *testing.T) {
 
 func TestAScheduleCoversTheBusiestHoursWhateverTheTracesFirstDay(t *testing.T) {
 	var trace Trace
-	for _, weekday := range []time.Duration{0, 1, 4, 5, 6} {
-		start := weekday*day + 20*time.Hour
+	for _, midnight := range []time.Duration{0, day, 4 * day, 5 * day, 6 * day} {
+		start := midnight + 20*time.Hour
 		trace = append(trace, Job{start + 5*time.Minute, time.Minute}, Job{start + workingDay - 5*time.Minute, time.Minute})
 	}
 	policy := busiestWorkingHours(trace).spares(1)
