@@ -70,9 +70,9 @@ func (y *yieldState) onFound(m *member) {
 }
 
 // onCameOnline ends the trouble with starts, unless the news is of a start before it. The source of demand may name the
-// job of a runner that has long ended.
+// job of a runner that has long ended, and a list may still show its registration.
 func (y *yieldState) onCameOnline(m *member, now time.Time) {
-	isOldNews := !m.CanRun() && cmp.Or(m.Run.StartedAt, m.Run.EndedAt).Before(y.starts.since)
+	isOldNews := m.Pod.UID == "" || !m.CanRun() && cmp.Or(m.Run.StartedAt, m.Run.EndedAt).Before(y.starts.since)
 	if !m.scheduling.foundRunning && !isOldNews {
 		y.starts.onSuccess(now)
 	}
@@ -247,6 +247,13 @@ func (d *decision) canaryDisplacesProbe() bool {
 	return d.liveCanaries() > 0 && d.pods >= d.size.Max && d.usable-d.slowStarts <= d.ready()
 }
 
+// mayForget is for a full pool. That cannot probe, so an old failure must not count against its next start.
+func (d *decision) mayForget(y *yieldState) bool {
+	forgetAt := y.starts.seenAt.Add(d.Settings.YieldAfter)
+	d.requeueAt(forgetAt)
+	return !y.jobPods.lasts() && (!y.starts.lasts() || !d.now.Before(forgetAt))
+}
+
 // advanceYield starts or ends yielding, and returns the capacity.
 func (d *decision) advanceYield(y *yieldState) int {
 	online, placed := d.workingRunners()
@@ -258,11 +265,7 @@ func (d *decision) advanceYield(y *yieldState) int {
 	}
 	inTrouble := func() bool { return y.starts.lasts() || y.jobPods.lasts() }
 	settled := !y.calm.IsZero() && d.now.Sub(y.calm) >= settleTime
-	// A full pool cannot probe, so an old failure must not count against its next start.
-	forgetAt := y.starts.seenAt.Add(d.Settings.YieldAfter)
-	d.requeueAt(forgetAt)
-	fullAndCalm := working() >= d.size.Max && !y.jobPods.lasts() && (!y.starts.lasts() || !d.now.Before(forgetAt))
-	if !inTrouble() && (!y.yielding() || working() > y.level || settled) || fullAndCalm {
+	if !inTrouble() && (!y.yielding() || working() > y.level || settled) || working() >= d.size.Max && d.mayForget(y) {
 		*y = yieldState{starts: trouble{workedAt: y.starts.workedAt}, jobPods: trouble{workedAt: y.jobPods.workedAt}}
 	}
 
