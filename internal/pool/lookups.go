@@ -41,10 +41,11 @@ func dependsOnEntry(m *member) bool {
 	return m.CanRun() && !m.Pod.NeverRan() && !m.Job.Running && m.Run.Activity != runner.Done
 }
 
-// takesMoreJobs is true for a runner that has been online, and has not used up its one job.
+// takesMoreJobs is true for a runner that has run, and has not used up its one job. Even one that is being removed may
+// register and take jobs. An awaited runner has a schedule of its own.
 func takesMoreJobs(m *member) bool {
-	activity := m.Run.Activity
-	return m.CanRun() && (activity == runner.Listening || activity == runner.Working && !m.Pod.OneJob)
+	usedUp := m.Run.Activity == runner.Done || m.Pod.OneJob && m.HasJob()
+	return m.CanRun() && !m.Pod.NeverRan() && !usedUp && !isAwaited(m)
 }
 
 // isUnlisted is true for a runner that an earlier operator started, until GitHub has been asked about it.

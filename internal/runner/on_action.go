@@ -65,6 +65,10 @@ func (r *Runner) onActionSucceeded(a *Action, result Result, now time.Time) {
 // onActionFailed leaves the backoff of Create and Register to the pool, because their faults concern all its runners.
 func (r *Runner) onActionFailed(a *Action, ambiguous bool, failure Failure) {
 	r.Expectation.FromAPIServer = false
+	if a.Type == Uncordon && r.Pod.MarkedCordoned {
+		// The labels may be back, and a drain must then remove them again. The pod's annotation keeps the retry due.
+		r.Run.Registration.Cordoned = false
+	}
 	if a.Type == Create && ambiguous && (r.Pod.UID == "" || r.Expectation.Creates > 1) {
 		r.Expectation.CreateDeadline = failure.Ended.Add(ambiguousWriteTimeout)
 	}
