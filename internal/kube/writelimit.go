@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -53,7 +54,7 @@ func (l *writeLimiter) RoundTrip(request *http.Request) (*http.Response, error) 
 	}
 	waited := !queue.inFlight.TryAcquire(1)
 	if waited {
-		if err := queue.inFlight.Acquire(request.Context(), 1); err != nil {
+		if err := queue.await(request.Context(), namespaceOf(request)); err != nil {
 			return nil, err
 		}
 	}
@@ -71,10 +72,57 @@ type writeQueue struct {
 	inFlight *semaphore.Weighted
 	// ended counts the writes that have ended.
 	ended atomic.Uint64
+
+	mu sync.Mutex
+	// lines has an entry for each namespace with writes that wait.
+	lines map[string]*line
+}
+
+// line holds the waiting writes of a namespace. Only its first waits for a place, so namespaces take turns, and a slow
+// admission webhook in one barely delays the others.
+type line struct {
+	first  *semaphore.Weighted
+	writes int
+}
+
+// namespaceOf returns "" for a request outside any namespace.
+func namespaceOf(request *http.Request) string {
+	_, rest, _ := strings.Cut(request.URL.Path, "/namespaces/")
+	namespace, _, _ := strings.Cut(rest, "/")
+	return namespace
 }
 
 func newWriteQueue(limit int64) *writeQueue {
-	return &writeQueue{inFlight: semaphore.NewWeighted(limit)}
+	return &writeQueue{inFlight: semaphore.NewWeighted(limit), lines: map[string]*line{}}
+}
+
+// await acquires a place in a namespace's turn.
+func (q *writeQueue) await(ctx context.Context, namespace string) error {
+	l := q.join(namespace)
+	defer q.leave(namespace)
+	if err := l.first.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer l.first.Release(1)
+	return q.inFlight.Acquire(ctx, 1)
+}
+
+func (q *writeQueue) join(namespace string) *line {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.lines[namespace] == nil {
+		q.lines[namespace] = &line{first: semaphore.NewWeighted(1)}
+	}
+	q.lines[namespace].writes++
+	return q.lines[namespace]
+}
+
+func (q *writeQueue) leave(namespace string) {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	if q.lines[namespace].writes--; q.lines[namespace].writes == 0 {
+		delete(q.lines, namespace)
+	}
 }
 
 // count keeps an acquired place until the returned function is called, or the write seems to hang.

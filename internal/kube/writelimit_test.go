@@ -4,6 +4,7 @@ import (
 	"context"
 	"net/http"
 	"net/http/httptest"
+	"path"
 	"sync/atomic"
 	"testing"
 	"testing/synctest"
@@ -12,7 +13,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 )
 
-// slowServer answers each request after the time in its path, such as /20ms.
+// slowServer answers each request after the time at the end of its path, such as 20ms.
 type slowServer struct {
 	limited             http.RoundTripper
 	received, inFlight  atomic.Int32
@@ -31,7 +32,7 @@ func (s *slowServer) RoundTrip(request *http.Request) (*http.Response, error) {
 		s.overflow.Store(true)
 	}
 	defer s.inFlight.Add(-1)
-	latency, err := time.ParseDuration(request.URL.Path[1:])
+	latency, err := time.ParseDuration(path.Base(request.URL.Path))
 	select {
 	case <-time.After(latency):
 	case <-request.Context().Done():
@@ -42,7 +43,7 @@ func (s *slowServer) RoundTrip(request *http.Request) (*http.Response, error) {
 // call returns how long a request waited for its turn.
 func (s *slowServer) call(ctx context.Context, method string, latency time.Duration) (time.Duration, error) {
 	began := time.Now()
-	response, err := s.limited.RoundTrip(httptest.NewRequestWithContext(ctx, method, "/"+latency.String(), nil))
+	response, err := s.limited.RoundTrip(httptest.NewRequestWithContext(ctx, method, "/api/v1/namespaces/ci/pods/"+latency.String(), nil))
 	if err == nil {
 		err = response.Body.Close()
 	}
@@ -119,6 +120,24 @@ func TestAWaitingWriteIsNotSentOnceTheLeaseHasLapsed(t *testing.T) {
 		time.AfterFunc(100*time.Millisecond, func() { s.lostLease.Store(true) })
 		if _, err := s.call(t.Context(), http.MethodPost, 0); err == nil || s.received.Load() != 16 {
 			t.Errorf("%d writes arrived, and the last ended with %v", s.received.Load(), err)
+		}
+	})
+}
+
+func TestSlowWritesInOneNamespaceBarelyDelayAnother(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s, ctx := newSlowServer(), kube.ForStart(t.Context())
+		for i := range 200 {
+			s.flood(ctx, 1, time.Duration(100+i*37%140)*time.Millisecond)
+		}
+		began := time.Now()
+		response, err := s.limited.RoundTrip(httptest.NewRequestWithContext(ctx, http.MethodPost, "/api/v1/namespaces/other/pods/0s", nil))
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer response.Body.Close()
+		if waited := time.Since(began); waited > 200*time.Millisecond {
+			t.Errorf("it waited %s", waited)
 		}
 	})
 }
