@@ -20,6 +20,20 @@ func (c *Client) FirstRunners(ctx context.Context, count int) ([]Runner, error) 
 	return runners, c.errorOf(failure)
 }
 
+// SharesETagOfEmptyLists looks up two names that begin with absent, the second with the ETag of the first.
+func (c *Client) SharesETagOfEmptyLists(ctx context.Context, absent string) (bool, error) {
+	lookUp := func(name string, known *page[Runner]) (*page[Runner], *callError) {
+		named := list[Runner]{path: c.shared.runnersPath(), query: url.Values{"name": {name}}}
+		return readPageIfChanged[runnersBody](ctx, c.shared.api, call{op: opFindRunner, runner: name}, named.pagePath(1), known)
+	}
+	first, failure := lookUp(absent+"-1", nil)
+	if failure != nil {
+		return false, c.errorOf(failure)
+	}
+	second, failure := lookUp(absent+"-2", first)
+	return second == first, c.errorOf(failure)
+}
+
 // Groups returns the scope's runner groups in GitHub's order, and none for a repository. The answer is cached.
 func (c *Client) Groups(ctx context.Context) ([]Group, error) {
 	if c.target.Scope.Repository != "" {

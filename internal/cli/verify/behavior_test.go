@@ -28,6 +28,7 @@ var switches = map[string]struct {
 	"InheritedGroupsFirst":      {nil, func(s *settings) { s.InheritedGroupsFirst = true }, "group", verdict.OK, "groups first"},
 	"QueuedRunsShownPending":    {nil, func(s *settings) { s.QueuedRunsShownPending = true }, "job-listed", verdict.OK, "pending"},
 	"SeparateRegistrationQuota": {nil, func(s *settings) { s.SeparateRegistrationQuota = true }, "jit", verdict.OK, "actions_runner_registration"},
+	"ETagsDifferByURL":          {nil, func(s *settings) { s.ETagsDifferByURL = true }, "empty-etag", verdict.OK, "its own"},
 	"RegistrationTokenDelay":    {nil, func(s *settings) { s.RegistrationTokenDelay = time.Second }, "service-sign-in", verdict.OK, "later try"},
 	"RequireAcquire":            {nil, func(s *settings) { s.RequireAcquire = true }, "job-announced", verdict.OK, "offered"},
 	"NoOffersToNewSession":      {fakegithub.GHES, func(s *settings) { s.NoOffersToNewSession = true }, "job-acquired", verdict.OK, "did not repeat"},
@@ -87,7 +88,6 @@ func TestEveryBehaviorIsObservedOrKnownNotToBe(t *testing.T) {
 		"CancelledRunShownFailed":    "needs a runner",
 		"RerunShownAfter":            "needs a rerun",
 		"UnknownJobHidesPermission":  "needs a second token",
-		"ETagsDifferByURL":           "needs a repository with no active run",
 		"TokensKeepGrants":           "needs a change to an App's installation",
 	}
 	for field := range reflect.TypeFor[fakegithub.Behavior]().Fields() {

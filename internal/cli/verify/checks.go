@@ -80,6 +80,8 @@ var checks = []check{
 		assumption: "A page of a list says whether another follows.", ability: "see more than 100 runners"},
 	{name: "etag", after: "rate-limit", run: (*run).checkETag,
 		assumption: "An unchanged list answers 304, which is free.", ability: "watch idle runners at no cost"},
+	{name: "empty-etag", after: "etag", run: (*run).checkEmptyETag,
+		assumption: "All empty lists have one ETag.", ability: "poll idle repositories and find that a runner has gone at no cost"},
 	{name: "runner-labels", after: "runner-list", concerns: longLivedPools, run: (*run).checkRunnerLabels,
 		assumption: "A runner's custom labels can be removed and restored.", ability: "keep new jobs from a runner that is leaving"},
 	{name: "removal", after: "runner-list", run: (*run).checkRemoval,

@@ -127,6 +127,15 @@ func (r *run) checkETag(ctx context.Context) (Result, error) {
 	return result, nil
 }
 
+// checkEmptyETag passes either way, because the operator shares an ETag only once it has seen GitHub do so.
+func (r *run) checkEmptyETag(ctx context.Context) (Result, error) {
+	shared, err := r.client.SharesETagOfEmptyLists(ctx, r.created.id.with("absent"))
+	if !shared {
+		return passed("Each had its own, so a new token costs 4 requests for each polled repository."), err
+	}
+	return passed("It answered 304 to the ETag of another empty list."), err
+}
+
 func (r *run) checkRunnerLabels(ctx context.Context) (Result, error) {
 	hasLabel := func(wanted bool) func(github.Runner, bool) bool {
 		return func(runner github.Runner, _ bool) bool {
