@@ -2,10 +2,8 @@ package queue
 
 import (
 	"cmp"
-	"strings"
 	"time"
 
-	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
 )
@@ -28,11 +26,8 @@ var states = map[string]jobState{
 	"queued": jobQueued, "in_progress": jobRunning, "completed": jobFinished,
 }
 
-const (
-	// apiLag is how far the REST API may trail what has happened.
-	apiLag           = 30 * time.Second
-	maxJobLabelBytes = 4096
-)
+// apiLag is how far the REST API may trail what has happened.
+const apiLag = 30 * time.Second
 
 // observation is what one delivery or one poll says about a job.
 type observation struct {
@@ -46,8 +41,7 @@ type observation struct {
 
 // job is all that is known of one job.
 type job struct {
-	// details has its labels in lower case, and no runner until the job has started.
-	details    github.WorkflowJob
+	details    jobDetails
 	repository *repository
 	state      jobState
 	// presumedFinished is set if the job counts as finished only because GitHub stopped listing it or its run.
@@ -117,31 +111,17 @@ func (j *job) isAdvancedBy(o observation) bool {
 	}
 }
 
-// set replaces the job's state and details. It bounds their size, since they are untrusted.
+// set replaces the job's state and details.
 func (j *job) set(state jobState, d github.WorkflowJob, now time.Time) {
-	d.Status, d.Conclusion, d.Labels = "", demand.ClipText(d.Conclusion), lowerLabels(d.Labels)
-	d.Name, d.Workflow, d.URL = demand.ClipText(d.Name), demand.ClipText(d.Workflow), demand.ClipText(d.URL)
-	d.RunnerName = cmp.Or(demand.ClipText(d.RunnerName), j.details.RunnerName)
+	d.RunnerName = cmp.Or(d.RunnerName, j.details.RunnerName)
 	if state < jobRunning {
 		d.RunnerName = ""
 	}
 	if state == jobQueued && j.state != jobQueued {
 		j.queuedAt = now
 	}
-	j.details, j.state, j.presumedFinished = d, state, false
+	j.details, j.state, j.presumedFinished = detailsOf(d), state, false
 	if state == jobFinished {
 		j.finishedAt = now
 	}
-}
-
-// lowerLabels returns labels in lower case, or none if they are too long to keep.
-func lowerLabels(labels []string) (lower []string) {
-	size := 0
-	for _, label := range labels {
-		if size += len(label) + 1; size > maxJobLabelBytes {
-			return nil
-		}
-		lower = append(lower, strings.ToLower(label))
-	}
-	return lower
 }

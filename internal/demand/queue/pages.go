@@ -74,7 +74,7 @@ func (s *jobStore) recordRun(r *repository, runID int64, known *runPages, pages 
 		switch number := j.listing.page; {
 		case listed.Has(j.details.ID):
 		case number <= len(pages) && pages[number-1].Unchanged:
-			observe(j.details, j.listing.state)
+			observe(j.details.workflowJob(), j.listing.state)
 		case !began.Before(j.listing.at):
 			s.setListing(j, listing{at: began})
 		}

@@ -108,3 +108,22 @@ func TestARunThatChangesDoesNotWaitForALongPassToEnd(t *testing.T) {
 		}
 	})
 }
+
+func TestAJobKeepsItsTextOnlyOnceARunnerHasTakenIt(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		const label = "ubuntu-latest"
+		id := r.gh.QueueJob(fakegithub.JobSpec{Repository: "acme/web", Name: "build", Labels: []string{label}, Hold: true})
+		ci := r.open(testPool{Options: Options{Repositories: []string{"web"}, Labels: []string{label}}})
+		ci.awaitCounts(1, 0)
+		r.queues.mu.Lock()
+		kept := r.queues.store.jobs[jobKey{"localhost:8080", id}].details.workflowJob()
+		r.queues.mu.Unlock()
+		if kept.Name+kept.Workflow+kept.URL != "" {
+			t.Errorf("a waiting job keeps %+v", kept)
+		}
+		r.gh.AddRunner(fakegithub.RunnerSpec{Scope: fakegithub.Org("acme"), Name: "ci-1", Labels: []string{label}, Online: true, Ephemeral: true})
+		if job := ci.awaitCounts(0, 1).Jobs["ci-1"]; job.Name != "build" || job.URL == "" || job.QueuedAt.IsZero() || job.Attempt != 1 {
+			t.Errorf("the running job is %+v", job)
+		}
+	})
+}

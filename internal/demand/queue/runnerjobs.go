@@ -101,7 +101,7 @@ func (r *runnerJobs) snapshot(now time.Time) map[string]demand.Job {
 }
 
 func (j *job) describe() demand.Job {
-	d := j.details
+	d := j.details.workflowJob()
 	described := demand.Job{
 		ID: strconv.FormatInt(d.ID, 10), Repository: j.repository.name, Workflow: d.Workflow, Name: d.Name,
 		RunID: d.RunID, Attempt: d.Attempt, URL: d.URL, QueuedAt: d.CreatedAt, StartedAt: d.StartedAt,
