@@ -20,6 +20,8 @@ import (
 const (
 	matrixJobs       = 256
 	wideRepositories = 200
+	// requestedMiB is the memory that the chart requests.
+	requestedMiB = 128
 	// settleTime lets the polls find the last change that our own job made.
 	settleTime = 20 * time.Second
 	// sharedTokenTime spans the wide pool's first pass, and the start of its second.
@@ -33,12 +35,13 @@ func gitHubComLimits(s *fakegithub.Settings) {
 	s.RateLimit, s.Secondary = 5000, fakegithub.DocumentedSecondaryLimits()
 }
 
-// The first must fit the memory that the chart requests, and the second, which fills the job store, the advised limit.
-func (b *bench) fewMatrices(ctx context.Context) error  { return b.matrices(ctx, 42, 128) }
-func (b *bench) manyMatrices(ctx context.Context) error { return b.matrices(ctx, 400, 256) }
+func (b *bench) fewMatrices(ctx context.Context) error { return b.matrices(ctx, 42) }
+
+// manyMatrices fills the job store.
+func (b *bench) manyMatrices(ctx context.Context) error { return b.matrices(ctx, 400) }
 
 // matrices watches the polls of a repository that has one running job of ours, and unchanging runs of hosted jobs.
-func (b *bench) matrices(ctx context.Context, runs int, memoryLimit float64) error {
+func (b *bench) matrices(ctx context.Context, runs int) error {
 	return b.runTrial(ctx, fmt.Sprint("matrices ", runs), layout{polled, 1, 1}, func(t *trial) error {
 		t.GitHub.Set(gitHubComLimits)
 		// Our own job's steps would change its run.
@@ -63,10 +66,9 @@ func (b *bench) matrices(ctx context.Context, runs int, memoryLimit float64) err
 		counts := t.GitHub.Counts()
 		b.logf("%s: %+v", t.name, counts)
 		b.figures.add(polled.name, "charged requests in 65 s", asCount, 0, float64(counts.QuotaSpent))
-		// The runner list and the requests in flight at either end are on top of the polls' 9.
-		b.figures.add(polled.name, "requests a second", asRate, 9.2, float64(used.requests)/idleTime.Seconds())
+		b.figures.add(polled.name, "requests a second", asRate, 9, float64(used.requests)/idleTime.Seconds())
 		b.figures.add(polled.name, "requests refused", asCount, 0, float64(counts.RateLimited))
-		b.figures.add(polled.name, "peak memory", inMiB, memoryLimit, used.peak)
+		b.figures.add(polled.name, "peak memory", inMiB, requestedMiB, used.peak)
 		return err
 	})
 }

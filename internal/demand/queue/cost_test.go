@@ -15,8 +15,6 @@ import (
 
 // The benchmark runs the tests whose names begin with TestCost, and prints their figures.
 
-var unbounded = math.Inf(1)
-
 // figure reports a count to the benchmark, and fails if it is over the limit.
 func figure(t *testing.T, name string, value, limit float64) {
 	t.Helper()
@@ -52,14 +50,12 @@ func TestCostOfUnchangingRuns(t *testing.T) {
 	for name, tt := range map[string]struct {
 		runs, maxJobs int
 		label         string
-		rate          float64
 	}{
-		"36 runs of others": {36, maxJobs, "ubuntu-latest", pollsPerSecond},
-		"42 runs of others": {42, maxJobs, "ubuntu-latest", pollsPerSecond},
-		// These use the whole rate, and the pause before the watch saves up a small burst.
-		"42 runs of ours": {42, maxJobs, "ci", pollsPerSecond + 0.5},
+		"36 runs of others": {36, maxJobs, "ubuntu-latest"},
+		"42 runs of others": {42, maxJobs, "ubuntu-latest"},
+		"42 runs of ours":   {42, maxJobs, "ci"},
 		// A smaller store stands for more runs.
-		"five times the jobs that are tracked": {10, 512, "ubuntu-latest", pollsPerSecond},
+		"five times the jobs that are tracked": {10, 512, "ubuntu-latest"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(t *testing.T, r *rig) {
@@ -76,7 +72,7 @@ func TestCostOfUnchangingRuns(t *testing.T) {
 
 				counts := r.gh.Counts()
 				figure(t, "charged requests in 65 s", float64(counts.QuotaSpent), 0)
-				figure(t, "requests a second", math.Round(10*float64(counts.Total)/watched.Seconds())/10, tt.rate)
+				figure(t, "requests a second", math.Round(10*float64(counts.Total)/watched.Seconds())/10, 9)
 				if after := ci.Read(); counts.RateLimited > 0 || after.Queued != before.Queued || after.Queued == 0 || !after.At.After(before.At) {
 					t.Errorf("%d requests were refused, and the demand went from %+v to %+v", counts.RateLimited, before, after)
 				}
@@ -197,11 +193,11 @@ func (r *rig) knows(id int64) bool {
 func TestCostOfAJobEvery10Seconds(t *testing.T) {
 	for name, tt := range map[string]struct {
 		traffic
-		limit float64
+		limit, wait float64
 	}{
-		"webhooks":                          {traffic{webhooks: true}, 400},
-		"webhooks, beside 1,200 other runs": {traffic{webhooks: true, others: 3 * time.Second}, 1000},
-		"polls alone":                       {traffic{}, 1140},
+		"webhooks":                          {traffic{webhooks: true}, 400, 2},
+		"webhooks, beside 1,200 other runs": {traffic{webhooks: true, others: 3 * time.Second}, 1000, 2},
+		"polls alone":                       {traffic{}, 1140, 13},
 	} {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(t *testing.T, r *rig) {
@@ -212,7 +208,7 @@ func TestCostOfAJobEvery10Seconds(t *testing.T) {
 				r.open(testPool{Options: Options{Period: time.Minute}})
 				wait := r.play(tt.traffic)
 				figure(t, "charged polls in the first hour", float64(r.gh.Counts().QuotaSpent), tt.limit)
-				figure(t, "mean time to see a job, in seconds", wait.Seconds(), unbounded)
+				figure(t, "mean time to see a job, in seconds", wait.Seconds(), tt.wait)
 			})
 		})
 	}

@@ -15,9 +15,16 @@ import (
 // which would otherwise make a second pool start pods for the same jobs.
 const giveWayAfter = 30 * time.Second
 
+// slowedNoticeFor keeps the notice steady while the allowance is spent as fast as it refills.
+const slowedNoticeFor = 2 * time.Minute
+
 var rateLimitLowNotice = problem.New(v1alpha1.ReasonRateBudgetLow, "Little of the rate limit of the pool's credentials is left, "+
 	"so polling for jobs slows, and then waits for the reset. Runners still start and stop.").
 	WithFix("Set up webhooks, list fewer repositories in scaling.queue, use scaling.scaleSet, or give the pool a credential of its own.")
+
+var slowedPollsNotice = problem.New(v1alpha1.ReasonRateBudgetLow, "Frequent polls have used up their share of the rate limit, "+
+	"so the pool may see a job up to 30 seconds late.").
+	WithFix("Set up webhooks, use scaling.scaleSet, or shorten reconciliationPeriod, which costs more requests.")
 
 // health is how a pool's polls have gone.
 type health struct {
@@ -26,6 +33,9 @@ type health struct {
 	problem, notice *problem.Problem
 	// failingSince is when problem was last nil.
 	failingSince time.Time
+	// slowedAt is when the allowance last held back the polls of one of its repositories, and slowed is set if that still matters.
+	slowedAt time.Time
+	slowed   bool
 }
 
 // mustGiveWay reports whether the pool's queued jobs are better off with any pool that GitHub answers.
@@ -74,6 +84,18 @@ func (p *poller) updateHealth(s *source, polls []*repositoryPoll, limit github.R
 		}
 	}
 	s.pool.failing = s.mustGiveWay(now)
+}
+
+// updateSlowed notes whether a pool sees its jobs late because the allowance is spent.
+func (p *poller) updateSlowed(s *source, polls []*repositoryPoll, now time.Time) {
+	pollsEarly := s.period > busyInterval && slices.ContainsFunc(polls, func(poll *repositoryPoll) bool {
+		r := p.stored(strings.ToLower(poll.name))
+		return r != nil && r.needsBusyPolls(now)
+	})
+	if pollsEarly && p.earlyPolls.isSpent() {
+		s.slowedAt = now
+	}
+	s.slowed = now.Sub(s.slowedAt) < slowedNoticeFor
 }
 
 func (s *source) noticeFor(failed []*repositoryPoll, discoveryErr *problem.Problem, limit github.RateLimit) *problem.Problem {

@@ -19,7 +19,8 @@ const (
 	maxPollsInFlight      = 10
 	maxCredentialInFlight = 30
 	pollBurst             = 300
-	pollsPerSecond        = 9
+	// pollsPerSecond leaves room under the manual's 9 for what a pause between two passes saves up.
+	pollsPerSecond = 8.5
 )
 
 // limiterKey leaves out the scope, as GitHub's secondary rate limits do.

@@ -16,11 +16,12 @@ const maxRecentRepositories = 24
 // poller reads the job queue for the pools that share a host, scope and credential. It loops: it schedules under the
 // lock, starts the reads that are due in the background, and takes in those that have ended.
 type poller struct {
-	queues    *Queues
-	client    *github.Client
-	host      string
-	limiter   *limiter
-	allowance allowance
+	queues  *Queues
+	client  *github.Client
+	host    string
+	limiter *limiter
+	// earlyPolls and deliveryChecks are apart, so that other teams' deliveries slow no repository that lacks a webhook.
+	earlyPolls, deliveryChecks allowance
 
 	interrupts chan struct{}
 	// finished brings, from each read that has ended, the function that records it.
@@ -57,7 +58,8 @@ func (q *Queues) pollerFor(c *github.Client) *poller {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &poller{
 		queues: q, host: github.HostOfURL(key.host.Web), limiter: q.limiters[key],
-		allowance: newAllowance(), discoveryLane: q.limiters[key].newLane(false), finished: make(chan func(), maxCredentialInFlight),
+		earlyPolls: newAllowance(earlyShare), deliveryChecks: newAllowance(checkShare),
+		discoveryLane: q.limiters[key].newLane(false), finished: make(chan func(), maxCredentialInFlight),
 		interrupts: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{}),
 		requestedAt: map[string]time.Time{}, polls: map[string]*repositoryPoll{},
 	}
@@ -164,6 +166,7 @@ func (p *poller) discover(ctx context.Context) {
 		recent, err := p.client.RecentRepositories(ctx, maxRecentRepositories)
 		return func() {
 			if err == nil {
+				p.queues.update(func(now time.Time) { p.checkOnPushes(recent, now) })
 				p.recent = recent
 			}
 			if flipped := p.discovery.record(began, err); flipped {

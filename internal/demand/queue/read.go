@@ -59,8 +59,10 @@ type polledRun struct {
 func (p *poller) readBatch(ctx context.Context, poll *repositoryPoll) error {
 	poll.passBegan = cmp.Or(poll.passBegan, time.Now())
 	paying := ctx
-	if poll.early || poll.delivered {
-		paying = p.allowance.pay(ctx)
+	if poll.early {
+		paying = p.earlyPolls.pay(ctx)
+	} else if poll.delivered {
+		paying = p.deliveryChecks.pay(ctx)
 	}
 	if err := p.listRuns(paying, poll); err != nil {
 		if hasReason(err, v1alpha1.ReasonScopeNotFound) {
@@ -123,7 +125,7 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 		for id, run := range poll.runs {
 			p.queues.store.forgetIfIncomplete(r, id, &run.pages)
 		}
-		if poll.delivered && p.allowance.isSpent() {
+		if poll.delivered && p.deliveryChecks.isSpent() {
 			others = r.othersRuns()
 		}
 	})

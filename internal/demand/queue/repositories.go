@@ -45,6 +45,17 @@ func (p *poller) ensurePolls(s *source, now time.Time) (polls []*repositoryPoll)
 	return slices.Compact(polls)
 }
 
+// checkOnPushes asks for a poll of each repository that has risen in the list of recent pushes with no delivery since
+// the last list. The delivery may be lost, and in a busy organization the repository is soon no longer polled.
+func (p *poller) checkOnPushes(recent []string, now time.Time) {
+	for place, name := range recent {
+		before, r := slices.Index(p.recent, name), p.stored(strings.ToLower(name))
+		if (before < 0 || place < before) && r != nil && r.webhookWorks(now) && r.jobDeliveredAt.Before(p.discovery.confirmedAt) {
+			p.requestPoll(r, now)
+		}
+	}
+}
+
 // activeRepositories returns the covered ones that have jobs, await an early poll, or were lately named by a delivery.
 func (p *poller) activeRepositories(c coverage, now time.Time) (names []string) {
 	var quiet []*repository

@@ -17,10 +17,11 @@ const (
 	// slowBusyInterval once half of the rate limit is used.
 	busyInterval     = 3 * time.Second
 	slowBusyInterval = 15 * time.Second
-	// frugalBusyInterval replaces both while the allowance is spent.
+	// frugalBusyInterval replaces both while the allowance for early polls is spent.
 	frugalBusyInterval = 30 * time.Second
-	// maxDeliveredInterval is how long deliveries alone may then speak for a repository or run with no job of a pool.
-	maxDeliveredInterval = 10 * time.Minute
+	// maxDeliveredInterval is how long deliveries alone may speak for a repository or run with no job of a pool, while
+	// the allowance for checking on them is spent.
+	maxDeliveredInterval = 5 * time.Minute
 	// coolDown is how long a repository stays busy after its last job, since the next may have waited for that one.
 	coolDown = 15 * time.Second
 	// debounce gathers the deliveries that ask for an early poll.
@@ -132,7 +133,7 @@ func (p *poller) dueAt(key string, policy pollPolicy, limit github.RateLimit, no
 	poll := p.polls[key]
 	at := poll.dueAt(key, policy, p.interval(key, policy.period, limit, now), limit)
 	routine := !poll.urgent && !poll.doubted && poll.err == nil && poll.passBegan.IsZero() && p.requestedAt[key].IsZero()
-	if routine && p.deliveriesArrive(key, policy.period, now) && p.stored(key).assigned == 0 && p.allowance.isSpent() {
+	if routine && p.deliveriesArrive(key, policy.period, now) && p.stored(key).assigned == 0 && p.deliveryChecks.isSpent() {
 		latest := later(poll.triedAt, poll.addedAt).Add(maxDeliveredInterval)
 		return later(at, earlier(latest, p.deliveredAt.Add(policy.period)))
 	}
@@ -151,6 +152,7 @@ func (p *poller) syncSources(limit github.RateLimit, now time.Time) (discovery p
 	for _, s := range p.sources {
 		polls := p.ensurePolls(s, now)
 		p.updateHealth(s, polls, limit, now)
+		p.updateSlowed(s, polls, now)
 		if s.pool.coverage.discovers() {
 			discovery = discovery.merge(s, len(polls), len(polls) == 0 || !p.discovery.err.Denied())
 		}
@@ -178,7 +180,7 @@ func (p *poller) interval(key string, period time.Duration, limit github.RateLim
 	case !poll.passBegan.IsZero():
 		return 0
 	case r == nil || !r.needsBusyPolls(now):
-	case p.allowance.isSpent():
+	case p.earlyPolls.isSpent():
 		interval = min(period, frugalBusyInterval)
 	case limit.Known && limit.Remaining < limit.Limit/2:
 		interval = min(period, slowBusyInterval)

@@ -63,7 +63,7 @@ func (s *source) Read() demand.Demand {
 
 // startLag is zero unless polls are slowed to save requests, which looking runners up instead would spend again.
 func (s *source) startLag() time.Duration {
-	if s.poller == nil || !s.poller.allowance.isSpent() {
+	if s.poller == nil || !s.poller.earlyPolls.isSpent() {
 		return 0
 	}
 	return min(s.period, frugalBusyInterval)
@@ -107,7 +107,11 @@ func (s *source) onDelivery(r *repository, needsPoll bool, now time.Time) {
 }
 
 func (s *source) currentNotice() *problem.Problem {
-	return cmp.Or(s.notice, s.pool.architecture.notice())
+	notice := cmp.Or(s.notice, s.pool.architecture.notice())
+	if notice == nil && s.slowed {
+		return slowedPollsNotice
+	}
+	return notice
 }
 
 // repositoriesToHint puts those with queued jobs first, since those jobs get no runner unless a poll finds them.
