@@ -2,15 +2,24 @@ package controllers
 
 import (
 	"context"
+	"time"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/rerun"
 	"github.com/runneroperator/runner-operator/internal/tasks"
+)
+
+const (
+	// lastRerunsTimeout is the part of lastHistoryTimeout in which a leader that stops tries to store its reruns.
+	lastRerunsTimeout  = 10 * time.Second
+	lastRerunsInterval = 500 * time.Millisecond
 )
 
 // poolReruns is a pool's reruns, and what it takes to store them when the operator stops.
@@ -54,9 +63,23 @@ func (p *poolState) closeReruns(ctx context.Context, ended jobs.Changes) {
 	}
 	hints.Reruns = reruns.Hints()
 	status.Hints = v1alpha1.NewHints(hints)
-	if _, err := patchStatus(ctx, reruns.kube.Status(), reruns.storedFor, &status); err != nil && ctx.Err() == nil {
+	if err := reruns.store(ctx, &status); err != nil {
 		p.log.Info("Could not store the reruns that are owed", "reason", err.Error())
 	}
+}
+
+// store writes the last status, and tries again while the failure may pass.
+func (r *poolReruns) store(ctx context.Context, status *poolStatus) (err error) {
+	_ = wait.PollUntilContextTimeout(ctx, lastRerunsInterval, lastRerunsTimeout, true, func(ctx context.Context) (bool, error) {
+		// The write would replace the next leader's status.
+		if !r.checker.Leading() {
+			return true, nil
+		}
+		_, err = patchStatus(ctx, r.kube.Status(), r.storedFor, status)
+		refused := kube.Refused(err) || apierrors.IsForbidden(err) || apierrors.IsNotFound(err)
+		return err == nil || refused, nil
+	})
+	return err
 }
 
 func eventOfRerun(outcome jobs.RerunDecision) (eventType string, reason v1alpha1.Reason) {

@@ -44,6 +44,23 @@ func TestALeaderThatStopsWhileTheAPIServerFailsLeavesNoJobToBeLoggedAgain(t *tes
 	e.assertJobs("the log", e.logged("ci", 2), "first Succeeded", "second Succeeded")
 }
 
+func TestALeaderThatStopsWhileTheAPIServerFailsStoresTheRerunThatItOwes(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", queue, "rerun: {}")
+	job, pod := e.hold("ci", "build")
+	outage := e.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "patch", Resource: "githubactionrunners/status"}, Refuse: http.StatusInternalServerError})
+	e.ExpectKilled(job)
+	e.Must(e.Node.Evict(t.Context(), pod))
+	e.logged("ci", 1)
+
+	e.terminateUntil("leader election runnables")
+	defer time.AfterFunc(3*time.Second, outage.Remove).Stop()
+	e.WaitFor("the operator to exit", func() bool { return !e.Operator.Process().Running() })
+	if owed := e.Pool("ci").Status.Hints.Known().Reruns; len(owed) != 1 || owed[0].Runner != pod.Name {
+		t.Errorf("the next leader finds the reruns %+v, want that of the job on %s", owed, pod.Name)
+	}
+}
+
 func TestAPoolThatDrainsKeepsItsHistory(t *testing.T) {
 	e := start(t)
 	e.addPool("ci", scaleSet, "maxRunners: 3")
