@@ -177,6 +177,11 @@ func (d *decision) podFailure(m *member) (*problem.Problem, time.Time) {
 	return nil, time.Time{}
 }
 
+func (d *decision) podFails(m *member) bool {
+	why, _ := d.podFailure(m)
+	return why != nil
+}
+
 // workingRunners counts the runners that are online and whose job waits for no node. Of those, placed have a job pod
 // on one.
 func (d *decision) workingRunners() (working, placed int) {
@@ -264,6 +269,10 @@ func (d *decision) advanceYield(y *yieldState) int {
 		return online
 	}
 	inTrouble := func() bool { return y.starts.lasts() || y.jobPods.lasts() }
+	if y.starts.lasts() && working() >= d.size.Max && slices.ContainsFunc(d.scaled(), d.podFails) {
+		// A lower maxRunners can fill the pool beside such a pod, long after the last reconcile saw it fail.
+		y.starts.seenAt = d.now
+	}
 	settled := !y.calm.IsZero() && d.now.Sub(y.calm) >= settleTime
 	if !inTrouble() && (!y.yielding() || working() > y.level || settled) || working() >= d.size.Max && d.mayForget(y) {
 		*y = yieldState{starts: trouble{workedAt: y.starts.workedAt}, jobPods: trouble{workedAt: y.jobPods.workedAt}}

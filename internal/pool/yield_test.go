@@ -340,6 +340,21 @@ func TestALowerMaxRunnersThatRemovesTheStuckPodsClearsTheTroubleOnlyAfterYieldAf
 	}
 }
 
+func TestAPoolThatALowerMaxRunnersFillsCountsItsTroubleUntilThenHoweverSeldomItLooked(t *testing.T) {
+	n := yieldingSet(t)
+	n.Demand.Queued = 2
+	n.run(time.Minute)
+	n.firstChoice, n.Demand.Queued = 0, 2
+	n.within(yieldAfter+10*time.Second, "the set yields", n.yields)
+	n.now = n.now.Add(yieldAfter - time.Minute)
+	n.Settings.Size.Max = 2
+	n.run(yieldAfter - time.Minute)
+	n.endJob()
+	if n.run(5 * time.Second); !n.yields() {
+		t.Errorf("the set says %+v", n.plan.Summary.Yield)
+	}
+}
+
 func TestLateNewsOfARunnerThatEndedBeforeTheTroubleDoesNotClearIt(t *testing.T) {
 	n := yieldingSet(t)
 	n.Demand.Queued = 1
