@@ -144,6 +144,9 @@ func (l *lister) run() {
 		began := time.Now()
 		var meter meter
 		next, changed := l.read(meter.in(l.ctx), began)
+		if next.large && next.err != nil && meter.charged() > smallScopePages {
+			l.retry.failAtACost(l.shared.id, l.finished)
+		}
 		notify(l.publish(next, began, changed, meter.charged()))
 	}
 }
@@ -161,26 +164,34 @@ func (l *lister) stillWanted() bool {
 	return l.running
 }
 
-// lowLimitGap returns how long to rest after a charged request that ended at a time. It is zero unless the limit is low.
-func lowLimitGap(limit RateLimit, ended time.Time) time.Duration {
+// lowLimitRest returns how long to rest after charged requests that ended at a time. It is zero unless the limit is low,
+// and ends when the limit is reset.
+func lowLimitRest(limit RateLimit, requests int, ended time.Time) time.Duration {
 	if !limit.Low() {
 		return 0
 	}
-	left := limit.Reset.Sub(ended)
-	return min(left*lowLimitShare/time.Duration(max(limit.Remaining, 1)), left, maxGapPerPage)
+	left := max(limit.Reset.Sub(ended), 0)
+	each := min(left*lowLimitShare/time.Duration(max(limit.Remaining, 1)), maxGapPerPage)
+	return min(each*time.Duration(requests), left)
 }
 
 func (l *lister) rateLimit() RateLimit { return l.shared.account.limits.core(time.Now()) }
 
 func (l *lister) nextRead() time.Time {
-	gap := max(gapPerPage, lowLimitGap(l.rateLimit(), l.finished))
-	return later(l.finished.Add(gap*time.Duration(len(l.pages))), l.retry.at)
+	gap := max(gapPerPage*time.Duration(len(l.pages)), lowLimitRest(l.rateLimit(), len(l.pages), l.finished))
+	return later(l.finished.Add(gap), l.retry.at)
 }
 
 // listRetry says when to read again after failures in a row.
 type listRetry struct {
-	at, deniedSince time.Time
-	failures        int
+	at, deniedSince          time.Time
+	failures, costlyFailures int
+}
+
+// failAtACost waits longer after a sweep that was charged for many pages before it failed. Each try begins at page one.
+func (r *listRetry) failAtACost(key string, now time.Time) {
+	r.costlyFailures++
+	r.at = later(r.at, now.Add(sweepBackoff.Delay(key, r.costlyFailures)))
 }
 
 func (r *listRetry) fail(key string, failure *callError, now time.Time) {

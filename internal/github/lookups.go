@@ -261,8 +261,7 @@ func (l *lister) publishBatch(done batch, entries []Entry, failures []*callError
 	if next.err != nil {
 		q.retry.fail(l.shared.id, next.err, now)
 	} else {
-		limit := l.rateLimit()
-		q.retry, q.restsUntil = listRetry{}, now.Add(min(time.Duration(charged)*lowLimitGap(limit, now), max(limit.Reset.Sub(now), 0)))
+		q.retry, q.restsUntil = listRetry{}, now.Add(lowLimitRest(l.rateLimit(), charged, now))
 	}
 	if !next.err.same(previous.err) {
 		return slices.Collect(maps.Keys(l.clients))

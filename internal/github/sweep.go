@@ -76,12 +76,14 @@ func (l *lister) sweepIfDue(now time.Time) {
 	}
 }
 
-// sweepInstead starts a sweep if that takes fewer requests than so many lookups, and is within the share of the rate
-// limit. It reports whether one will answer them, and needs the lock.
+// sweepInstead starts a sweep if that takes fewer requests and less time than so many lookups, and is within the share
+// of the rate limit. It reports whether one will answer them, and needs the lock.
 func (l *lister) sweepInstead(lookups int, now time.Time) bool {
 	whole, limit := l.latest.Load(), l.rateLimit()
 	affordable := !limit.Known || !limit.Low() && l.sweeps.paidUntil.Before(now.Add(sweepAdvance))
-	if whole.pages == 0 || lookups <= whole.pages || whole.err != nil || !affordable {
+	// Every pool's lookups wait for the sweep.
+	better := lookups > whole.pages && whole.took <= time.Duration(lookups)*gapPerPage
+	if whole.pages == 0 || !better || whole.err != nil || !affordable {
 		return false
 	}
 	l.sweep()
@@ -97,6 +99,11 @@ func (l *lister) sweep() {
 // because a lookup would have been charged as much. It needs the lock.
 func (l *lister) chargeSweep(next *snapshot, charged int) {
 	s, now := &l.sweeps, time.Now()
+	// A read that only a deleted pool asked for adds to no debt, or a few deletions would stop the sweeps for a day.
+	from := now
+	if s.due {
+		from = later(s.paidUntil, now)
+	}
 	if s.due = false; !next.large {
 		return
 	}
@@ -115,7 +122,7 @@ func (l *lister) chargeSweep(next *snapshot, charged int) {
 			}
 		}
 	}
-	s.paidUntil = later(s.paidUntil, now).Add(time.Duration(max(charged, 0)) * timePerSweptPage)
+	s.paidUntil = later(s.paidUntil, from.Add(time.Duration(max(charged, 0))*timePerSweptPage))
 }
 
 // meter counts the reads of runners that GitHub charges for.
