@@ -105,12 +105,17 @@ func (f *finder) askService(ctx context.Context, name string) serviceAnswer {
 	if !f.serviceWorks() {
 		return serviceAnswer{failed: true}
 	}
-	agents, failure := f.shared.listAgents(ctx, opSetFindRunner, url.Values{"agentName": {name}}.Encode())
+	answer, failure := f.shared.findAgent(ctx, name)
 	f.recordService(failure)
+	return answer
+}
+
+func (s *sharedScope) findAgent(ctx context.Context, name string) (serviceAnswer, *callError) {
+	agents, failure := s.listAgents(ctx, opSetFindRunner, url.Values{"agentName": {name}}.Encode())
 	if i := slices.IndexFunc(agents, func(a agent) bool { return a.Name == name }); i >= 0 {
-		return serviceAnswer{agent: &agents[i]}
+		return serviceAnswer{agent: &agents[i]}, nil
 	}
-	return serviceAnswer{failed: failure != nil}
+	return serviceAnswer{failed: failure != nil}, failure
 }
 
 func (f *finder) serviceWorks() bool {

@@ -48,3 +48,18 @@ func (s ScaleSets) List(ctx context.Context, groupID int) ([]scaleset.RunnerScal
 	sets, failure := listFromService[scaleset.RunnerScaleSet](ctx, s.client.shared, opSetList, fmt.Sprintf("runtime/runnerscalesets?runnerGroupId=%d", groupID))
 	return sets, s.client.errorOf(failure)
 }
+
+// FiltersByName reports whether the server answers with no runner when it is asked for a name that none has.
+func (c *Client) FiltersByName(ctx context.Context, absent string) (bool, error) {
+	named := list[Runner]{call: call{op: opFindRunner, runner: absent}, path: c.shared.runnersPath(), query: url.Values{"name": {absent}}, maxPages: 1, firstPagesSuffice: true}
+	runners, failure := readItems[runnersBody](ctx, c.shared.api, named)
+	return len(runners) == 0, c.errorOf(failure)
+}
+
+// LookUpRunner asks the service about a runner as a pool in a large scope does. It reports false if the answer lacks
+// the runner's state.
+func (s ScaleSets) LookUpRunner(ctx context.Context, name string) (_ Entry, hasState bool, _ error) {
+	answer, failure := s.client.shared.findAgent(ctx, name)
+	entry, complete := answer.entry()
+	return entry, complete, s.client.errorOf(failure)
+}

@@ -129,8 +129,10 @@ func (r *run) longestAccepted(ctx context.Context, needed int, place func(text s
 	return shortest, nil
 }
 
+func (r *run) setRunnerName() string { return r.created.id.with("member") }
+
 func (r *run) checkSetJIT(ctx context.Context) (_ Result, err error) {
-	name := r.created.id.with("member")
+	name := r.setRunnerName()
 	if _, err := r.created.registerInSet(ctx, r.set.ID, name); err != nil {
 		return Result{}, err
 	}
