@@ -43,7 +43,8 @@ func (r *Reconciler) syncPodCheck(p *poolState, seen *observation) {
 // fallbackWarning says that the API server refuses the fallback pod alone. That is no fault until the pool needs one.
 func (t *poolTasks) fallbackWarning() *problem.Problem {
 	refused, _ := t.fallbackPod.Problems()
-	if ofTemplate, _ := t.pod.Problems(); refused == nil || ofTemplate != nil || t.pod.Awaited() {
+	ofTemplate, _ := t.pod.Problems()
+	if templatePasses := ofTemplate == nil && !t.pod.Awaited(); refused == nil || !templatePasses {
 		return nil
 	}
 	return problem.New(v1alpha1.ReasonSpecWarning, "The pool would be unable to fall back. %s", refused.Message).

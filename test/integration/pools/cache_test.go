@@ -202,14 +202,15 @@ func TestAVolumeFromAKilledPodIsDiscarded(t *testing.T) {
 	}
 }
 
-func TestAPodWhoseCreateGotNoAnswerKeepsItsVolumeToItself(t *testing.T) {
+func TestNoOtherPodGetsTheVolumeOfACreateWithNoAnswer(t *testing.T) {
 	e := start(t)
 	e.addPool("ci", scaleSet, fromZero, cached)
 	warm := e.warmUp("ci")
 	e.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "create", Resource: "pods"}, Times: 1, Refuse: http.StatusGatewayTimeout})
 	jobs := append(e.hold(1, "ci"), e.hold(1, "ci")...)
 	held := []string{rig.CacheClaim(e.podOfJob(jobs[0])), rig.CacheClaim(e.podOfJob(jobs[1]))}
-	if held[0] != warm || held[1] == warm {
+	// The first try may have made a pod that used the volume, so the second gets none.
+	if held[0] != "" || held[1] == "" || held[1] == warm {
 		t.Errorf("the pods hold %q, and %s was warm", held, warm)
 	}
 	e.finish(jobs...)

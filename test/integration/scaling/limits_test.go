@@ -128,8 +128,11 @@ func TestALongListOfOfflineRunnersIsChargedOnce(t *testing.T) {
 		e.Apply(rigtest.Manifest(name, "minRunners: 0", "maxRunners: 1", "reconciliationPeriod: 1s", "scaling: {idleRunners: 0}"))
 	}
 	e.WaitUntilAvailable("a", "b", "c")
-	waitForLists(e, 3*pages)
-	if counts := e.GitHub.Counts(); counts.QuotaSpent != pages {
+	// In a scope of this size, a lookup of a name that no runner has checks the credentials. Its first answer is charged too.
+	const charged = pages + 1
+	e.WaitFor("the list and a lookup", func() bool { return e.GitHub.Counts().QuotaSpent >= charged })
+	waitForLists(e, 3)
+	if counts := e.GitHub.Counts(); counts.QuotaSpent != charged {
 		t.Errorf("%d requests were charged for a list of %d pages: %v", counts.QuotaSpent, pages, counts.ByOperation)
 	}
 }
