@@ -289,15 +289,19 @@ func (d *decision) advanceYield(y *yieldState) int {
 	if inTrouble() && working() > y.level || !y.belowLevel.IsZero() && d.now.Sub(y.belowLevel) >= settleTime {
 		y.level = working()
 	}
+	return y.capacity(working(), d.size.Max)
+}
 
+// capacity is how many jobs a set with so many working runners asks for.
+func (y *yieldState) capacity(working, maxRunners int) int {
 	switch {
 	case !y.yielding():
-		return d.size.Max
+		return maxRunners
 	case y.starts.lasts():
-		return working()
+		return working
 	case y.jobPods.lasts():
 		// Only a job makes a job pod, so this probe is a job.
-		return working() + 1
+		return working + 1
 	case y.forJobPods:
 		return y.level + 1
 	default:
