@@ -9,8 +9,8 @@ const (
 	// maxKubeActions is how many actions may wait for the API server before each pool is held to one. More would only
 	// lengthen the queue in front of another pool's start. It is higher than one pool can reach alone.
 	maxKubeActions = 128
-	// overloadTail bridges the moments in which an overloaded operator has fewer.
-	overloadTail = 2 * time.Second
+	// overloadTail bridges the lulls between a burst's starts, its busy labels and its clean-up.
+	overloadTail = 10 * time.Second
 )
 
 // kubeActions counts the actions of all pools that are waiting for the API server.

@@ -15,7 +15,7 @@ import (
 const (
 	// These many writes keep an API server busy. More would not go faster, and would starve its watches, the scheduler's
 	// too, and the renewal of our lease.
-	maxStartWrites = 16
+	maxStartWrites = 48
 	maxOtherWrites = 16
 
 	// A write that hangs, as behind a broken admission webhook, is no load and must not hold up other pools. So it stops

@@ -28,7 +28,7 @@ func newSlowServer() *slowServer {
 
 func (s *slowServer) RoundTrip(request *http.Request) (*http.Response, error) {
 	s.received.Add(1)
-	if s.inFlight.Add(1) > 32 {
+	if s.inFlight.Add(1) > 64 {
 		s.overflow.Store(true)
 	}
 	defer s.inFlight.Add(-1)
@@ -65,7 +65,7 @@ func TestAFloodOfWritesReachesTheAPIServerAFewAtATime(t *testing.T) {
 		s.flood(kube.ForStart(t.Context()), 1000, 200*time.Millisecond)
 		time.Sleep(15 * time.Second)
 		if got := s.received.Load(); got != 2000 || s.overflow.Load() {
-			t.Errorf("%d writes arrived, and more than 32 at once: %t", got, s.overflow.Load())
+			t.Errorf("%d writes arrived, and more than 64 at once: %t", got, s.overflow.Load())
 		}
 	})
 }
