@@ -13,8 +13,10 @@ const (
 	lossTimeout = 3 * time.Second
 	// abortTimeout is how long after a job has failed its pod may show that the runner was being killed.
 	abortTimeout = 20 * time.Second
-	// exitTimeout is how long a finished job waits for its one-job pod to end.
+	// exitTimeout is how long a failed job waits for its one-job pod to end, which may show that it was killed.
 	exitTimeout = time.Minute
+	// exitCodeTimeout is the same for a success, which lacks only the exit code. A waiting record dies with its leader.
+	exitCodeTimeout = 20 * time.Second
 	// sourceTimeout is how long the source of demand is given to name a job that has ended, and to give its result.
 	// A scale set can be 50 seconds late.
 	sourceTimeout = 2 * time.Minute
@@ -39,6 +41,8 @@ func (t *Tracker) dueAt(w *watchedRunner, j *openJob, seen *Observed) time.Time 
 	switch result := j.Result(); {
 	case result == Succeeded && (!w.oneJob || w.exitedWith(j) || !w.goneAt.IsZero()):
 		return j.stoppedAt
+	case result == Succeeded:
+		return j.stoppedAt.Add(exitCodeTimeout)
 	case result == Lost && seen.HasSource && !w.knowsLostJob(j, seen.Demand.At):
 		return j.loss.seenAt.Add(timeout)
 	case result == Lost:
