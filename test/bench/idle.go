@@ -19,7 +19,7 @@ type idleUsage struct {
 	pods, writes, requests int
 }
 
-func (b *bench) fewIdlePools(ctx context.Context) error  { return b.idlePools(ctx, 20, 64) }
+func (b *bench) fewIdlePools(ctx context.Context) error  { return b.idlePools(ctx, 20, 56) }
 func (b *bench) manyIdlePools(ctx context.Context) error { return b.idlePools(ctx, 200, 150) }
 
 // idlePools starts the operators of all runs one after another, and lets them idle side by side.
