@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/backoff"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -109,9 +110,7 @@ func (l *lister) leave(client *Client) {
 }
 
 func (l *lister) ask(client *Client, notBefore time.Time) {
-	if now := time.Now(); notBefore.After(now) {
-		notBefore = now
-	}
+	notBefore = times.Earlier(notBefore, time.Now())
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	latest := l.latest.Load()
@@ -122,7 +121,7 @@ func (l *lister) ask(client *Client, notBefore time.Time) {
 	if !pending || notBefore.Before(want.earliest) {
 		want.earliest = notBefore
 	}
-	want.latest = later(want.latest, notBefore)
+	want.latest = times.Later(want.latest, notBefore)
 	l.asked[client] = want
 	l.start()
 }
@@ -179,7 +178,7 @@ func (l *lister) rateLimit() RateLimit { return l.shared.account.limits.core(tim
 
 func (l *lister) nextRead() time.Time {
 	gap := max(gapPerPage*time.Duration(len(l.pages)), lowLimitRest(l.rateLimit(), len(l.pages), l.finished))
-	return later(l.finished.Add(gap), l.retry.at)
+	return times.Later(l.finished.Add(gap), l.retry.at)
 }
 
 // listRetry says when to read again after failures in a row.
@@ -191,7 +190,7 @@ type listRetry struct {
 // failAtACost waits longer after a sweep that was charged for many pages before it failed. Each try begins at page one.
 func (r *listRetry) failAtACost(key string, now time.Time) {
 	r.costlyFailures++
-	r.at = later(r.at, now.Add(sweepBackoff.Delay(key, r.costlyFailures)))
+	r.at = times.Later(r.at, now.Add(sweepBackoff.Delay(key, r.costlyFailures)))
 }
 
 func (r *listRetry) fail(key string, failure *callError, now time.Time) {
@@ -203,7 +202,7 @@ func (r *listRetry) fail(key string, failure *callError, now time.Time) {
 	} else {
 		r.deniedSince = time.Time{}
 	}
-	r.at = later(now.Add(wait), failure.retryAt)
+	r.at = times.Later(now.Add(wait), failure.retryAt)
 }
 
 // denialRetries has a first denial checked before pools see it, because they stop calling GitHub while it lasts.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Listing is what GitHub has shown of a scope's runners. Pools share it, so nobody may change it.
@@ -101,7 +102,7 @@ func (c *Client) Listing() Listing {
 func listingOf(whole *snapshot, found *answers) Listing {
 	listing := Listing{At: whole.at, Runners: whole.runners, Took: whole.took}
 	if whole.large {
-		listing.Large, listing.At, listing.SweptAt, listing.Lookups = true, later(found.probedAt, whole.at), whole.at, found.byName
+		listing.Large, listing.At, listing.SweptAt, listing.Lookups = true, times.Later(found.probedAt, whole.at), whole.at, found.byName
 	}
 	return listing
 }

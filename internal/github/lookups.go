@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file queues and paces the lookups of a large scope. finder.go makes each of them.
@@ -107,7 +109,7 @@ func (l *lister) askForProbe(client *Client, notBefore time.Time) {
 	defer l.mu.Unlock()
 	if _, open := l.clients[client]; open {
 		lookups := l.queue.of(client)
-		lookups.probe = later(lookups.probe, notBefore)
+		lookups.probe = times.Later(lookups.probe, notBefore)
 		l.sweepIfDue(now)
 		l.startLookups()
 	}
@@ -154,7 +156,7 @@ func (l *lister) nextBatch() (next batch, wait time.Duration) {
 		return batch{}, 0
 	}
 	room := min(int(q.pace.TokensAt(now)), lookupsAtOnce)
-	if wait = later(q.retry.at, q.restsUntil).Sub(now); wait > 0 || room < 1 {
+	if wait = times.Later(q.retry.at, q.restsUntil).Sub(now); wait > 0 || room < 1 {
 		return batch{}, max(wait, gapPerPage)
 	}
 	if len(probers) > 0 || failing {

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/backoff"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -78,7 +79,7 @@ func (p pause) extended(wait time.Duration, b backoff.Backoff, now time.Time) pa
 		p.failures++
 		wait = b.Delay(now.String(), p.failures)
 	}
-	return pause{later(p.until, now.Add(wait)), p.failures}
+	return pause{times.Later(p.until, now.Add(wait)), p.failures}
 }
 
 func newLimits() *limits {
@@ -120,7 +121,7 @@ func (l *limits) blocked(c call, now time.Time) *callError {
 	switch {
 	case window.Known && window.Remaining == 0 && now.Before(window.Reset):
 		detail := "its rate limit is used up until " + window.statedReset.UTC().Format("15:04:05 MST")
-		return &callError{call: c, kind: limited, detail: detail, retryAt: later(window.Reset, paused)}
+		return &callError{call: c, kind: limited, detail: detail, retryAt: times.Later(window.Reset, paused)}
 	case now.Before(paused):
 		return &callError{call: c, kind: limited, detail: "it has hit a secondary rate limit", retryAt: paused}
 	case c.op.registers && now.Before(l.registrations[c.about.folded()].until):
@@ -210,11 +211,4 @@ func parseRetryAfter(header http.Header, now time.Time) time.Duration {
 		return 0
 	}
 	return min(max(wait, time.Second), maxLimitWait)
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/backoff"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file says when a scope is large, and how often its whole list is then read. Such a read is a sweep.
@@ -71,7 +72,7 @@ func (l *lister) turnLarge(answeredAt time.Time) []*Client {
 
 // sweepIfDue starts the regular sweep. It needs the lock.
 func (l *lister) sweepIfDue(now time.Time) {
-	if !now.Before(later(l.sweeps.next, l.sweeps.paidUntil)) && !l.rateLimit().Low() {
+	if !now.Before(times.Later(l.sweeps.next, l.sweeps.paidUntil)) && !l.rateLimit().Low() {
 		l.sweep()
 	}
 }
@@ -102,7 +103,7 @@ func (l *lister) chargeSweep(next *snapshot, charged int) {
 	// A read that only a deleted pool asked for adds to no debt, or a few deletions would stop the sweeps for a day.
 	from := now
 	if s.due {
-		from = later(s.paidUntil, now)
+		from = times.Later(s.paidUntil, now)
 	}
 	if s.due = false; !next.large {
 		return
@@ -122,7 +123,7 @@ func (l *lister) chargeSweep(next *snapshot, charged int) {
 			}
 		}
 	}
-	s.paidUntil = later(s.paidUntil, from.Add(time.Duration(max(charged, 0))*timePerSweptPage))
+	s.paidUntil = times.Later(s.paidUntil, from.Add(time.Duration(max(charged, 0))*timePerSweptPage))
 }
 
 // meter counts the reads of runners that GitHub charges for.

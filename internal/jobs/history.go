@@ -3,6 +3,8 @@ package jobs
 import (
 	"slices"
 	"time"
+
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // MaxRecords is how many records a history holds.
@@ -137,9 +139,7 @@ func (h *History) trim(limit int) {
 }
 
 func (h *History) dropped(end time.Time) {
-	if end.After(h.DroppedUntil) {
-		h.DroppedUntil = end
-	}
+	h.DroppedUntil = times.Later(h.DroppedUntil, end)
 }
 
 // HasEnded reports whether the history holds the end of a job that its pod still shows as running.

@@ -9,6 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/pool"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // watchedRunner is what the records need of a runner. It outlasts the pool's own runner, because the source of demand
@@ -219,7 +220,7 @@ func (w *watchedRunner) record(j *openJob) Record {
 		r.Cause = j.loss.cause
 		// GitHub can take minutes to notice.
 		if r.EndedAt.IsZero() || j.loss.at.Before(r.EndedAt) {
-			r.EndedAt = runner.Later(j.loss.at, r.StartedAt)
+			r.EndedAt = times.Later(j.loss.at, r.StartedAt)
 		}
 	}
 

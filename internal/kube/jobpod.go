@@ -14,7 +14,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/quota"
-	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // HasEnded reports whether a pod has succeeded or failed.
@@ -26,7 +26,7 @@ func WhyJobPodWaits(pod *corev1.Pod) (time.Time, *problem.Problem) {
 		return time.Time{}, nil
 	}
 	scheduled := condition(pod, corev1.PodScheduled)
-	return runner.Later(pod.CreationTimestamp.Time, scheduled.LastTransitionTime.Time),
+	return times.Later(pod.CreationTimestamp.Time, scheduled.LastTransitionTime.Time),
 		problem.New(v1alpha1.ReasonUnschedulable,
 			"No node fits a job pod (%s). Its job waits, and fails when the container hooks give up, by default after 10 minutes.",
 			Clip(scheduled.Message)).

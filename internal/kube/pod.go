@@ -12,6 +12,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/podspec"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // StripPod is the informer's transform. It keeps of a pod only what ReadPod reads, which is a small part of its size.
@@ -78,7 +79,7 @@ func ReadPod(pod *corev1.Pod) runner.Pod {
 		read.Deadline = pod.DeletionTimestamp.Time
 	}
 	if pod.Spec.NodeName != "" {
-		read.Scheduled = runner.Later(read.Created, condition(pod, corev1.PodScheduled).LastTransitionTime.Time)
+		read.Scheduled = times.Later(read.Created, condition(pod, corev1.PodScheduled).LastTransitionTime.Time)
 	}
 
 	var status corev1.ContainerStatus

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file keeps the record of recent demand that idleWindow follows. A burst is the jobs that come within one
@@ -160,9 +161,7 @@ func compact(record []Bursts, window time.Duration, now time.Time) (kept []Burst
 func (b *burstState) load(hinted []Bursts, window time.Duration, now time.Time) {
 	const mostJobs, mostSizeSum = 1 << 30, 1 << 50
 	for _, h := range hinted {
-		if h.LastJobAt.After(now) {
-			h.LastJobAt = now
-		}
+		h.LastJobAt = times.Earlier(h.LastJobAt, now)
 		if h.Jobs > 0 && h.Jobs <= mostJobs && h.SizeSum >= h.Jobs && h.SizeSum <= mostSizeSum {
 			b.record = append(b.record, h)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // While a pool has a candidate, its other rules work on the proven spec and see a canary only as a place taken.
@@ -106,7 +107,7 @@ func (d *decision) removeCanary(m *member) bool {
 		// Another pod would only wait for the same node.
 		d.requeueAt(d.nodeDeadline(m))
 	} else if m.State() == runner.Stuck {
-		nextTry := runner.Later(d.canary.starts.At, m.FirstSeen.Add(stuckTimeout))
+		nextTry := times.Later(d.canary.starts.At, m.FirstSeen.Add(stuckTimeout))
 		d.requeueAt(nextTry)
 		remove = remove || !d.now.Before(nextTry)
 	}

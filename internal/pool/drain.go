@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Lists sometimes skip entries, so one that shows nothing is not enough.
@@ -25,7 +26,7 @@ func (d *decision) drain() {
 
 func (d *decision) release() {
 	// An operator that was down at the deadline gets its try too.
-	deadline := runner.Later(d.inputs.DrainDeadline, d.firstSeen).Add(cleanupTimeout)
+	deadline := times.Later(d.inputs.DrainDeadline, d.firstSeen).Add(cleanupTimeout)
 	d.requeueAt(deadline)
 	overdue := !d.now.Before(deadline)
 	// In the end, a pod that outlasts its grace period is left to the kubelet.

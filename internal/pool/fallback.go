@@ -7,6 +7,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file replaces the pods that have the wrong placement, and keeps probing the first choice.
@@ -148,7 +149,7 @@ func (d *decision) startProbe(room int) {
 		if i := slices.IndexFunc(d.serving, useless); i >= 0 {
 			d.removeUnplaced(d.serving[i])
 		}
-	case d.waiting > 0 || !isDue(runner.Later(p.probedAt, p.fallbackSince).Add(fullProbeIntervals*after)):
+	case d.waiting > 0 || !isDue(times.Later(p.probedAt, p.fallbackSince).Add(fullProbeIntervals*after)):
 	case d.lacking() > 0:
 		d.extraPod = probePod
 	case d.usable == d.desired:
@@ -182,7 +183,7 @@ func (d *decision) moveBatch() int {
 	var newestToMove time.Time
 	for _, m := range d.serving {
 		if d.mustMove(m) {
-			newestToMove = runner.Later(newestToMove, m.Pod.Created)
+			newestToMove = times.Later(newestToMove, m.Pod.Created)
 		}
 	}
 	successors := 0

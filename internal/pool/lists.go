@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file says when the pool needs GitHub's word on its runners. In a small scope, one runner list answers every
@@ -117,13 +118,13 @@ func isAwaited(m *member) bool {
 	return m.Pod.Phase == runner.Running && (state == runner.Starting || state == runner.Unknown || state == runner.Stuck)
 }
 
-func lastHeardOf(m *member) time.Time { return runner.Later(m.Run.StartedAt, m.Run.OnlineAt) }
+func lastHeardOf(m *member) time.Time { return times.Later(m.Run.StartedAt, m.Run.OnlineAt) }
 
 // awaitedRunners counts the awaited runners, and says when the latest was last heard of.
 func (d *decision) awaitedRunners() (latest time.Time, count int) {
 	for _, m := range d.runners {
 		if isAwaited(m) {
-			latest = runner.Later(latest, lastHeardOf(m))
+			latest = times.Later(latest, lastHeardOf(m))
 			count++
 		}
 	}
@@ -148,7 +149,7 @@ func (d *decision) nextPoll(last, event time.Time, shortest, longest time.Durati
 	interval := min(max(last.Sub(event)/2, shortest), longest)
 	// Counting from the event too saves a read that would come too early to show its effect, but a stream of events
 	// must not put the read off for ever.
-	next := runner.Later(last, event).Add(interval)
+	next := times.Later(last, event).Add(interval)
 	if limit := last.Add(4 * interval); next.After(limit) && d.now.Sub(event) < interval {
 		next = limit
 	}

@@ -6,6 +6,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file chooses which runners to look up in a large scope, where each has an entry of its own age.
@@ -20,7 +21,7 @@ func (d *decision) lookUp(m *member, due time.Time) {
 	}
 	d.lookedUp[m] = true
 	d.plan.Lookups = append(d.plan.Lookups, github.Lookup{
-		Name: m.Name, NotBefore: runner.Later(due, m.listedAt.Add(time.Nanosecond)),
+		Name: m.Name, NotBefore: times.Later(due, m.listedAt.Add(time.Nanosecond)),
 		ServiceSuffices: m.Pod.Kind == runner.JIT && m.Pod.Hash == d.Hash && (!isOnline(m) || !d.needsVersion()),
 		LikelyGone:      m.listedAt.Before(m.Run.EndedAt), Urgent: isAwaited(m),
 	})
@@ -31,7 +32,7 @@ func knownAt(m *member) time.Time {
 	if m.Expectation.Creates == 0 {
 		return m.listedAt
 	}
-	return runner.Later(m.listedAt, runner.Later(m.FirstSeen, m.Run.StartedAt))
+	return times.Later(m.listedAt, times.Later(m.FirstSeen, m.Run.StartedAt))
 }
 
 func isOnline(m *member) bool { return m.State() == runner.Idle || m.State() == runner.Busy }
@@ -81,7 +82,7 @@ func (d *decision) scheduleLookups(someAreSpare bool) {
 		case someAreSpare:
 			// A lookup that comes too early is charged too. Aiming short lets the estimate fall as well as rise.
 			likelyOnline := m.Run.StartedAt.Add(d.lists.connectTime * 9 / 10)
-			d.lookUp(m, runner.Later(likelyOnline, d.nextPoll(knownAt(m), lastHeardOf(m), shortestLookupInterval, longestListInterval)))
+			d.lookUp(m, times.Later(likelyOnline, d.nextPoll(knownAt(m), lastHeardOf(m), shortestLookupInterval, longestListInterval)))
 		default:
 			d.lookUp(m, d.afterSourceOrSlowStart(m))
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file follows the scheduler's answers, and chooses between the template's placement and the fallback.
@@ -99,9 +100,9 @@ func (s *State) podsShowFallback() bool {
 		switch {
 		case s.canary.isOfCandidate(m):
 		case m.hasFallback():
-			fellBack = runner.Later(fellBack, m.Pod.Created)
+			fellBack = times.Later(fellBack, m.Pod.Created)
 		default:
-			firstChoiceWorked = runner.Later(firstChoiceWorked, m.Pod.Scheduled)
+			firstChoiceWorked = times.Later(firstChoiceWorked, m.Pod.Scheduled)
 		}
 	}
 	return fellBack.After(firstChoiceWorked)

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // The pool's rules select runners for removal. The runner's own rules then take the steps.
@@ -57,7 +58,7 @@ func (d *decision) scaleDown() {
 	for _, m := range d.removalOrder() {
 		why, keptUntil := overMaxRunners, time.Time{}
 		if overMax <= 0 {
-			why, keptUntil = surplusRunner, runner.Later(m.Pod.Created.Add(d.Settings.MinTTL), d.pickUpDeadline(m))
+			why, keptUntil = surplusRunner, times.Later(m.Pod.Created.Add(d.Settings.MinTTL), d.pickUpDeadline(m))
 			d.requeueAt(keptUntil)
 		}
 		switch {

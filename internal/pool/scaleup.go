@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -70,7 +71,7 @@ func (d *decision) createsAllowed() int {
 	}
 }
 
-func (d *decision) nextCreate() time.Time { return runner.Later(d.creates.At, d.starts.At) }
+func (d *decision) nextCreate() time.Time { return times.Later(d.creates.At, d.starts.At) }
 
 func awaitsRegister(m *member) bool {
 	return m.Pod.Phase == runner.Gated && m.State() == runner.Starting

@@ -9,6 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 	"github.com/runneroperator/runner-operator/internal/volumes"
 )
 
@@ -59,7 +60,7 @@ func (d *decision) summarize(startFault, startLimit *problem.Problem) {
 	if d.schedule != nil {
 		sum.Schedule = d.schedule.Name
 	}
-	if d.now.Before(runner.Later(d.spec.versionAt, d.firstSeen).Add(versionTTL)) {
+	if d.now.Before(times.Later(d.spec.versionAt, d.firstSeen).Add(versionTTL)) {
 		sum.Version = d.spec.version
 	}
 	for _, m := range d.serving {

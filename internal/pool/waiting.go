@@ -8,6 +8,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file says why a job waits.
@@ -118,9 +119,7 @@ func (d *decision) runnerDelay(m *member) (*problem.Problem, time.Time) {
 		from = m.Run.Since.Add(slowStart)
 	}
 	// A pod that replaces a slow one does not restart the clock.
-	if poolFrom := d.plan.timers.lacking.Add(slowPool); poolFrom.Before(from) {
-		from = poolFrom
-	}
+	from = times.Earlier(from, d.plan.timers.lacking.Add(slowPool))
 	if d.now.Before(from) {
 		return nil, from
 	}
@@ -146,7 +145,7 @@ func (d *decision) jobsNotTaken() *problem.Problem {
 	}
 	for _, m := range d.runners {
 		if deadline := d.pickUpDeadline(m); !deadline.IsZero() {
-			deadline = runner.Later(deadline, began.Add(pickUpTimeout))
+			deadline = times.Later(deadline, began.Add(pickUpTimeout))
 			if d.requestEntry(m, deadline) {
 				return problem.New(v1alpha1.ReasonJobsNotTaken,
 					"GitHub counts jobs as waiting for this pool, but has given none to its idle runners for over a minute. "+

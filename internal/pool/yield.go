@@ -9,6 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // This file lowers the capacity of a scale set that cannot start runners, so that other sets get its jobs.
@@ -42,7 +43,7 @@ func (t *trouble) onSuccess(now time.Time) {
 
 // onFailure records a failure that has shown since a time, and returns when the trouble will have lasted for timeout.
 func (t *trouble) onFailure(why *problem.Problem, from, now time.Time, timeout time.Duration) time.Time {
-	t.since, t.seenAt, t.latest = cmp.Or(t.since, runner.Later(from, t.workedAt)), now, why
+	t.since, t.seenAt, t.latest = cmp.Or(t.since, times.Later(from, t.workedAt)), now, why
 	return t.since.Add(timeout)
 }
 
@@ -65,7 +66,7 @@ func (y *yieldState) yielding() bool { return y.cause != nil }
 // onFound takes in a pod that an earlier operator made.
 func (y *yieldState) onFound(m *member) {
 	if m.scheduling.foundRunning {
-		y.starts.workedAt = runner.Later(y.starts.workedAt, m.Pod.Scheduled)
+		y.starts.workedAt = times.Later(y.starts.workedAt, m.Pod.Scheduled)
 	}
 }
 
@@ -132,7 +133,7 @@ func (d *decision) slowAt(m *member) time.Time {
 	if d.Settings.YieldAfter == 0 || m.State() != runner.Starting || m.Pod.Scheduled.IsZero() || !d.isUsable(m) {
 		return time.Time{}
 	}
-	return runner.Later(m.Pod.Scheduled, m.Run.Since).Add(d.Settings.YieldAfter)
+	return times.Later(m.Pod.Scheduled, m.Run.Since).Add(d.Settings.YieldAfter)
 }
 
 func (d *decision) isSlowStart(m *member) bool {
@@ -146,9 +147,7 @@ func (d *decision) startFailure() (why *problem.Problem, from time.Time) {
 	for _, m := range d.scaled() {
 		if found, at := d.podFailure(m); found != nil {
 			why = cmp.Or(why, found)
-			if at.Before(from) {
-				from = at
-			}
+			from = times.Earlier(from, at)
 		}
 	}
 	return why, from

@@ -11,7 +11,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/problem"
-	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Owed holds the lost jobs of one pool until each is decided. Its zero value holds none.
@@ -127,7 +127,7 @@ func (o *Owed) Next(policy Policy, reported map[string]demand.Job, now time.Time
 		return nil, time.Time{}
 	}
 	first := slices.MinFunc(o.losses, func(a, b Loss) int { return a.dueAt().Compare(b.dueAt()) })
-	if due := runner.Later(first.dueAt(), o.notBefore); now.Before(due) {
+	if due := times.Later(first.dueAt(), o.notBefore); now.Before(due) {
 		return nil, due
 	}
 	return slices.DeleteFunc(slices.Clone(o.losses), func(l Loss) bool {
@@ -159,9 +159,9 @@ func (o *Owed) Finish(policy Policy, result Result, now time.Time) {
 		loss.checkAt, loss.denied = now.Add(policy.pollInterval(now.Sub(loss.LostAt.Time))), nil
 		switch failure := result.Problem; {
 		case failure != nil && failure.Reason == v1alpha1.ReasonRerunNotPermitted:
-			loss.checkAt, loss.denied = runner.Later(loss.checkAt, now.Add(min(policy.Period, maxPollInterval))), failure
+			loss.checkAt, loss.denied = times.Later(loss.checkAt, now.Add(min(policy.Period, maxPollInterval))), failure
 		case failure != nil:
-			loss.checkAt, loss.denied = runner.Later(loss.checkAt, failure.RetryAt), o.losses[i].denied
+			loss.checkAt, loss.denied = times.Later(loss.checkAt, failure.RetryAt), o.losses[i].denied
 		case loss.named() != o.losses[i].named():
 			loss.checkAt = now
 		}

@@ -6,6 +6,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Event is something that the operator has learned about a runner. The types below are all the events there are.
@@ -134,5 +135,5 @@ func (r *Runner) setRegistration(to RegistrationState, at time.Time) {
 	if set(r, &registration.State, to) {
 		registration.Since = at
 	}
-	registration.CheckedAt = Later(registration.CheckedAt, at)
+	registration.CheckedAt = times.Later(registration.CheckedAt, at)
 }

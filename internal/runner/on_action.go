@@ -1,6 +1,10 @@
 package runner
 
-import "time"
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/times"
+)
 
 func (r *Runner) onActionBegan(a *Action, now time.Time) {
 	r.InFlight = a.Type
@@ -137,7 +141,7 @@ func (r *Runner) onRefused(a *Action, now time.Time) {
 	case r.CanRun() && r.Run.followsAnother():
 	case r.CanRun():
 		r.onBusy(now, now)
-		r.Run.BusyUntil = Later(r.Run.BusyUntil, now.Add(refusalHold))
+		r.Run.BusyUntil = times.Later(r.Run.BusyUntil, now.Add(refusalHold))
 	case !a.Began.Before(r.Run.EndedAt):
 		r.classifyRefused()
 	}

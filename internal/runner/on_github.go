@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/demand"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // onListed takes in a runner list. Lists lag, skip entries and show wrong flags, so no pod is deleted because of a
@@ -59,7 +60,7 @@ func (r *Runner) recheckRegistration(e Listed) {
 	id := e.Entry.ID
 	if r.HasJob() && registration.ID != 0 && registration.ID != id {
 		// The list may show the next run of a container before the pod shows how this one ended.
-		r.Run.BusyUntil = Later(r.Run.BusyUntil, e.At.Add(refusalHold))
+		r.Run.BusyUntil = times.Later(r.Run.BusyUntil, e.At.Add(refusalHold))
 	}
 	r.onRegistered(id, e.At)
 	if e.Entry.Labels.HasCustom() {
@@ -121,7 +122,7 @@ func (r *Runner) onJobReported(job demand.Job, now time.Time) {
 }
 
 func (r *Runner) onOnline(activity Activity, at, now time.Time) {
-	r.Run.OnlineAt = Later(r.Run.OnlineAt, at)
+	r.Run.OnlineAt = times.Later(r.Run.OnlineAt, at)
 	r.setActivity(activity, now)
 	if r.Run.Outcome == FailedStart && r.Pod.Problem == nil {
 		set(r, &r.Run.Outcome, Undecided)
@@ -133,7 +134,7 @@ func (r *Runner) onBusy(at, now time.Time) {
 	if r.Pod.OneJob {
 		at = at.Add(oneJobHold)
 	}
-	r.Run.BusyUntil = Later(r.Run.BusyUntil, at)
+	r.Run.BusyUntil = times.Later(r.Run.BusyUntil, at)
 }
 
 func (r *Runner) onJobEnded(now time.Time) {

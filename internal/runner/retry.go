@@ -5,6 +5,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // The longest delays are under a minute, so that a pool recovers within one after any fault ends.
@@ -56,7 +57,7 @@ func (r *Retry) Fail(b backoff.Backoff, f Failure) {
 		r.At = f.Ended.Add(r.Delay)
 	}
 	if f.Problem != nil {
-		r.At = Later(r.At, f.Problem.RetryAt)
+		r.At = times.Later(r.At, f.Problem.RetryAt)
 	}
 }
 

@@ -1,6 +1,10 @@
 package runner
 
-import "time"
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/times"
+)
 
 // drainTimeout deletes the pods of a deleted pool once spec.drainTimeout has run out, whether or not they have a job.
 func drainTimeout(r *Runner, in *Inputs) (Step, bool) {
@@ -8,7 +12,7 @@ func drainTimeout(r *Runner, in *Inputs) (Step, bool) {
 		return Step{}, false
 	}
 	if r.PodState == Terminating {
-		return deletion(DrainTimedOut, ShortGrace).at(in.DrainDeadline), r.HasLongGrace(Later(in.Now, in.DrainDeadline))
+		return deletion(DrainTimedOut, ShortGrace).at(in.DrainDeadline), r.HasLongGrace(times.Later(in.Now, in.DrainDeadline))
 	}
 	// GitHub gets one chance to agree.
 	if step, possible := r.remove(Draining, in); possible && in.CanCall && r.Retries[Deregister].Failures == 0 {
@@ -69,13 +73,13 @@ func (r *Runner) notFoundDeletableAt(in *Inputs) (time.Time, bool) {
 	case pod.Phase != Running:
 		return time.Time{}, true
 	case r.canRestartAndRegister():
-		return Later(run.StartedAt, run.Registration.Since).Add(registerTime), true
+		return times.Later(run.StartedAt, run.Registration.Since).Add(registerTime), true
 	case pod.Hook == DrainHook && pod.OneJob, run.Activity == Done && pod.Kind == TokenOnce:
 		return time.Time{}, true
 	case pod.Hook == DrainHook:
 		return run.StartedAt.Add(registerTime), true
 	default:
-		return Later(run.StartedAt.Add(in.StartTimeout), run.Registration.Since.Add(OfflineTimeout)), r.Removable(in)
+		return times.Later(run.StartedAt.Add(in.StartTimeout), run.Registration.Since.Add(OfflineTimeout)), r.Removable(in)
 	}
 }
 
@@ -109,11 +113,11 @@ func deleteEndedPod(r *Runner, in *Inputs) (Step, bool) {
 	step := deletion(Exited, ShortGrace).at(r.causeKnownAt())
 	switch run := &r.Run; {
 	case run.hadJob() && in.InBurst && !in.NeedsRoom:
-		return step.at(Later(step.At, run.EndedAt.Add(burstDelay))), true
+		return step.at(times.Later(step.At, run.EndedAt.Add(burstDelay))), true
 	case in.Draining || run.hadJob():
 		return step, true
 	case run.Outcome == FailedStart:
-		return step.at(Later(run.EndedAt, run.Registration.CheckedAt).Add(in.StartDelay)), true
+		return step.at(times.Later(run.EndedAt, run.Registration.CheckedAt).Add(in.StartDelay)), true
 	default:
 		// The pod waits for its outcome, but not for a GitHub that is failing.
 		return step, run.Outcome != Undecided || !in.CanCall || in.ListFailing || r.Retries[Deregister].Failures > 0
@@ -167,7 +171,7 @@ func deregisterEnded(r *Runner, in *Inputs) (Step, bool) {
 		return step.afterListAt(run.EndedAt.Add(2 * listLag).Truncate(listLag)), true
 	default:
 		// The pod holds its place until the outcome is known, and any list may show that the registration has gone.
-		return step.afterListAt(Later(in.sourceDeadline(run.EndedAt), in.ListedAt.Add(SourceLag))), true
+		return step.afterListAt(times.Later(in.sourceDeadline(run.EndedAt), in.ListedAt.Add(SourceLag))), true
 	}
 }
 

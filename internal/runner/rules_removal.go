@@ -1,6 +1,10 @@
 package runner
 
-import "time"
+import (
+	"time"
+
+	"github.com/runneroperator/runner-operator/internal/times"
+)
 
 // The rules in this file start a removal. Each looks at one runner alone, so it removes every matching runner at once.
 // A removal that must be spread out, or that must cordon a busy runner, is a Selection in package pool instead.
@@ -50,7 +54,7 @@ func noExitAfterJob(r *Runner, in *Inputs) (Step, bool) {
 	case Working, Offline:
 		// Without a report of the job's end, the only sign is that GitHub has dropped the runner from its list.
 		step, possible := r.remove(Unresponsive, in)
-		return step.afterListAt(Later(run.OnlineAt, run.Registration.CheckedAt).Add(exitTimeout)), possible
+		return step.afterListAt(times.Later(run.OnlineAt, run.Registration.CheckedAt).Add(exitTimeout)), possible
 	default:
 		return Step{}, false
 	}
@@ -111,7 +115,7 @@ func (r *Runner) StartDeadline(timeout time.Duration) (time.Time, bool) {
 		return r.Pod.Scheduled.Add(timeout), true
 	default:
 		// The runner may have been online before this operator began to watch it.
-		return Later(r.Pod.Scheduled, r.Run.Since).Add(timeout), true
+		return times.Later(r.Pod.Scheduled, r.Run.Since).Add(timeout), true
 	}
 }
 

@@ -1,10 +1,12 @@
 package runner
 
+import "github.com/runneroperator/runner-operator/internal/times"
+
 // expectationTimedOut reads a pod that the informer has failed to show.
 func expectationTimedOut(r *Runner, _ *Inputs) (Step, bool) {
 	at := r.Expectation.ReadAt
 	if !r.HasPod() || at.IsZero() {
-		at = Later(at, r.Expectation.CreateDeadline)
+		at = times.Later(at, r.Expectation.CreateDeadline)
 	}
 	return Step{Action: Confirm, At: at}, !at.IsZero()
 }
@@ -20,7 +22,7 @@ func orphanedRegistration(r *Runner, in *Inputs) (Step, bool) {
 	case !in.DrainDeadline.IsZero():
 		return confirm, true
 	case r.Run.OnlineAt.Before(in.ListedAt):
-		return confirm.afterListAt(Later(r.FirstSeen, r.Run.OnlineAt).Add(listLag)), true
+		return confirm.afterListAt(times.Later(r.FirstSeen, r.Run.OnlineAt).Add(listLag)), true
 	default:
 		return Step{}, false
 	}
@@ -79,7 +81,7 @@ func busyLabel(r *Runner, in *Inputs) (Step, bool) {
 	}
 	if in.InBurst {
 		// Jobs wait for those starts, and this pod's hook guards its job meanwhile.
-		mark.At = Later(mark.At, r.Run.Since.Add(burstDelay))
+		mark.At = times.Later(mark.At, r.Run.Since.Add(burstDelay))
 	}
 	return mark, true
 }

@@ -38,11 +38,3 @@ const (
 	// burstDelay is how long a busy label, or the deletion of an ended pod, gives way to a burst of starts.
 	burstDelay = 3 * time.Second
 )
-
-// Later returns the later of two times.
-func Later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
-}

@@ -17,7 +17,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/jobs"
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/problem"
-	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -129,7 +129,7 @@ func (h *JobHistory) Sync(s *Scheduler, c kube.Client, gar *v1alpha1.GithubActio
 	if h.sent == nil && h.pending != nil {
 		due := h.pendingSince.Add(historyDebounce)
 		if h.pending.Len() < fullBatch {
-			due = runner.Later(due, h.sentAt.Add(historyInterval))
+			due = times.Later(due, h.sentAt.Add(historyInterval))
 		}
 		if s.Now().Before(due) {
 			s.EnqueueAt(due)

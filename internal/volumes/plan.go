@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"slices"
 	"time"
+
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // maxDiscards bounds a pool's deletions in flight.
@@ -247,9 +249,7 @@ func (p *Planner) Plan() Plan {
 	next := s.listedAt.Add(listInterval)
 	for _, e := range s.entries {
 		p.plan.Remain = p.plan.Remain || !e.Deleting
-		if due := p.listDue(e); due.Before(next) {
-			next = due
-		}
+		next = times.Earlier(next, p.listDue(e))
 	}
 	p.plan.Remain = p.plan.Remain && !s.seen.Listing.Denied
 	p.plan.ReadList = p.reached(next) || s.seen.Listing.Problem != nil

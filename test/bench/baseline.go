@@ -15,6 +15,7 @@ import (
 	"k8s.io/client-go/kubernetes"
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
+	"github.com/runneroperator/runner-operator/internal/times"
 	"github.com/runneroperator/runner-operator/test/support/controlplane"
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
@@ -72,9 +73,7 @@ func lastOnline(ctx context.Context, env *rig.Env, runners int) (last time.Time,
 		return env.GitHub.RunnerCounts().Online >= runners, nil
 	})
 	for _, runner := range env.GitHub.Runners() {
-		if runner.OnlineAt.After(last) {
-			last = runner.OnlineAt
-		}
+		last = times.Later(last, runner.OnlineAt)
 	}
 	return last, err
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // cluster is the API server, the kubelets, and the operator's informer.
@@ -95,7 +96,7 @@ func (w *world) changed(p *pod) {
 	w.revision++
 	p.Revision = w.revision
 	view, gone := p.Pod, p.gone
-	w.cachedAt[p.Name] = runner.Later(w.cachedAt[p.Name], w.now.Add(w.lag(StaleCache, 25*time.Second)))
+	w.cachedAt[p.Name] = times.Later(w.cachedAt[p.Name], w.now.Add(w.lag(StaleCache, 25*time.Second)))
 	w.after(w.cachedAt[p.Name].Sub(w.now), func() {
 		w.cached = slices.DeleteFunc(w.cached, func(c runner.Pod) bool { return c.Name == view.Name })
 		if gone {

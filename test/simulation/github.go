@@ -11,6 +11,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 var (
@@ -237,7 +238,7 @@ func (w *world) publishDemand() {
 			count.Running++
 		}
 	}
-	w.countedAt = runner.Later(w.countedAt, w.now.Add(w.lag(LaggingCount, 15*time.Second)))
+	w.countedAt = times.Later(w.countedAt, w.now.Add(w.lag(LaggingCount, 15*time.Second)))
 	w.after(w.countedAt.Sub(w.now), func() {
 		wasFailing := w.demand.Problem != nil
 		switch count.At = w.now; {

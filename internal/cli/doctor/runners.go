@@ -17,6 +17,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/kube"
 	"github.com/runneroperator/runner-operator/internal/problem"
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -110,7 +111,7 @@ func describe(pod *corev1.Pod, registered map[string]github.Runner, startTimeout
 func lastProgress(pod *corev1.Pod, scheduled time.Time) time.Time {
 	for _, status := range pod.Status.ContainerStatuses {
 		if running := status.State.Running; running != nil {
-			scheduled = runner.Later(scheduled, running.StartedAt.Time)
+			scheduled = times.Later(scheduled, running.StartedAt.Time)
 		}
 	}
 	return scheduled

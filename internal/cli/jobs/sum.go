@@ -10,6 +10,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/cli/output"
 	"github.com/runneroperator/runner-operator/internal/jobs"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Sums is the use of each repository in a period, the largest first.
@@ -51,7 +52,7 @@ func sum(accounts []account, wanted filter, now time.Time) *Sums {
 		if len(usage.Days) == 0 {
 			continue
 		}
-		begins := slices.MaxFunc([]time.Time{from, usage.Since}, time.Time.Compare)
+		begins := times.Later(from, usage.Since)
 		if begins.Before(to) && (s.From.IsZero() || begins.Before(s.From)) {
 			s.From, s.To = begins, to
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // giveWayAfter is how long a pool's polls may fail before other pools get its jobs. It rides out a brief outage,
@@ -63,7 +64,7 @@ func (p *poller) updateHealth(s *source, polls []*repositoryPoll, limit github.R
 		if r.err != nil {
 			failed = append(failed, r)
 		} else if r.tried {
-			answered, confirmedAt = true, earlier(confirmedAt, r.confirmedAt)
+			answered, confirmedAt = true, times.Earlier(confirmedAt, r.confirmedAt)
 		}
 	}
 	if s.problem == nil {
@@ -79,9 +80,7 @@ func (p *poller) updateHealth(s *source, polls []*repositoryPoll, limit github.R
 		s.problem = p.withOriginOf(s, discovery.err)
 	default:
 		s.notice = p.withOriginOf(s, s.noticeFor(failed, discovery.err, limit))
-		if confirmedAt.After(s.confirmedAt) {
-			s.confirmedAt = confirmedAt
-		}
+		s.confirmedAt = times.Later(s.confirmedAt, confirmedAt)
 	}
 	s.pool.failing = s.mustGiveWay(now)
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/demand/webhook"
 	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // jobState is how far a job has come. A job moves down this list, and both ways between waiting and queued.
@@ -73,9 +74,7 @@ func (j *job) observe(o observation) (state jobState, changed bool) {
 	if o.delivery != nil {
 		j.deliveredAt = o.at
 	}
-	if o.at.After(j.observedAt) {
-		j.observedAt = o.at
-	}
+	j.observedAt = times.Later(j.observedAt, o.at)
 	return state, changed
 }
 

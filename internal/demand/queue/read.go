@@ -11,6 +11,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -130,7 +131,7 @@ func (p *poller) listRuns(ctx context.Context, poll *repositoryPoll) error {
 		}
 	})
 	for id, run := range poll.runs {
-		run.leftToDeliveries = others.Has(id) && began.Sub(later(run.joinedAt, run.readAt)) < maxDeliveredInterval
+		run.leftToDeliveries = others.Has(id) && began.Sub(times.Later(run.joinedAt, run.readAt)) < maxDeliveredInterval
 	}
 	maps.DeleteFunc(poll.runs, func(id int64, _ *polledRun) bool { return !active.Has(id) && !left.Has(id) })
 	for id := range left {

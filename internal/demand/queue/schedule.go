@@ -9,6 +9,7 @@ import (
 
 	"github.com/runneroperator/runner-operator/internal/backoff"
 	"github.com/runneroperator/runner-operator/internal/github"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 const (
@@ -66,7 +67,7 @@ func (p *poller) schedule(limit github.RateLimit, now time.Time) plan {
 	next := plan{at: now.Add(expireInterval)}
 	isDue := func(at time.Time) bool {
 		if at.After(now) {
-			next.at = earlier(next.at, at)
+			next.at = times.Earlier(next.at, at)
 		}
 		return !at.After(now)
 	}
@@ -134,8 +135,8 @@ func (p *poller) dueAt(key string, policy pollPolicy, limit github.RateLimit, no
 	at := poll.dueAt(key, policy, p.interval(key, policy.period, limit, now), limit)
 	routine := !poll.urgent && !poll.doubted && poll.err == nil && poll.passBegan.IsZero() && p.requestedAt[key].IsZero()
 	if routine && p.deliveriesArrive(key, policy.period, now) && p.stored(key).assigned == 0 && p.deliveryChecks.isSpent() {
-		latest := later(poll.triedAt, poll.addedAt).Add(maxDeliveredInterval)
-		return later(at, earlier(latest, p.deliveredAt.Add(policy.period)))
+		latest := times.Later(poll.triedAt, poll.addedAt).Add(maxDeliveredInterval)
+		return times.Later(at, times.Earlier(latest, p.deliveredAt.Add(policy.period)))
 	}
 	return at
 }
@@ -217,7 +218,7 @@ func (s *pollStatus) dueAt(key string, policy pollPolicy, interval time.Duration
 	case s.err != nil && policy.retry, s.isDeferred():
 		return s.triedAt.Add(retryBackoff.Delay(key, s.failures))
 	case isLow(limit) && limit.Reset.After(s.triedAt):
-		return earlier(s.triedAt.Add(2*policy.period), limit.Reset)
+		return times.Earlier(s.triedAt.Add(2*policy.period), limit.Reset)
 	case s.err.Denied():
 		return s.triedAt.Add(backoff.Lasting(s.triedAt.Sub(s.failingSince), policy.period, backoff.MaxWhileDegraded))
 	case s.err != nil:
@@ -229,17 +230,3 @@ func (s *pollStatus) dueAt(key string, policy pollPolicy, interval time.Duration
 
 // isLow holds for the last fifth of a rate limit. The client defers polls altogether in the last tenth.
 func isLow(limit github.RateLimit) bool { return limit.Known && limit.Remaining < limit.Limit/5 }
-
-func later(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
-}
-
-func earlier(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}

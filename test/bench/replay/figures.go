@@ -3,6 +3,8 @@ package replay
 import (
 	"slices"
 	"time"
+
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Served is when a job was queued, began and ended.
@@ -28,12 +30,8 @@ func Measure(jobs []Served, pods []Life) Figures {
 		waits = append(waits, job.Started.Sub(job.Queued))
 		waited += job.Started.Sub(job.Queued).Seconds()
 		busy += job.Ended.Sub(job.Started).Seconds()
-		if job.Queued.Before(from) {
-			from = job.Queued
-		}
-		if job.Ended.After(until) {
-			until = job.Ended
-		}
+		from = times.Earlier(from, job.Queued)
+		until = times.Later(until, job.Ended)
 	}
 	// elapsed gives the seconds of the measured period that had passed at a time.
 	elapsed := func(t time.Time) float64 {
