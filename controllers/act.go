@@ -21,6 +21,10 @@ func (r *Reconciler) act(p *poolState, seen *observation, plan pool.Plan, events
 
 	r.publishPriority(p, seen.scaleSetConflict)
 	r.syncSource(p, seen, plan)
+	if set := p.source.scaleSet(); set != nil && foundUnnamedJob(seen, events) {
+		// One write can then give the pod its busy label and its job's name.
+		set.EndPoll()
+	}
 	r.removeLegacyFinalizers(p.key, seen.orphanedPods)
 	p.tasks.jobPods.Sync(p.scheduler, r.kube, seen.gar, tasks.RunnerPods{
 		Owns: p.names.Owns, Deleted: podWasDeleted(seen, events), Outdated: plan.Summary.Current != plan.Summary.UpToDate,
@@ -60,6 +64,13 @@ func requestReads(seen *observation, plan pool.Plan) {
 func podWasDeleted(seen *observation, events []pool.Event) bool {
 	return len(seen.DeletedPods) > 0 || slices.ContainsFunc(events, func(event pool.Event) bool {
 		return event.Type == pool.Transitioned && event.Transition.To == runner.Gone
+	})
+}
+
+// foundUnnamedJob reports whether a runner has just been found busy with a job that the source has not named.
+func foundUnnamedJob(seen *observation, events []pool.Event) bool {
+	return slices.ContainsFunc(events, func(event pool.Event) bool {
+		return event.Type == pool.Transitioned && event.Transition.To == runner.Working && seen.Demand.Jobs[event.Runner].ID == ""
 	})
 }
 

@@ -86,6 +86,9 @@ func (s *Source) Read() demand.Demand {
 // SetCapacity tells GitHub, at once, how many jobs the set may be given.
 func (s *Source) SetCapacity(runners int) { s.state.setCapacity(runners) }
 
+// EndPoll has the set polled anew. On github.com, that brings a JobStarted which would otherwise wait for the poll's end.
+func (s *Source) EndPoll() { s.state.endPoll() }
+
 // Close ends the poll and then the session, so that the next owner can start at once. The set stays.
 func (s *Source) Close() <-chan struct{} {
 	s.closeOnce.Do(func() {

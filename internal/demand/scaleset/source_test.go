@@ -16,6 +16,7 @@ import (
 	"github.com/runneroperator/runner-operator/internal/demand"
 	"github.com/runneroperator/runner-operator/internal/github"
 	"github.com/runneroperator/runner-operator/internal/problem"
+	"github.com/runneroperator/runner-operator/internal/runner"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
@@ -302,6 +303,24 @@ func TestSetsAndSessionsAreLoggedAndRestIsNot(t *testing.T) {
 		want := []string{"Created the scale set", opened, "Lost the scale set's session", closed, opened, closed, opened, closed, "Deleted the scale set"}
 		if diff := cmp.Diff(want, messages); diff != "" {
 			t.Error(diff)
+		}
+	})
+}
+
+func TestEndingAPollBringsTheStartThatItHeldBack(t *testing.T) {
+	withFixture(t, func(t *testing.T, f *fixture) {
+		s := f.listen(1)
+		jit, err := s.GenerateJIT(t.Context(), "ci-1")
+		f.check(err)
+		f.queue(1)
+		f.awaitDemand(s, 1, 0)
+		f.awaitPoll()
+		f.SetOnline(jit.RunnerID, true)
+		f.holds(s, time.Second, func(d demand.Demand) bool { return len(d.Jobs) == 0 })
+		s.EndPoll()
+		time.Sleep(runner.SourceLag)
+		if jobs := s.Read().Jobs; jobs["ci-1"].ID == "" {
+			t.Errorf("the jobs are %v, want one on ci-1", jobs)
 		}
 	})
 }

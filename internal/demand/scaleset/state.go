@@ -75,6 +75,12 @@ func (s *sharedState) setCapacity(runners int) {
 	}
 }
 
+func (s *sharedState) endPoll() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.interrupt()
+}
+
 // watch returns the capacity and the held set, and has interrupt called when the Source changes either.
 func (s *sharedState) watch(interrupt context.CancelFunc) (capacity, heldSet int) {
 	s.mu.Lock()
