@@ -37,12 +37,21 @@ func adopt(r *Runner, _ *Inputs) (Step, bool) {
 // cordon keeps jobs away from a long-lived runner that is to go. With a backlog it is never idle, so GitHub would
 // refuse its removal for ever.
 func cordon(r *Runner, in *Inputs) (Step, bool) {
-	return Step{Action: Cordon}, r.canBeCordoned() && r.beingRemoved(in)
+	step, registration := Step{Action: Cordon}, &r.Run.Registration
+	if !registration.Labels.HasCustom() && in.ListedAt.Before(registration.Since) {
+		// Only its entry gives the labels, and in a large scope none is read unasked.
+		return step.afterListAt(registration.Since), r.takesJobAfterJob() && r.beingRemoved(in)
+	}
+	return step, r.canBeCordoned() && r.beingRemoved(in)
+}
+
+func (r *Runner) takesJobAfterJob() bool {
+	registration := &r.Run.Registration
+	return r.HasJob() && !r.Pod.OneJob && registration.State == Registered && !registration.Cordoned
 }
 
 func (r *Runner) canBeCordoned() bool {
-	registration := &r.Run.Registration
-	return r.HasJob() && !r.Pod.OneJob && registration.State == Registered && !registration.Cordoned && registration.Labels.HasCustom()
+	return r.takesJobAfterJob() && r.Run.Registration.Labels.HasCustom()
 }
 
 // uncordon gives a runner its labels back when it is to stay after all. If an earlier operator removed them, they are
