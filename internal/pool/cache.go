@@ -28,7 +28,8 @@ func (s *State) observeVolumes(seen *Observed, now time.Time) {
 	for i, m := range s.runners {
 		holders[i] = volumes.Holder{
 			Name: m.Name, FirstSeen: m.FirstSeen, Stage: stageOf(m, now), Mount: m.Pod.Cache,
-			CameOnline: m.Run.Activity != runner.Connecting || m.Run.Outcome == runner.Completed, LostJob: m.Run.Outcome == runner.JobLost,
+			CameOnline:  m.Run.Activity != runner.Connecting || m.Run.Outcome == runner.Completed,
+			LostJob:     m.Run.Outcome == runner.JobLost || m.Run.Outcome == runner.InDoubt,
 			FailedStart: !m.Pod.Scheduled.IsZero() && (m.Run.Outcome == runner.FailedStart || m.Run.Previous == runner.FailedStart),
 			// Without the drain hook, a signal ends the runner, which would cost the volume.
 			Outgrowing: m.HasJob() && !m.Pod.OneJob && m.Pod.Hook == runner.DrainHook && now.Sub(m.Pod.Created) >= volumes.RecheckAfter,

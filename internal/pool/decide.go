@@ -163,6 +163,7 @@ func (d *decision) runRules() {
 func (d *decision) runRulesFor(m *member) {
 	var step, soonest runner.Step
 	var due bool
+	d.requeueAt(m.ResultDeadline())
 	if d.planned[m] == "" {
 		d.inputs.Selection, d.inputs.ListedAt = d.selected[m], d.listedAt(m)
 		step, due = m.Next(d.inputsFor(m), func(waiting runner.Step) {

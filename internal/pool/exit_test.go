@@ -218,3 +218,38 @@ func TestAJobThatEndsWhileItsKilledRunnerAwaitsARestartIsLost(t *testing.T) {
 		})
 	}
 }
+
+func TestAnExitWithZeroAtTheEndOfAGracePeriodIsJudgedByTheSource(t *testing.T) {
+	lost := []runner.Cause{runner.Deleted}
+	for name, tt := range map[string]struct {
+		ends, succeeds bool
+		after          time.Duration
+		want           []runner.Cause
+	}{
+		"a late success": {ends: true, succeeds: true, after: 55 * time.Second},
+		"a failure":      {ends: true, after: time.Second, want: lost},
+		"no word":        {after: time.Minute, want: lost},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newPool(t, pool.Size{Max: 1})
+			f.addRunner("a", jit, func(p *runner.Pod) { p.Deadline = f.now.Add(5 * time.Second) })
+			f.Settings.HasSource, f.Settings.Period = true, time.Hour
+			f.setBusy("a", true)
+			f.answer(f.expect(0, "deregister a"), refused)
+			f.edit("a", func(p *runner.Pod) { p.Phase = runner.Ended })
+			delete(f.runners, "a")
+			f.answer(f.expect(5*time.Second, "deregister a"), removed)
+			f.deletePod("a")
+			f.after(0)
+			f.wantLost()
+			if limit := f.now.Add(time.Minute); f.plan.RequeueAt.After(limit) {
+				t.Errorf("the pool sleeps until %s, which is after %s", f.plan.RequeueAt, limit)
+			}
+			if tt.ends {
+				f.Demand.Jobs = map[string]demand.Job{"a": {ID: "1", FinishedAt: f.now, Succeeded: tt.succeeds}}
+			}
+			f.after(tt.after)
+			f.wantLost(tt.want...)
+		})
+	}
+}

@@ -258,6 +258,11 @@ func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
 		s.apply(m, runner.JobReported{Job: job}, now)
 		s.recordJob(m, before)
 	}
+	// A deleted pool may be gone before its source reports.
+	awaitsSource := seen.Settings.HasSource && seen.DeletedAt.IsZero() && now.Before(m.ResultDeadline())
+	if m.Run.Outcome == runner.InDoubt && !awaitsSource {
+		s.apply(m, runner.ResultMissing{}, now)
+	}
 	if m.StartOverdue(seen.Settings.StartTimeout, seen.listedAt(m)) {
 		s.apply(m, runner.StartTimedOut{Timeout: seen.Settings.StartTimeout}, now)
 	}

@@ -29,6 +29,8 @@ type (
 	JobReported struct{ Job demand.Job }
 	// StartTimedOut says that the runner has not come online within spec.startTimeout.
 	StartTimedOut struct{ Timeout time.Duration }
+	// ResultMissing says that no source of demand will report the result of a run in doubt.
+	ResultMissing struct{}
 	// SpecChanged says that the pool's spec or credentials are new, so that what failed may work.
 	SpecChanged struct{}
 	// ActionBegan and ActionEnded enclose each action.
@@ -46,6 +48,7 @@ func (PodDeleted) isEvent()    {}
 func (Listed) isEvent()        {}
 func (JobReported) isEvent()   {}
 func (StartTimedOut) isEvent() {}
+func (ResultMissing) isEvent() {}
 func (SpecChanged) isEvent()   {}
 func (ActionBegan) isEvent()   {}
 func (ActionEnded) isEvent()   {}
@@ -67,6 +70,8 @@ func (r *Runner) Apply(event Event, now time.Time) []Transition {
 		r.onJobReported(e.Job, now)
 	case StartTimedOut:
 		r.failStart(r.timeoutProblem(e.Timeout))
+	case ResultMissing:
+		r.loseJob(r.deletionCause())
 	case SpecChanged:
 		r.Retries = nil
 	case ActionBegan:

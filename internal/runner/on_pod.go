@@ -137,9 +137,12 @@ func (r *Runner) onExit(graceRanOut bool, now time.Time) {
 	if !r.Run.ended() {
 		r.Run.EndedAt = now
 		delete(r.Retries, Deregister)
-		if graceRanOut && r.Run.Activity == Working {
+		switch cutShort := graceRanOut && r.Run.Activity == Working; {
+		case cutShort && r.Pod.OneJob && r.Pod.ExitCode == 0:
+			r.decideOutcome(InDoubt)
+		case cutShort:
 			r.loseJob(r.deletionCause())
-		} else if r.Removal != "" || r.PodState == Terminating {
+		case r.Removal != "" || r.PodState == Terminating:
 			r.decideOutcome(Stopped)
 		}
 	}

@@ -18,6 +18,10 @@ func (r *Runner) classifyExit(now time.Time) {
 	case pod.Phase != Ended:
 	case r.exitCutJobShort():
 		r.loseJob(pod.Cause)
+	case run.Outcome == InDoubt && run.Activity == Done && r.jobSucceeded():
+		set(r, &run.Outcome, Completed)
+	case run.Outcome == InDoubt && run.Activity == Done:
+		r.loseJob(r.deletionCause())
 	case run.Outcome == Stopped && pod.Hook == TemplateHook && r.Removal == "" && r.Job.ID != "" && !r.Job.Running && r.jobJustFailed():
 		// The template's hook did not wait for the job.
 		r.loseJob(r.deletionCause())
@@ -38,6 +42,14 @@ func (r *Runner) classifyExit(now time.Time) {
 // awaitsList is true after an exit that may have been a good one, until a list shows whether the registration went.
 func (r *Runner) awaitsList() bool {
 	return r.Run.ended() && r.Run.Outcome == Undecided && r.Pod.ExitCode == 0 && r.Pod.Cause == ""
+}
+
+// ResultDeadline returns until when the source of demand may show that a run in doubt did its job. It is zero for others.
+func (r *Runner) ResultDeadline() time.Time {
+	if r.Run.Outcome != InDoubt {
+		return time.Time{}
+	}
+	return r.Run.EndedAt.Add(resultTimeout)
 }
 
 // classifyUnlisted decides an exit with code 0 that left no registration.
@@ -64,7 +76,7 @@ func (r *Runner) classifyRefused() {
 	switch {
 	case r.Pod.UID == "", r.Run.Number > 0 && !r.Run.wasOnline():
 		// We never saw the pod, or the job is that of an earlier run.
-	case r.Run.Outcome == Stopped:
+	case r.Run.Outcome == Stopped, r.Run.Outcome == InDoubt:
 		r.loseJob(r.deletionCause())
 	default:
 		r.loseJob(cmp.Or(r.Pod.Cause, Crashed))

@@ -103,6 +103,8 @@ const (
 	FailedStart Outcome = "FailedStart"
 	// JobLost runs ended in the middle of a job.
 	JobLost Outcome = "JobLost"
+	// InDoubt runs exited 0 as their grace period ran out. A runner does so after its one job, and also after SIGTERM.
+	InDoubt Outcome = "InDoubt"
 	// Stopped runs were ended by us or by the cluster while they had no job.
 	Stopped Outcome = "Stopped"
 )

@@ -107,7 +107,7 @@ func (r *Runner) MayBeRegistered() bool {
 
 // NothingLeft is true once nothing of the runner is left to act on.
 func (r *Runner) NothingLeft() bool {
-	return r.PodState == Gone && !r.MayHavePod() && !r.MayBeRegistered() && r.InFlight == "" && !r.Job.Running
+	return r.PodState == Gone && !r.MayHavePod() && !r.MayBeRegistered() && r.InFlight == "" && !r.Job.Running && r.Run.Outcome != InDoubt
 }
 
 // Counts reports whether the runner counts toward maxRunners. A terminating pod stops counting at its deadline if it

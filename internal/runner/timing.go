@@ -12,6 +12,8 @@ const (
 
 	// sourceTimeout is how long it is given if it has reported nothing since: a poll takes up to 3 s.
 	sourceTimeout = 4 * time.Second
+	// resultTimeout is how long it is given to report a job's result. A scale set can be 50 seconds late.
+	resultTimeout = time.Minute
 	// cacheLag is how long the informer may trail our own write before the API server is asked.
 	cacheLag = 5 * time.Second
 	// ambiguousWriteTimeout is how long a write that got no answer may still take effect: the API server queues it
