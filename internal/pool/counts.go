@@ -97,7 +97,7 @@ func (d *decision) countRollout() {
 			if d.isUsable(m) {
 				d.upToDateUsable++
 			}
-			if state == runner.Idle || state == runner.Busy {
+			if state.Online() {
 				d.upToDateReady++
 			}
 		}

@@ -22,7 +22,7 @@ func (d *decision) lookUp(m *member, due time.Time) {
 	d.lookedUp[m] = true
 	d.plan.Lookups = append(d.plan.Lookups, github.Lookup{
 		Name: m.Name, NotBefore: times.Later(due, m.listedAt.Add(time.Nanosecond)),
-		ServiceSuffices: m.Pod.Kind == runner.JIT && m.Pod.Hash == d.Hash && (!isOnline(m) || !d.needsVersion()),
+		ServiceSuffices: m.Pod.Kind == runner.JIT && m.Pod.Hash == d.Hash && (!m.State().Online() || !d.needsVersion()),
 		LikelyGone:      m.listedAt.Before(m.Run.EndedAt), Urgent: isAwaited(m),
 	})
 }
@@ -34,8 +34,6 @@ func knownAt(m *member) time.Time {
 	}
 	return times.Later(m.listedAt, times.Later(m.FirstSeen, m.Run.StartedAt))
 }
-
-func isOnline(m *member) bool { return m.State() == runner.Idle || m.State() == runner.Busy }
 
 // dependsOnEntry is true for a runner that may have a job of which the source of demand says nothing.
 func dependsOnEntry(m *member) bool {
@@ -61,7 +59,7 @@ func (d *decision) hasUnlisted(concerns func(*member) bool) bool {
 
 func (d *decision) versionSample() *member {
 	for _, m := range d.runners {
-		if isOnline(m) && m.Pod.Hash == d.Hash {
+		if m.State().Online() && m.Pod.Hash == d.Hash {
 			return m
 		}
 	}

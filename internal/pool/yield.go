@@ -189,7 +189,7 @@ func (d *decision) workingRunners() (working, placed int) {
 		waits[pod.Runner] = waits[pod.Runner] || pod.Unschedulable != nil
 	}
 	for _, m := range d.runners {
-		if state := m.State(); (state == runner.Idle || state == runner.Busy) && !waits[m.Name] {
+		if m.State().Online() && !waits[m.Name] {
 			working++
 			if m.jobPodHadNode {
 				placed++

@@ -24,6 +24,9 @@ const (
 // States lists every State.
 var States = []State{Starting, Idle, Busy, Unknown, Stuck, Finished, Leaving}
 
+// Online is true for the states of a runner that takes jobs or has one.
+func (s State) Online() bool { return s == Idle || s == Busy }
+
 // State returns the runner's state.
 func (r *Runner) State() State {
 	switch {
