@@ -1,6 +1,7 @@
 package pool
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -40,15 +41,18 @@ type burstState struct {
 	// startTimes holds the latest timedStarts.
 	startTimes []time.Duration
 
-	// last is the previous count, and is nil before the first.
-	last *jobCount
+	// last is the previous count, once counted is set.
+	last    jobCount
+	counted bool
+	// usedUp holds the one-job runners that have lately finished, with the last observation that showed each.
+	usedUp map[string]uint64
 }
 
 // jobCount is the demand at one moment.
 type jobCount struct {
 	active int
-	// usedUp names the one-job runners that have lately finished.
-	usedUp map[string]bool
+	// usedUp counts the one-job runners that have finished since the previous count.
+	usedUp int
 	// mayHideJobs is set while more jobs may be waiting than the pool can see.
 	mayHideJobs bool
 }
@@ -60,18 +64,20 @@ func (s *State) observeBursts(seen *Observed, now time.Time) {
 		return
 	}
 	if !b.loaded {
+		b.usedUp = map[string]uint64{}
 		b.load(seen.HintedBursts, window, now)
 	}
 	if n := len(b.record); n > 0 && now.Sub(b.record[n-1].LastJobAt) >= window {
 		b.record, b.openedAt = nil, time.Time{}
 	}
-	count := s.countDemand(seen)
-	if count == nil {
+	count, answered := s.countDemand(seen)
+	if !answered {
 		return
 	}
-	if b.last == nil {
+	if !b.counted {
 		// Running jobs came before this operator was looking, and a hinted record holds the waiting ones already.
-		b.last = new(*count)
+		count.usedUp = 0
+		b.last, b.counted = count, true
 		if len(b.record) == 0 {
 			b.last.active -= seen.Demand.Queued
 		}
@@ -84,50 +90,50 @@ func (s *State) observeBursts(seen *Observed, now time.Time) {
 	b.last = count
 }
 
-// countDemand returns nil until GitHub has answered.
-func (s *State) countDemand(seen *Observed) *jobCount {
-	if seen.Settings.HasSource {
-		if seen.Demand.At.IsZero() {
-			return nil
+// countDemand counts nothing until GitHub has answered.
+func (s *State) countDemand(seen *Observed) (count jobCount, answered bool) {
+	usedUp := s.bursts.usedUp
+	onUsedUp := func(name string) {
+		if _, known := usedUp[name]; !known {
+			count.usedUp++
 		}
-		count := &jobCount{active: seen.Demand.Queued + seen.Demand.Running, usedUp: map[string]bool{}}
+		usedUp[name] = s.observations
+	}
+	switch hasSource := seen.Settings.HasSource; {
+	case hasSource && seen.Demand.At.IsZero(), !hasSource && seen.Listing.At.IsZero():
+		return jobCount{}, false
+	case hasSource:
+		count.active = seen.Demand.Queued + seen.Demand.Running
 		for name, job := range seen.Demand.Jobs {
 			if seen.Settings.OneJob && !job.FinishedAt.IsZero() {
-				count.usedUp[name] = true
+				onUsedUp(name)
 			}
 		}
-		return count
-	}
-	if seen.Listing.At.IsZero() {
-		return nil
-	}
-	count := &jobCount{usedUp: map[string]bool{}, mayHideJobs: true}
-	for _, m := range s.runners {
-		switch state := m.State(); {
-		case state == runner.Busy:
-			count.active++
-		case state == runner.Idle:
-			count.mayHideJobs = false
-		case m.Pod.OneJob && (m.Run.Activity == runner.Working || m.Run.Outcome == runner.Completed):
-			count.usedUp[m.Name] = true
+	default:
+		count.mayHideJobs = true
+		for _, m := range s.runners {
+			switch state := m.State(); {
+			case state == runner.Busy:
+				count.active++
+			case state == runner.Idle:
+				count.mayHideJobs = false
+			case m.Pod.OneJob && (m.Run.Activity == runner.Working || m.Run.Outcome == runner.Completed):
+				onUsedUp(m.Name)
+			}
 		}
 	}
-	return count
+	maps.DeleteFunc(usedUp, func(_ string, shownIn uint64) bool { return shownIn != s.observations })
+	return count, true
 }
 
 // riseSince returns how many more runners the jobs have claimed. A long-lived runner is given back after its job, and
 // a one-job runner never is.
-func (c *jobCount) riseSince(last *jobCount, oneJob bool) int {
+func (c jobCount) riseSince(last jobCount, oneJob bool) int {
 	rise := c.active - last.active
 	if !oneJob {
 		return rise
 	}
-	for name := range c.usedUp {
-		if !last.usedUp[name] {
-			rise++
-		}
-	}
-	return max(rise, 0)
+	return max(rise+c.usedUp, 0)
 }
 
 func (b *burstState) add(rise int, window time.Duration, now time.Time) {
