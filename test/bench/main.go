@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"flag"
@@ -20,38 +21,39 @@ import (
 	"github.com/runneroperator/runner-operator/test/support/rig"
 )
 
-// scenario is a group of figures, measured on a control plane of its own.
+// scenario is a group of figures, measured on a control plane of its own unless it is virtual.
 type scenario struct {
 	name, title string
-	atScale     bool
 	measure     func(*bench, context.Context) error
+	// runs is how often each figure is measured unless --runs is given.
+	runs    int
+	atScale bool
+	// virtual is set if the scenario needs no control plane, and no idle machine.
+	virtual bool
 }
 
-// isVirtual is true for the scenario that needs no control plane, and no idle machine.
-func (s scenario) isVirtual() bool { return s.name == "replay" }
-
 var scenarios = []scenario{
-	{"burst", "200 jobs at once, from zero", false, (*bench).bursts},
-	{"short-jobs", "200 jobs of 2 seconds at once, from zero", false, (*bench).shortJobBursts},
-	{"minimum", "minRunners raised from 0 to 100", false, (*bench).raisedMinimums},
-	{"lone", "A single job, from zero", false, (*bench).singleJobs},
-	{"cache", "Single jobs with a cache, against none", false, (*bench).cachedJobs},
-	{"idle", "20 idle pools", false, (*bench).fewIdlePools},
-	{"limited", "200 jobs at once, under GitHub's rate limits", false, (*bench).limitedBurst},
-	{"slow-deliveries", "2,000 slow, wrongly signed webhook deliveries", false, (*bench).slowDeliveries},
-	{"matrices", "42 unchanging runs of 256 jobs", false, (*bench).fewMatrices},
-	{"shared-token", "A small pool that shares its token with one of 200 repositories", false, (*bench).sharedToken},
-	{"poll-cost", "What polls cost, on a virtual clock", false, (*bench).pollingCost},
-	{"long-list", "A runner list that is long or slow", false, (*bench).longLists},
-	{"others", "A job every 10 s, beside other teams' changing runners", true, (*bench).besideOthers},
-	{"replay", "Wait against idle cost, on a virtual clock", false, (*bench).replays},
-	{"replay-hour", "A trace's busiest hour, virtual and on the real operator", false, (*bench).replayedHour},
-	{"big-burst", "2,000 jobs at once, against 200", true, (*bench).bigBursts},
-	{"wide-burst", "2,000 jobs over 200 pools, against 200 over 20", true, (*bench).wideBursts},
-	{"big-idle", "200 idle pools", true, (*bench).manyIdlePools},
-	{"big-matrices", "400 unchanging runs of 256 jobs", true, (*bench).manyMatrices},
-	{"fleet", "5,000 busy runners", true, (*bench).fleets},
-	{"history", "10,000 jobs from 1,000 repositories", true, (*bench).manyRepositories},
+	{name: "burst", title: "200 jobs at once, from zero", measure: (*bench).bursts, runs: 3},
+	{name: "short-jobs", title: "200 jobs of 2 seconds at once, from zero", measure: (*bench).shortJobBursts, runs: shortJobRuns},
+	{name: "minimum", title: "minRunners raised from 0 to 100", measure: (*bench).raisedMinimums, runs: 3},
+	{name: "lone", title: "A single job, from zero", measure: (*bench).singleJobs, runs: 3},
+	{name: "cache", title: "Single jobs with a cache, against none", measure: (*bench).cachedJobs, runs: 3},
+	{name: "idle", title: "20 idle pools", measure: (*bench).fewIdlePools, runs: 3},
+	{name: "limited", title: "200 jobs at once, under GitHub's rate limits", measure: (*bench).limitedBurst, runs: 3},
+	{name: "slow-deliveries", title: "2,000 slow, wrongly signed webhook deliveries", measure: (*bench).slowDeliveries, runs: 3},
+	{name: "matrices", title: "42 unchanging runs of 256 jobs", measure: (*bench).fewMatrices, runs: 3},
+	{name: "shared-token", title: "A small pool that shares its token with one of 200 repositories", measure: (*bench).sharedToken, runs: 3},
+	{name: "poll-cost", title: "What polls cost, on a virtual clock", measure: (*bench).pollingCost, runs: 3},
+	{name: "long-list", title: "A runner list that is long or slow", measure: (*bench).longLists, runs: 3},
+	{name: "others", title: "A job every 10 s, beside other teams' changing runners", measure: (*bench).besideOthers, runs: 1, atScale: true},
+	{name: "replay", title: "Wait against idle cost, on a virtual clock", measure: (*bench).replays, runs: 3, virtual: true},
+	{name: "replay-hour", title: "A trace's busiest hour, virtual and on the real operator", measure: (*bench).replayedHour, runs: 3},
+	{name: "big-burst", title: "2,000 jobs at once, against 200", measure: (*bench).bigBursts, runs: 1, atScale: true},
+	{name: "wide-burst", title: "2,000 jobs over 200 pools, against 200 over 20", measure: (*bench).wideBursts, runs: 1, atScale: true},
+	{name: "big-idle", title: "200 idle pools", measure: (*bench).manyIdlePools, runs: 1, atScale: true},
+	{name: "big-matrices", title: "400 unchanging runs of 256 jobs", measure: (*bench).manyMatrices, runs: 1, atScale: true},
+	{name: "fleet", title: "5,000 busy runners", measure: (*bench).fleets, runs: 1, atScale: true},
+	{name: "history", title: "10,000 jobs from 1,000 repositories", measure: (*bench).manyRepositories, runs: 1, atScale: true},
 }
 
 type options struct {
@@ -147,7 +149,7 @@ func prepareMachine() error {
 }
 
 func run(ctx context.Context, chosen options, selected []scenario) error {
-	if slices.ContainsFunc(selected, func(s scenario) bool { return !s.isVirtual() }) {
+	if slices.ContainsFunc(selected, func(s scenario) bool { return !s.virtual }) {
 		if err := prepareMachine(); err != nil {
 			return err
 		}
@@ -166,16 +168,8 @@ func run(ctx context.Context, chosen options, selected []scenario) error {
 }
 
 func (s scenario) run(ctx context.Context, chosen options) (table, error) {
-	switch {
-	case chosen.runs > 0:
-	case s.name == "short-jobs":
-		chosen.runs = shortJobRuns
-	case s.atScale:
-		chosen.runs = 1
-	default:
-		chosen.runs = 3
-	}
-	if s.isVirtual() {
+	chosen.runs = cmp.Or(chosen.runs, s.runs)
+	if s.virtual {
 		b := &bench{options: chosen, progress: os.Stderr}
 		err := s.measure(b, ctx)
 		return b.figures, err
