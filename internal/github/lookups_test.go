@@ -263,13 +263,8 @@ func TestAServiceThatGivesNoStateLeavesTheLookupToTheRESTAPI(t *testing.T) {
 }
 
 func TestAServerThatIgnoresTheNameFilterIsReadWhole(t *testing.T) {
-	withoutFilter := func(w http.ResponseWriter, r *http.Request, github http.Handler) {
-		query := r.URL.Query()
-		query.Del("name")
-		r.URL.RawQuery = query.Encode()
-		github.ServeHTTP(w, r)
-	}
-	onFakeClockAnswering(t, withoutFilter, func(t *testing.T, f *fixture) {
+	onFakeClock(t, func(t *testing.T, f *fixture) {
+		f.Set(func(s *fakegithub.Settings) { s.NameFilterIgnored = true })
 		f.addOthers(300)
 		c := f.open(acme)
 		refreshed(t, c)

@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +26,7 @@ var switches = map[string]struct {
 	text    string
 }{
 	"UnknownRunner404":          {nil, func(s *settings) { s.UnknownRunner404 = true }, "unknown-runner", verdict.OK, "404"},
+	"NameFilterIgnored":         {nil, func(s *settings) { s.NameFilterIgnored = true }, "name-filter", verdict.Warning, "other runners"},
 	"InheritedGroupsFirst":      {nil, func(s *settings) { s.InheritedGroupsFirst = true }, "group", verdict.OK, "groups first"},
 	"QueuedRunsShownPending":    {nil, func(s *settings) { s.QueuedRunsShownPending = true }, "job-listed", verdict.OK, "pending"},
 	"SeparateRegistrationQuota": {nil, func(s *settings) { s.SeparateRegistrationQuota = true }, "jit", verdict.OK, "actions_runner_registration"},
@@ -101,7 +103,12 @@ func TestNoMixOfBehaviorsIsAFault(t *testing.T) {
 	for seed := range uint64(20) {
 		onFakeClock(t, func(f *fixture) {
 			f.Set(func(s *settings) { s.Behavior, s.Latency = fakegithub.DrawBehavior(seed), 200*time.Millisecond })
-			f.wantAllPassed(f.verify(withJob))
+			report := f.verify(withJob)
+			if f.Settings().NameFilterIgnored {
+				f.want(report, "name-filter", verdict.Warning, "other runners")
+				report.Results = slices.DeleteFunc(report.Results, func(r Result) bool { return r.Check == "name-filter" })
+			}
+			f.wantAllPassed(report)
 			f.wantNothingLeft()
 		})
 	}

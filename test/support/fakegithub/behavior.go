@@ -15,6 +15,8 @@ type Behavior struct {
 	// IdleSetRunnersShownOffline makes the REST API list the idle runners of scale sets as offline. The scale set
 	// service still knows that they are online.
 	IdleSetRunnersShownOffline bool
+	// NameFilterIgnored answers a request for the runners of one name with the whole list, as an older server does.
+	NameFilterIgnored bool
 	// InheritedGroupsFirst lists an enterprise's runner groups before the organization's own.
 	InheritedGroupsFirst bool
 	// QueuedRunsShownPending gives a run the status "pending" until one of its jobs starts.
@@ -130,6 +132,7 @@ func DrawBehavior(seed uint64) Behavior {
 		OldestSetFirst:             coin(),
 		ETagsDifferByURL:           coin(),
 		TokensKeepGrants:           coin(),
+		NameFilterIgnored:          enterpriseServer && coin(),
 	}
 }
 

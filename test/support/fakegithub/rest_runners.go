@@ -49,6 +49,9 @@ func (s *Server) runnerJSON(r *runner, at time.Time) runnerJSON {
 
 func (s *Server) listRunners(c *call) reply {
 	at, name := time.Now().Add(-s.settings.ListLag), c.URL.Query().Get("name")
+	if s.settings.NameFilterIgnored {
+		name = ""
+	}
 	shown := c.scope.listed
 	// Only a filter or a lag, now or lately, makes the list differ from the one kept.
 	if name != "" || s.settings.ListLag > 0 || len(shown) != len(c.scope.byName) {
