@@ -170,7 +170,7 @@ func NewHistory(seed uint64) History {
 	h.addIdleWindow()
 	h.drawScope()
 	slices.SortStableFunc(h.Events, func(a, b Event) int { return int(a.At - b.At) })
-	return withCanary(h)
+	return withCrossings(withCanary(h))
 }
 
 func (h History) String() string {
@@ -202,6 +202,8 @@ func (e Event) String() string {
 		return fmt.Sprintf("%d jobs of up to %s arrive", e.N, e.For)
 	case e.What == Resize:
 		return fmt.Sprintf("maxRunners becomes %d", e.N)
+	case (e.What == ScopeGrows || e.What == ScopeShrinks) && e.isNoticedAtOnce():
+		return fmt.Sprintf("%s, and another pool has the list read", e.What)
 	case e.What == BadSpec:
 		return fmt.Sprintf("%s for %s: %s", e.What, e.For, flaws[e.N%len(flaws)])
 	case e.What == NoFirstChoice, e.What == ClaimQuota, e.What == NoBinding, e.What == VolumesStuck, slices.Contains(lasting, e.What):

@@ -61,7 +61,7 @@ func (w *world) startOperator() {
 	}
 	random := rand.New(rand.NewPCG(w.random.Uint64(), 3))
 	w.operator = operator{state: pool.NewState(ourNames, random, initial, w.now), startedAt: w.now}
-	w.deleted, w.listing = nil, github.Listing{}
+	w.deleted, w.listing, w.readsByName = nil, github.Listing{}, w.scopeIsLarge
 	w.claimList, w.listingClaims = volumes.Listing{}, false
 	w.loadProvenSpec()
 	w.enqueue()
@@ -130,6 +130,7 @@ func (w *world) observe() pool.Observed {
 	w.deleted = nil
 	w.observePlacement(&seen)
 	w.observeSpares(&seen)
+	w.observeScope(&seen)
 	if w.under(InvalidSpec) {
 		seen.Frozen = invalidSpec
 	}
@@ -172,14 +173,18 @@ func (w *world) readList() {
 		pause = 4 * time.Second
 	}
 	w.inThisProcess(max(0, pause-w.now.Sub(w.listing.At), pause/2), func() {
-		failed := w.outage()
+		failed, large := w.outage(), w.scopeIsLarge
 		var runners map[string]github.Runner
-		if failed == nil {
+		if failed == nil && !large {
 			runners = w.list()
 		}
 		// A lagging list passes for a fresh one.
 		w.inThisProcess(w.lag(LaggingLists, 20*time.Second), func() {
-			if w.reading, w.listing.Problem = false, failed; failed == nil {
+			switch w.reading, w.listing.Problem = false, failed; {
+			case failed != nil:
+			case large:
+				w.turnLarge()
+			default:
 				w.listing = github.Listing{At: w.now.Add(-time.Millisecond), Runners: runners}
 			}
 			w.enqueue()

@@ -19,7 +19,7 @@ const (
 	SkipLookups Bug = "waits for the whole list instead of looking runners up"
 )
 
-// Scope describes the scope in which a pool registers. The zero value is a small one.
+// Scope describes the scope in which a pool registers, as a history begins. The zero value is a small one.
 type Scope struct {
 	// SweepTakes is how long a large scope's whole list takes to read.
 	SweepTakes time.Duration
@@ -46,6 +46,8 @@ func (h *History) drawScope() {
 
 // largeScope is the state of an operator's reads there.
 type largeScope struct {
+	// readsByName is set while the operator takes the scope to be large.
+	readsByName           bool
 	wanted                []github.Lookup
 	wantsProbe            bool
 	lookingUp, sweeping   bool
@@ -54,7 +56,7 @@ type largeScope struct {
 
 // requestReads carries out the part of a plan that asks about runners.
 func (w *world) requestReads(plan pool.Plan) {
-	if !w.history.Scope.isLarge() {
+	if !w.readsByName {
 		if plan.ReadList {
 			w.readList()
 		}
@@ -80,8 +82,12 @@ func (w *world) lookUp() {
 		pause = 4 * time.Second
 	}
 	w.inThisProcess(pause, func() {
+		if !w.readsByName {
+			w.lookingUp = false
+			return
+		}
 		// A sweep that is slower than its lookups never takes their place.
-		if scope := w.history.Scope; len(w.wanted) > scope.Pages && scope.SweepTakes < 5*time.Second && w.listing.SweepProblem == nil && w.listing.Problem == nil {
+		if scope := w.scope; len(w.wanted) > scope.Pages && scope.SweepTakes < 5*time.Second && w.listing.SweepProblem == nil && w.listing.Problem == nil {
 			w.wanted = nil
 			w.sweep()
 		}
@@ -95,7 +101,7 @@ func (w *world) lookUp() {
 func (w *world) entriesOf(wanted []github.Lookup) []github.Entry {
 	var entries []github.Entry
 	for _, lookup := range wanted {
-		entry := github.Entry{FromService: lookup.ServiceSuffices && w.history.Scope.HasService}
+		entry := github.Entry{FromService: lookup.ServiceSuffices && w.scope.HasService}
 		if r := w.runnerNamed(lookup.Name); r != nil {
 			entry.Runner, entry.Found = w.entryOf(r)
 		}
@@ -109,7 +115,9 @@ func (w *world) entriesOf(wanted []github.Lookup) []github.Entry {
 
 func (w *world) onLookedUp(entries []github.Entry, probed bool, failed *problem.Problem) {
 	w.lookingUp = false
-	w.enqueue()
+	if w.enqueue(); !w.readsByName {
+		return
+	}
 	if w.listing.Problem = failed; failed != nil {
 		return
 	}
@@ -134,11 +142,14 @@ func (w *world) sweep() {
 		return
 	}
 	w.sweeping = true
-	takes := w.history.Scope.SweepTakes
+	takes := w.scope.SweepTakes
+	if !w.scopeIsLarge {
+		takes = min(takes, twoPagesTake)
+	}
 	w.inThisProcess(max(w.sweptUntil.Sub(w.now), 0), func() {
 		began, readAfter := w.now, w.between(0, takes)
 		w.inThisProcess(readAfter, func() {
-			failed, runners := w.outage(), w.list()
+			failed, runners, large := w.outage(), w.list(), w.scopeIsLarge
 			if w.bug == SkipSweeps {
 				runners = nil
 			}
@@ -146,6 +157,9 @@ func (w *world) sweep() {
 				w.sweeping, w.sweptUntil, w.nextSweep = false, w.now.Add(takes/2), w.now.Add(10*time.Second)
 				if w.listing.SweepProblem = failed; failed == nil {
 					w.listing.Runners, w.listing.SweptAt, w.listing.Took, w.nextSweep = runners, began, takes, w.now.Add(sweepInterval)
+					if !large {
+						w.turnSmall()
+					}
 				}
 				w.enqueue()
 			})

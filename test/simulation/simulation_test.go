@@ -49,7 +49,7 @@ func TestRareHistoriesKeepThePromises(t *testing.T) {
 		6870, 15731, 29505, 49076, 63348, 66861, 67642, 72936, 75104, 83458, 96895,
 	} {
 		for _, scope := range []Scope{{}, NewHistory(seed).Scope, {SweepTakes: 40 * time.Second, Pages: 30}} {
-			h := NewHistory(seed)
+			h := NewHistory(seed).withoutCrossings()
 			h.Scope = scope
 			if breach := Run(h, NoBug).Breach; breach != nil {
 				t.Errorf("seed %d in the scope %+v: %.150s", seed, scope, breach.How)
@@ -76,6 +76,7 @@ func TestEachCheckCatchesAnOperatorThatIsBrokenOnPurpose(t *testing.T) {
 		TrustCacheAtStart:    KeepsMaxRunners,
 		SkipSweeps:           LeavesNothing,
 		SkipLookups:          SaysWhy,
+		MissGrowth:           SaysWhy,
 		SkipPodless:          LeavesNothing,
 		TrustDeadlines:       KeepsMaxRunners,
 		BlameMaxRunners:      SaysWhy,

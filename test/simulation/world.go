@@ -27,6 +27,9 @@ type world struct {
 	image     int
 	edits     int
 	deletedAt time.Time
+	// scope is what the scope is like while scopeIsLarge is set.
+	scope        Scope
+	scopeIsLarge bool
 
 	rollout
 	cluster
@@ -77,6 +80,7 @@ func newWorld(h History, bug Bug) *world {
 		cluster: cluster{cachedAt: map[string]time.Time{}}, judge: newJudge(),
 	}
 	w.settings.Canary, w.flawOf = h.Canary, map[string]What{}
+	w.scope, w.scopeIsLarge = h.Scope, h.Scope.isLarge()
 	w.refusedAt = map[*pod]time.Time{}
 	if h.Kind == OwnPreStop || h.Kind == FromGARO {
 		// Without the operator's hook, a job is safe only if GitHub shows its runner at least once within startTimeout.
@@ -156,6 +160,8 @@ func (w *world) happen(e Event) {
 		}
 	case ClearCache, DeleteClaim, VolumeFills, NewCache:
 		w.happenToVolumes(e)
+	case ScopeGrows, ScopeShrinks:
+		w.cross(e)
 	case Restart:
 		w.killOperator()
 	case AdminRemoves:
