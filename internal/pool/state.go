@@ -267,8 +267,7 @@ func (s *State) observeRunner(m *member, seen *Observed, now time.Time) {
 		s.apply(m, runner.StartTimedOut{Timeout: seen.Settings.StartTimeout}, now)
 	}
 	if !s.spec.proven && m.Pod.Hash == s.spec.hash {
-		state := m.State()
-		s.spec.proven = state == runner.Idle || state == runner.Busy
+		s.spec.proven = m.State().Online()
 	}
 }
 
