@@ -46,6 +46,8 @@ type burstState struct {
 	counted bool
 	// usedUp holds the one-job runners that have lately finished, with the last observation that showed each.
 	usedUp map[string]uint64
+	// unexplainedFall is how far the count has fallen beyond the ends reported, since the last of those.
+	unexplainedFall int
 }
 
 // jobCount is the demand at one moment.
@@ -86,7 +88,7 @@ func (s *State) observeBursts(seen *Observed, now time.Time) {
 	if !b.openedAt.IsZero() && !backlogMayLast && now.Sub(b.openedAt) >= b.startTime() {
 		b.openedAt = time.Time{}
 	}
-	b.add(count.riseSince(b.last, seen.Settings.OneJob), window, now)
+	b.add(b.riseTo(count, seen.Settings.OneJob), window, now)
 	b.last = count
 }
 
@@ -105,7 +107,8 @@ func (s *State) countDemand(seen *Observed) (count jobCount, answered bool) {
 	case hasSource:
 		count.active = seen.Demand.Queued + seen.Demand.Running
 		for name, job := range seen.Demand.Jobs {
-			if seen.Settings.OneJob && !job.FinishedAt.IsZero() {
+			// A job that ended before this operator was looking is in none of its counts.
+			if seen.Settings.OneJob && !job.FinishedAt.Before(s.firstSeen) {
 				onUsedUp(name)
 			}
 		}
@@ -126,14 +129,21 @@ func (s *State) countDemand(seen *Observed) (count jobCount, answered bool) {
 	return count, true
 }
 
-// riseSince returns how many more runners the jobs have claimed. A long-lived runner is given back after its job, and
-// a one-job runner never is.
-func (c jobCount) riseSince(last jobCount, oneJob bool) int {
-	rise := c.active - last.active
+// riseTo returns how many more runners the jobs have claimed since the last count. A long-lived runner is given back
+// after its job, and a one-job runner never is.
+func (b *burstState) riseTo(count jobCount, oneJob bool) int {
+	rise := count.active - b.last.active
 	if !oneJob {
 		return rise
 	}
-	return max(rise+c.usedUp, 0)
+	// A scale set's count can fall before the message that names the ended jobs comes.
+	endedEarlier := min(count.usedUp, b.unexplainedFall)
+	if count.usedUp > 0 {
+		b.unexplainedFall = 0
+	}
+	rise += count.usedUp
+	b.unexplainedFall += max(-rise, 0)
+	return max(rise-endedEarlier, 0)
 }
 
 func (b *burstState) add(rise int, window time.Duration, now time.Time) {

@@ -123,6 +123,26 @@ func TestAJobThatFollowsAnotherUsesUpOnlyAOneJobRunner(t *testing.T) {
 	}
 }
 
+func TestAnEndThatIsReportedAfterTheCountFellIsNoArrival(t *testing.T) {
+	f := newWindowPool(t, 50)
+	f.Demand.Running, f.Demand.Jobs = 3, map[string]demand.Job{}
+	f.after(0)
+	f.Demand.Running = 1
+	f.after(time.Second)
+	f.Demand.Jobs["a"], f.Demand.Jobs["b"] = demand.Job{ID: "1", FinishedAt: f.now}, demand.Job{ID: "2", FinishedAt: f.now}
+	f.wantSpares(30*time.Second, 0, "No job has come")
+	// The fall explains no later end: here one job ends and another comes.
+	f.Demand.Jobs["c"] = demand.Job{ID: "3", FinishedAt: f.now}
+	f.wantSpares(time.Second, 1, "a burst of 1.")
+}
+
+func TestABacklogOfEndsFromBeforeARestartIsNoBurst(t *testing.T) {
+	f := newWindowPool(t, 50)
+	f.after(0)
+	f.Demand.Jobs = map[string]demand.Job{"a": {ID: "1", FinishedAt: f.now.Add(-time.Minute)}}
+	f.wantSpares(time.Second, 0, "No job has come")
+}
+
 func TestTheLimitsInForceBoundTheSpares(t *testing.T) {
 	f := newWindowPool(t, 4)
 	f.burst(0, 9)
