@@ -56,6 +56,10 @@ func (p *poolState) closeReruns(ctx context.Context, ended jobs.Changes) {
 	if reruns.storedFor == nil || p.status.sent == nil || !reruns.checker.Leading() {
 		return
 	}
+	ctx, cancel := context.WithTimeout(ctx, lastRerunsTimeout)
+	defer cancel()
+	// A write in flight could land after the last one, and erase its reruns.
+	p.status.await(string(reruns.storedFor.UID), lastRerunsTimeout/2)
 	reruns.Add(reruns.checker.Policy, ended, p.scheduler.Now())
 	status, hints := *p.status.sent, p.status.sent.Hints.Known()
 	if equality.Semantic.DeepEqual(hints.Reruns, reruns.Hints()) {
@@ -70,7 +74,7 @@ func (p *poolState) closeReruns(ctx context.Context, ended jobs.Changes) {
 
 // store writes the last status, and tries again while the failure may pass.
 func (r *poolReruns) store(ctx context.Context, status *poolStatus) (err error) {
-	_ = wait.PollUntilContextTimeout(ctx, lastRerunsInterval, lastRerunsTimeout, true, func(ctx context.Context) (bool, error) {
+	_ = wait.PollUntilContextCancel(ctx, lastRerunsInterval, true, func(ctx context.Context) (bool, error) {
 		// The write would replace the next leader's status.
 		if !r.checker.Leading() {
 			return true, nil

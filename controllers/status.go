@@ -100,17 +100,33 @@ func (w *statusWriter) observe(cached *v1alpha1.GithubActionRunner, current load
 	w.load = current
 	select {
 	case result := <-w.inFlight:
-		if w.inFlight = nil; result.err != nil {
-			w.onFailure(string(cached.UID), result.err)
-		} else {
-			w.sent, w.stored, w.storedRevision = result.sent, &result.stored.Status, kube.Revision(result.stored)
-			w.changedAt, w.failures, w.problem = time.Time{}, 0, nil
-		}
+		w.finish(string(cached.UID), result)
 	default:
 	}
 	if w.sent == nil || kube.Revision(cached) >= w.storedRevision && !equality.Semantic.DeepEqual(&cached.Status, w.stored) {
 		// This is the first reconcile, or somebody else has written the status.
 		w.sent, w.stored = &cached.Status, &cached.Status
+	}
+}
+
+func (w *statusWriter) finish(jitterKey string, result statusResult) {
+	if w.inFlight = nil; result.err != nil {
+		w.onFailure(jitterKey, result.err)
+		return
+	}
+	w.sent, w.stored, w.storedRevision = result.sent, &result.stored.Status, kube.Revision(result.stored)
+	w.changedAt, w.failures, w.problem = time.Time{}, 0, nil
+}
+
+// await takes in the result of a write in flight, unless that takes longer than the timeout. The pool must be closed.
+func (w *statusWriter) await(jitterKey string, timeout time.Duration) {
+	if w.inFlight == nil {
+		return
+	}
+	select {
+	case result := <-w.inFlight:
+		w.finish(jitterKey, result)
+	case <-time.After(timeout):
 	}
 }
 

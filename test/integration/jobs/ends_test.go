@@ -1,7 +1,9 @@
 package jobs
 
 import (
+	"context"
 	"net/http"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -56,6 +58,31 @@ func TestALeaderThatStopsWhileTheAPIServerFailsStoresTheRerunThatItOwes(t *testi
 	e.terminateUntil("leader election runnables")
 	defer time.AfterFunc(3*time.Second, outage.Remove).Stop()
 	e.WaitFor("the operator to exit", func() bool { return !e.Operator.Process().Running() })
+	if owed := e.Pool("ci").Status.Hints.Known().Reruns; len(owed) != 1 || owed[0].Runner != pod.Name {
+		t.Errorf("the next leader finds the reruns %+v, want that of the job on %s", owed, pod.Name)
+	}
+}
+
+func TestASlowStatusWriteDoesNotEraseTheRerunThatAStoppingLeaderOwes(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", queue, "rerun: {}")
+	job, pod := e.hold("ci", "build")
+	var held, landed atomic.Bool
+	slow, release := context.WithCancel(t.Context())
+	defer release()
+	e.Proxy.Inject(rig.Fault{
+		Match: rig.Match{Verb: "patch", Resource: "githubactionrunners/status"}, Times: 1,
+		Before: func(rig.Request) { held.Store(true); <-slow.Done() }, After: func(rig.Request) { landed.Store(true) },
+	})
+	e.PatchSpec("ci", "maxRunners: 7")
+	e.WaitFor("a status write to be in flight", held.Load)
+	e.ExpectKilled(job)
+	e.Must(e.Node.Evict(t.Context(), pod))
+	e.logged("ci", 1)
+
+	e.terminateUntil("leader election runnables")
+	defer time.AfterFunc(time.Second, release).Stop()
+	e.WaitFor("the operator to exit, and that write to end", func() bool { return !e.Operator.Process().Running() && landed.Load() })
 	if owed := e.Pool("ci").Status.Hints.Known().Reruns; len(owed) != 1 || owed[0].Runner != pod.Name {
 		t.Errorf("the next leader finds the reruns %+v, want that of the job on %s", owed, pod.Name)
 	}
