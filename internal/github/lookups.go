@@ -19,8 +19,8 @@ const (
 	lookupBurst = 50
 	// lookupsAtOnce is how many are in flight together.
 	lookupsAtOnce = 10
-	// lookupTTL is how long an answer is kept.
-	lookupTTL = 10 * time.Minute
+	// lookupTTL is how long an answer is kept, and expireLookupsEvery how much longer it may stay.
+	lookupTTL, expireLookupsEvery = 10 * time.Minute, time.Minute
 )
 
 // Lookup asks about one runner of a large scope.
@@ -35,6 +35,8 @@ type Lookup struct {
 	LikelyGone bool
 	// Urgent lookups go before the client's others.
 	Urgent bool
+	// ForPolls is set if the lookup stands in for a poll of the job queue, whose allowance then pays for it.
+	ForPolls bool
 }
 
 func (a Lookup) compare(b Lookup) int {
@@ -60,13 +62,26 @@ func (c *Client) LookUp(wanted []Lookup) {
 	}
 }
 
+// TakeLookupsForPolls returns how many lookups with ForPolls were made in the scope since it was last called.
+func (c *Client) TakeLookupsForPolls() int {
+	l := c.shared.lister
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	made := l.queue.madeForPolls
+	l.queue.madeForPolls = 0
+	return made
+}
+
 // answers is what the lookups have shown. It never changes.
 type answers struct {
 	// probedAt is when the last successful probe began. A probe is a lookup of a name that no runner has. It shows
 	// for free that GitHub still accepts the credentials.
 	probedAt time.Time
 	byName   map[string]Entry
-	err      *callError
+	// expiredAt is when old entries were last dropped.
+	expiredAt time.Time
+	// err is why the latest probe failed, if it did.
+	err *callError
 }
 
 // lookupQueue holds the lookups that wait. The lister's lock guards it.
@@ -76,13 +91,20 @@ type lookupQueue struct {
 	turns   uint64
 	running bool
 	pace    *rate.Limiter
-	retry   listRetry
+	// retry is for the probe, and failed for the names.
+	retry  listRetry
+	failed failedLookups
+	// doubted is set from when every lookup of a batch has failed until a probe has told whether GitHub works.
+	doubted bool
+	// madeForPolls counts for TakeLookupsForPolls.
+	madeForPolls int
 	// restsUntil is set by a low rate limit.
 	restsUntil time.Time
 }
 
 type clientLookups struct {
-	waiting []Lookup
+	// due holds those of the waiting lookups that no failure holds back.
+	waiting, due []Lookup
 	// probe is the time from which a probe is wanted, if one is.
 	probe time.Time
 	// turn is when the client was last served.
@@ -90,7 +112,9 @@ type clientLookups struct {
 }
 
 func newLookupQueue() lookupQueue {
-	return lookupQueue{byClient: map[*Client]*clientLookups{}, pace: rate.NewLimiter(rate.Every(gapPerPage), lookupBurst)}
+	return lookupQueue{
+		byClient: map[*Client]*clientLookups{}, failed: failedLookups{}, pace: rate.NewLimiter(rate.Every(gapPerPage), lookupBurst),
+	}
 }
 
 func (q *lookupQueue) of(client *Client) *clientLookups {
@@ -147,12 +171,12 @@ type batch struct {
 func (l *lister) nextBatch() (next batch, wait time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	q, now, failing := &l.queue, time.Now(), l.found.Load().err != nil
-	waiting, probers := l.dropAnswered()
+	q, now, failing := &l.queue, time.Now(), l.found.Load().err != nil || l.queue.doubted
+	waiting, probers := l.dropAnswered(now)
 	if waiting > 0 && !failing && l.sweepInstead(waiting, now) {
 		waiting = 0
 	}
-	if q.running = waiting > 0 || len(probers) > 0; !q.running {
+	if q.running = waiting > 0 || len(probers) > 0 || q.doubted; !q.running {
 		return batch{}, 0
 	}
 	room := min(int(q.pace.TokensAt(now)), lookupsAtOnce)
@@ -170,8 +194,8 @@ func (l *lister) nextBatch() (next batch, wait time.Duration) {
 	return next, 0
 }
 
-// dropAnswered counts the lookups that still wait, and returns the clients that wait for a probe.
-func (l *lister) dropAnswered() (waiting int, probers []*Client) {
+// dropAnswered counts the lookups that are still due, and returns the clients that wait for a probe.
+func (l *lister) dropAnswered(now time.Time) (waiting int, probers []*Client) {
 	found := l.found.Load()
 	listing := listingOf(l.latest.Load(), found)
 	for client, lookups := range l.queue.byClient {
@@ -184,7 +208,10 @@ func (l *lister) dropAnswered() (waiting int, probers []*Client) {
 			delete(l.queue.byClient, client)
 			continue
 		}
-		if waiting += len(lookups.waiting); wantsProbe {
+		lookups.due = slices.DeleteFunc(append(lookups.due[:0], lookups.waiting...), func(wanted Lookup) bool {
+			return l.queue.failed.holdsBack(wanted.Name, now)
+		})
+		if waiting += len(lookups.due); wantsProbe {
 			probers = append(probers, client)
 		}
 	}
@@ -196,10 +223,10 @@ func (q *lookupQueue) takeTurns(next *batch, size int) {
 	clients := slices.SortedFunc(maps.Keys(q.byClient), func(a, b *Client) int { return cmp.Compare(q.byClient[a].turn, q.byClient[b].turn) })
 	for i := range size {
 		for _, client := range clients {
-			if lookups := q.byClient[client]; i < len(lookups.waiting) && len(next.lookups) < size {
+			if lookups := q.byClient[client]; i < len(lookups.due) && len(next.lookups) < size {
 				q.turns++
 				lookups.turn = q.turns
-				next.lookups, next.clients = append(next.lookups, lookups.waiting[i]), append(next.clients, client)
+				next.lookups, next.clients = append(next.lookups, lookups.due[i]), append(next.clients, client)
 			}
 		}
 	}
@@ -241,24 +268,29 @@ func (l *lister) publishBatch(done batch, entries []Entry, failures []*callError
 		return slices.Collect(maps.Keys(l.clients))
 	}
 
-	next := &answers{probedAt: previous.probedAt, byName: map[string]Entry{}, err: cmp.Or(failures...)}
-	for name, entry := range previous.byName {
-		if now.Sub(entry.At) < lookupTTL {
-			next.byName[name] = entry
-		}
-	}
+	next, answered := *previous, map[string]Entry{}
+	q.doubted = !slices.Contains(failures, nil)
 	for i, wanted := range done.lookups {
+		if wanted.ForPolls {
+			q.madeForPolls++
+		}
 		switch {
-		case failures[i] != nil:
 		case wanted.Name == noRunnersName:
-			next.probedAt = entries[i].At
-			// Some have asked since the probe began.
-			done.clients = slices.AppendSeq(done.clients, maps.Keys(q.byClient))
+			if next.err, q.doubted = failures[i], false; next.err == nil {
+				next.probedAt = entries[i].At
+				// Some have asked since the probe began.
+				done.clients = slices.AppendSeq(done.clients, maps.Keys(q.byClient))
+			}
+		case failures[i] != nil:
+			l.retryLater(wanted.Name, failures[i], now)
 		default:
-			next.byName[wanted.Name] = entries[i]
+			answered[wanted.Name] = entries[i]
+			delete(q.failed, wanted.Name)
 		}
 	}
-	l.found.Store(next)
+	next.add(answered, now)
+	l.found.Store(&next)
+	q.failed.expire(now)
 
 	if next.err != nil {
 		q.retry.fail(l.shared.id, next.err, now)
@@ -269,4 +301,32 @@ func (l *lister) publishBatch(done batch, entries []Entry, failures []*callError
 		return slices.Collect(maps.Keys(l.clients))
 	}
 	return done.clients
+}
+
+// retryLater needs the lock.
+func (l *lister) retryLater(name string, failure *callError, now time.Time) {
+	wait := l.queue.failed.fail(name, now)
+	l.shared.log.Info("Could not look up a runner", "runner", name, "status", failure.status, "retryIn", wait)
+	time.AfterFunc(wait, func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.startLookups()
+	})
+}
+
+// add takes in new entries before the answers are published. Pools still read the old map, so it is cloned. That copies
+// memory without hashing, and the pace and lookupTTL bound it to about 3,000 entries.
+func (a *answers) add(entries map[string]Entry, now time.Time) {
+	expires := now.Sub(a.expiredAt) >= expireLookupsEvery
+	if len(entries) == 0 && !expires {
+		return
+	}
+	if a.byName = maps.Clone(a.byName); a.byName == nil {
+		a.byName = map[string]Entry{}
+	}
+	if expires {
+		a.expiredAt = now
+		maps.DeleteFunc(a.byName, func(_ string, entry Entry) bool { return now.Sub(entry.At) >= lookupTTL })
+	}
+	maps.Copy(a.byName, entries)
 }

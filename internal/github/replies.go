@@ -13,6 +13,8 @@ type Reply struct {
 	Operation string
 	Host      string
 	Status    int
+	// Charged is set if the request counts against the hourly rate limit, on a server that has one. An error does.
+	Charged bool
 	// Date is GitHub's clock. It is zero if the reply does not state it.
 	Date time.Time
 	// Resource names the primary rate limit that the request counted against, if the reply states one.
@@ -44,6 +46,7 @@ func reportReply(c call, req *http.Request, resp *http.Response) {
 	stated, _ := parseWindow(resp.Header, time.Now())
 	onReply(Reply{
 		Operation: c.op.name, Host: req.URL.Host, Status: resp.StatusCode, Date: date,
+		Charged:  c.op.family == familyREST && resp.StatusCode != http.StatusNotModified,
 		Resource: resp.Header.Get(headerResource), RateLimit: stated.RateLimit,
 	})
 }

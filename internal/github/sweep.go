@@ -3,7 +3,6 @@ package github
 import (
 	"context"
 	"maps"
-	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -126,13 +125,13 @@ func (l *lister) chargeSweep(next *snapshot, charged int) {
 	s.paidUntil = times.Later(s.paidUntil, from.Add(time.Duration(max(charged, 0))*timePerSweptPage))
 }
 
-// meter counts the reads of runners that GitHub charges for.
+// meter counts the requests that GitHub charges for.
 type meter struct{ count atomic.Int32 }
 
 // in returns a context whose calls are counted.
 func (m *meter) in(ctx context.Context) context.Context {
 	return WithReplies(ctx, func(reply Reply) {
-		if reply.Status == http.StatusOK && (reply.Operation == opListRunners.name || reply.Operation == opFindRunner.name) {
+		if reply.Charged {
 			m.count.Add(1)
 		}
 	})
