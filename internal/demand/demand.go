@@ -63,6 +63,8 @@ type Demand struct {
 	At time.Time
 	// StartLag is how late the source expects to report the start of a job, if it knows.
 	StartLag time.Duration
+	// FrugalPollAt is when the source last polled a repository with jobs. It is zero unless the source is short of requests.
+	FrugalPollAt time.Time
 	// ResetAt is when a scale set last took the place of one that had gone. The counts hold no job of the old set.
 	ResetAt time.Time
 	// Problem is why the source is failing, if it is. The counts are then the last good ones.

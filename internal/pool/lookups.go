@@ -24,6 +24,7 @@ func (d *decision) lookUp(m *member, due time.Time) {
 		Name: m.Name, NotBefore: times.Later(due, m.listedAt.Add(time.Nanosecond)),
 		ServiceSuffices: m.Pod.Kind == runner.JIT && m.Pod.Hash == d.Hash && (!m.State().Online() || !d.needsVersion()),
 		LikelyGone:      m.listedAt.Before(m.Run.EndedAt), Urgent: isAwaited(m),
+		ForPolls: isAwaited(m) && !d.Demand.FrugalPollAt.IsZero(),
 	})
 }
 
@@ -78,9 +79,7 @@ func (d *decision) scheduleLookups(someAreSpare bool) {
 		switch {
 		case !isAwaited(m):
 		case someAreSpare:
-			// A lookup that comes too early is charged too. Aiming short lets the estimate fall as well as rise.
-			likelyOnline := m.Run.StartedAt.Add(d.lists.connectTime * 9 / 10)
-			d.lookUp(m, times.Later(likelyOnline, d.nextPoll(knownAt(m), lastHeardOf(m), shortestLookupInterval, longestListInterval)))
+			d.lookUp(m, d.whenLikelyOnline(m))
 		default:
 			d.lookUp(m, d.afterSourceOrSlowStart(m))
 		}
@@ -92,6 +91,19 @@ func (d *decision) scheduleLookups(someAreSpare bool) {
 		d.plan.ReadWholeList = d.inputs.CanCall && d.lists.empty < listsToBeSure &&
 			!slices.ContainsFunc(d.runners, func(m *member) bool { return isLeftOver(m, d.now) })
 	}
+}
+
+// whenLikelyOnline returns when to look for a runner that may be spare.
+func (d *decision) whenLikelyOnline(m *member) time.Time {
+	// A lookup that comes too early is charged too. Aiming short lets the estimate fall as well as rise.
+	due := times.Later(m.Run.StartedAt.Add(d.lists.connectTime*9/10), d.nextPoll(knownAt(m), lastHeardOf(m), shortestLookupInterval, longestListInterval))
+	if d.outdated > 0 || m.Pod.Hash != d.Hash {
+		// A rollout waits for it.
+		return due
+	}
+	// A source that is short of requests has so many jobs that its next poll is likely to name one on this runner. Only
+	// between two slow polls is a lookup worth its price: it may show that the pool needs another spare.
+	return times.Later(due, times.Earlier(d.Demand.FrugalPollAt.Add(afterFrugalPoll), d.afterSourceOrSlowStart(m)))
 }
 
 // afterSourceOrSlowStart returns when the source has had time to name a starting runner's job, or sooner if the pool

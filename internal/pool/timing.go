@@ -14,6 +14,8 @@ const (
 	longestListInterval  = 10 * time.Second
 	// shortestLookupInterval is longer, because each state that a lookup finds is charged for that runner alone.
 	shortestLookupInterval = time.Second
+	// afterFrugalPoll is how long after a poll a spare is looked up, while the source is short of requests.
+	afterFrugalPoll = 10 * time.Second
 	// afterSource is how long a read waits for the source of demand to make it unnecessary.
 	afterSource = 2 * runner.SourceLag
 	// denialTimeout is how long GitHub must deny the credentials before a deleted pool stops trying them.

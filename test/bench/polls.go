@@ -107,15 +107,19 @@ func (b *bench) sharedToken(ctx context.Context) error {
 	})
 }
 
-// pollingCost prints the figures of the tests that poll for hours. Only a test can have the clock of testing/synctest.
 func (b *bench) pollingCost(ctx context.Context) error {
-	output, testErr := exec.CommandContext(ctx, "go", "test", "-json", "-run", "^TestCost", "./internal/demand/queue").Output()
+	return b.addTestFigures(ctx, "./internal/demand/queue")
+}
+
+// addTestFigures runs a package's tests that count for hours. Only a test can have the clock of testing/synctest.
+func (b *bench) addTestFigures(ctx context.Context, pkg string) error {
+	output, testErr := exec.CommandContext(ctx, "go", "test", "-json", "-run", "^TestCost", pkg).Output()
 	figures, err := parseFigures(output)
 	if len(figures) == 0 && testErr != nil {
-		return fmt.Errorf("running the tests of internal/demand/queue, which needs the repository's root as the folder: %w", testErr)
+		return fmt.Errorf("running the tests of %s, which needs the repository's root as the folder: %w", pkg, testErr)
 	}
-	if b.figures = figures; testErr != nil && figures.missed() == 0 {
-		return fmt.Errorf("a test in internal/demand/queue whose name begins with TestCost fails: %w", testErr)
+	if b.figures = append(b.figures, figures...); testErr != nil && figures.missed() == 0 {
+		return fmt.Errorf("a test in %s whose name begins with TestCost fails: %w", pkg, testErr)
 	}
 	return err
 }

@@ -28,10 +28,10 @@ type steadyPool struct {
 	limit float64
 }
 
+// steadyPools pay the same for each job. A pool that only polls does not, so package hours counts its whole hours.
 var steadyPools = []steadyPool{
 	{scaleSet, 500},
 	{webhook, 1500},
-	{kind{"polled", true, "queue: {repositories: [website]}"}, 1500},
 	{kind{"long-lived, busy flags", false, "idleRunners: 1"}, 1500},
 	{kind{"ephemeral, busy flags", true, "idleRunners: 1"}, 1500},
 }
@@ -40,12 +40,12 @@ var steadyPools = []steadyPool{
 func (b *bench) besideOthers(ctx context.Context) error {
 	sizes := []int{3000, 30_000}
 	charged := make([]int, len(sizes)*len(steadyPools))
-	trials, ctx := errgroup.WithContext(ctx)
+	trials, trialsCtx := errgroup.WithContext(ctx)
 	for i := range charged {
 		pool, others := steadyPools[i/len(sizes)], sizes[i%len(sizes)]
 		trials.Go(func() error {
-			return b.runTrial(ctx, fmt.Sprint("others ", others), layout{pool.kind, 1, 10}, func(t *trial) (err error) {
-				charged[i], err = t.steadyLoad(ctx, others)
+			return b.runTrial(trialsCtx, fmt.Sprint("others ", others), layout{pool.kind, 1, 10}, func(t *trial) (err error) {
+				charged[i], err = t.steadyLoad(trialsCtx, others)
 				b.logf("%s: %d charged, of %v", t.name, charged[i], t.GitHub.Counts().ByOperation)
 				return err
 			})
@@ -58,7 +58,7 @@ func (b *bench) besideOthers(ctx context.Context) error {
 		pool, name := steadyPools[i/len(sizes)], fmt.Sprint("charged requests an hour, beside ", sizes[i%len(sizes)])
 		b.figures.add(pool.name, name, asCount, pool.limit, float64(count)/steadyTime.Hours()+sweepsPerHour)
 	}
-	return nil
+	return b.addTestFigures(ctx, "./test/bench/hours")
 }
 
 // restartBeside restarts the operator in a scope that others have filled meanwhile.

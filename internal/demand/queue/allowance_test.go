@@ -16,7 +16,7 @@ func (p *openPool) spendAllowance() {
 	poller := p.Source.(*source).poller
 	for _, a := range []allowance{poller.earlyPolls, poller.deliveryChecks} {
 		a.bucket.SetLimit(rate.Every(time.Minute))
-		for range 20 * allowanceBurst {
+		for range 20 * a.bucket.Burst() {
 			a.bucket.Reserve()
 		}
 	}
@@ -126,6 +126,30 @@ func TestWithNoAllowanceAPushWhoseDeliveryWasLostIsPolled(t *testing.T) {
 		r.gh.SetWebhook(hook)
 		if deliverOthers(22); !hasOneQueued(ci.Read()) {
 			t.Errorf("after a period, the demand is %+v", ci.Read())
+		}
+	})
+}
+
+func TestPollsFollowTheAllowanceAsItRefills(t *testing.T) {
+	withRig(t, func(t *testing.T, r *rig) {
+		r.likeGitHubCom()
+		r.queue("acme/web", 1)
+		ci := r.open(webPool)
+		if d := ci.awaitCounts(1, 0); !d.FrugalPollAt.IsZero() || d.StartLag != 0 {
+			t.Errorf("with a full allowance, the demand is %+v", d)
+		}
+		r.queue("acme/web", 1)
+		ci.awaitCounts(2, 0)
+		sleep(12 * time.Second)
+		// No poll is in flight now, and one request is refilled in just over 4 seconds.
+		early := ci.Source.(*source).poller.earlyPolls
+		early.spend(int(early.bucket.Tokens()) + 1)
+		r.queue("acme/web", 1)
+		if sleep(4 * time.Second); ci.Read().Queued != 2 {
+			t.Error("a poll did not wait for the allowance")
+		}
+		if sleep(10 * time.Second); ci.Read().Queued != 3 || time.Since(ci.Read().FrugalPollAt) > 10*time.Second {
+			t.Errorf("once the allowance has refilled, the demand is %+v", ci.Read())
 		}
 	})
 }

@@ -11,18 +11,10 @@ import (
 
 	"github.com/runneroperator/runner-operator/api/v1alpha1"
 	"github.com/runneroperator/runner-operator/test/support/fakegithub"
+	"github.com/runneroperator/runner-operator/test/support/figure"
 )
 
 // The benchmark runs the tests whose names begin with TestCost, and prints their figures.
-
-// figure reports a count to the benchmark, and fails if it is over the limit.
-func figure(t *testing.T, name string, value, limit float64) {
-	t.Helper()
-	t.Attr("figure", fmt.Sprintf("%g %g %s", value, limit, name))
-	if value > limit {
-		t.Errorf("%s: %g, want at most %g", name, value, limit)
-	}
-}
 
 // likeGitHubCom sets github.com's rate limits, and a latency.
 func (r *rig) likeGitHubCom() {
@@ -71,8 +63,8 @@ func TestCostOfUnchangingRuns(t *testing.T) {
 				sleep(watched)
 
 				counts := r.gh.Counts()
-				figure(t, "charged requests in 65 s", float64(counts.QuotaSpent), 0)
-				figure(t, "requests a second", math.Round(10*float64(counts.Total)/watched.Seconds())/10, 9)
+				figure.Report(t, "charged requests in 65 s", float64(counts.QuotaSpent), 0)
+				figure.Report(t, "requests a second", math.Round(10*float64(counts.Total)/watched.Seconds())/10, 9)
 				if after := ci.Read(); counts.RateLimited > 0 || after.Queued != before.Queued || after.Queued == 0 || !after.At.After(before.At) {
 					t.Errorf("%d requests were refused, and the demand went from %+v to %+v", counts.RateLimited, before, after)
 				}
@@ -96,10 +88,10 @@ func TestCostOfADeniedRepository(t *testing.T) {
 				r.gh.SetForbidden("acme/secret", true)
 				ci := r.open(testPool{app: r.gh.AddApp("acme"), Options: Options{Period: time.Minute, Repositories: append(r.addRepositories(24), "secret")}})
 				sleep(time.Hour)
-				figure(t, "charged requests in the first hour", float64(r.gh.Counts().QuotaSpent), tt.first)
+				figure.Report(t, "charged requests in the first hour", float64(r.gh.Counts().QuotaSpent), tt.first)
 				r.gh.ResetRequests()
 				sleep(time.Hour)
-				figure(t, "charged requests in the second hour", float64(r.gh.Counts().QuotaSpent), tt.limit)
+				figure.Report(t, "charged requests in the second hour", float64(r.gh.Counts().QuotaSpent), tt.limit)
 				for _, text := range []string{"acme/secret", `"Actions: read"`, "installation"} {
 					if d := ci.Read(); !noticeWith(v1alpha1.ReasonRepositorySkipped, text)(d) {
 						t.Errorf("the notice %v does not say %s", d.Notice, text)
@@ -141,7 +133,7 @@ func TestCostOfSharingATokenWith200Repositories(t *testing.T) {
 					r.gh.CancelJob(id)
 					ci.awaitCounts(0, 0)
 				}
-				figure(t, "longest time to see a job, in seconds", longest.Seconds(), 3.5)
+				figure.Report(t, "longest time to see a job, in seconds", longest.Seconds(), 3.5)
 				if counts := r.gh.Counts(); counts.RateLimited > 0 || counts.ByOperation[fakegithub.OpListRuns] < 2*800 {
 					t.Errorf("the others were not polled, or too fast: %+v", counts)
 				}
@@ -207,8 +199,8 @@ func TestCostOfAJobEvery10Seconds(t *testing.T) {
 				}
 				r.open(testPool{Options: Options{Period: time.Minute}})
 				wait := r.play(tt.traffic)
-				figure(t, "charged polls in the first hour", float64(r.gh.Counts().QuotaSpent), tt.limit)
-				figure(t, "mean time to see a job, in seconds", wait.Seconds(), tt.wait)
+				figure.Report(t, "charged polls in the first hour", float64(r.gh.Counts().QuotaSpent), tt.limit)
+				figure.Report(t, "mean time to see a job, in seconds", wait.Seconds(), tt.wait)
 			})
 		})
 	}

@@ -37,6 +37,8 @@ type poller struct {
 	requestedAt map[string]time.Time
 	// deliveredAt is the time of the latest delivery for any of its pools.
 	deliveredAt time.Time
+	// polledEarlyAt is when the latest poll began that came sooner than the period.
+	polledEarlyAt time.Time
 
 	// These belong to the poller's goroutine. Discovery lists the organization's recently pushed repositories.
 	discovery     pollStatus
@@ -58,7 +60,7 @@ func (q *Queues) pollerFor(c *github.Client) *poller {
 	ctx, stop := context.WithCancel(context.Background())
 	p := &poller{
 		queues: q, host: github.HostOfURL(key.host.Web), limiter: q.limiters[key],
-		earlyPolls: newAllowance(earlyShare), deliveryChecks: newAllowance(checkShare),
+		earlyPolls: newEarlyAllowance(), deliveryChecks: newCheckAllowance(),
 		discoveryLane: q.limiters[key].newLane(false), finished: make(chan func(), maxCredentialInFlight),
 		interrupts: make(chan struct{}, 1), stop: stop, stopped: make(chan struct{}),
 		requestedAt: map[string]time.Time{}, polls: map[string]*repositoryPoll{},
@@ -113,6 +115,7 @@ func (p *poller) run(ctx context.Context) {
 	defer p.reads.Wait()
 	for ctx.Err() == nil {
 		var next plan
+		p.earlyPolls.spend(p.client.TakeLookupsForPolls())
 		limit, listing := p.client.RateLimit(), p.client.Listing()
 		p.queues.update(func(now time.Time) {
 			p.queues.store.expire(now)

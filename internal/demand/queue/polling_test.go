@@ -235,7 +235,7 @@ func TestWhenARepositoryIsPolledNext(t *testing.T) {
 	for _, tt := range tests {
 		const key = "acme/web"
 		poll := &repositoryPoll{pollStatus: pollStatus{triedAt: now}}
-		p := &poller{queues: New(), earlyPolls: newAllowance(earlyShare), polls: map[string]*repositoryPoll{key: poll}}
+		p := &poller{queues: New(), earlyPolls: newEarlyAllowance(), polls: map[string]*repositoryPoll{key: poll}}
 		p.queues.store.repositories[repositoryKey{name: key}] = &tt.repository
 		interval := p.interval(key, time.Minute, tt.limit, now)
 		if got := poll.dueAt(key, pollPolicy{period: time.Minute}, interval, tt.limit).Sub(now); got != tt.want {

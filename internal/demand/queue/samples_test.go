@@ -71,7 +71,7 @@ func effectOf(t *testing.T, payload []byte, event, mediaType, body string) sampl
 	if err := json.Unmarshal(payload, &sample); err != nil {
 		t.Fatal(err)
 	}
-	queues, idle := New(), &poller{earlyPolls: newAllowance(earlyShare), requestedAt: map[string]time.Time{}}
+	queues, idle := New(), &poller{earlyPolls: newEarlyAllowance(), requestedAt: map[string]time.Time{}}
 	target := github.Target{Host: github.Host{Web: "https://github.com"}, Scope: github.Scope{Owner: path.Dir(sample.Repository.FullName)}}
 	source := newSource(queues, target, Options{
 		Labels: []string{"ubuntu-latest", "self-hosted", "k8s"}, Capacity: 1, Owns: func(string) bool { return true },

@@ -18,7 +18,7 @@ const (
 	// slowBusyInterval once half of the rate limit is used.
 	busyInterval     = 3 * time.Second
 	slowBusyInterval = 15 * time.Second
-	// frugalBusyInterval replaces both while the allowance for early polls is spent.
+	// frugalBusyInterval is the longest that such a poll waits for the allowance of early polls to refill.
 	frugalBusyInterval = 30 * time.Second
 	// maxDeliveredInterval is how long deliveries alone may speak for a repository or run with no job of a pool, while
 	// the allowance for checking on them is spent.
@@ -110,7 +110,9 @@ func (p *poller) admit(key string, policy pollPolicy, now time.Time) bool {
 	if poll.settledRunInterval = min(policy.period, maxSettledRunInterval); poll.urgent || requested {
 		poll.unsettleRuns()
 	}
-	poll.early = busy && policy.period > busyInterval
+	if poll.early = busy && policy.period > busyInterval; poll.early {
+		p.polledEarlyAt = now
+	}
 	// A pass that began in full stays so.
 	poll.delivered = (poll.delivered || poll.passBegan.IsZero()) && !poll.urgent && !requested && p.deliveriesArrive(key, policy.period, now)
 	delete(p.requestedAt, key)
@@ -182,7 +184,7 @@ func (p *poller) interval(key string, period time.Duration, limit github.RateLim
 		return 0
 	case r == nil || !r.needsBusyPolls(now):
 	case p.earlyPolls.isSpent():
-		interval = min(period, frugalBusyInterval)
+		interval = min(period, frugalBusyInterval, p.earlyPolls.refilledAt(now).Sub(poll.triedAt))
 	case limit.Known && limit.Remaining < limit.Limit/2:
 		interval = min(period, slowBusyInterval)
 	default:

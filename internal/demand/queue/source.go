@@ -54,19 +54,15 @@ func (s *source) Read() demand.Demand {
 	s.queues.mu.Lock()
 	defer s.queues.mu.Unlock()
 	latest := s.pool.runnerJobs.snapshot(time.Now())
-	return demand.Demand{
+	counts := demand.Demand{
 		Queued: s.pool.queued, Running: len(s.pool.runningOn), Jobs: latest, Finished: slices.Clip(s.pool.runnerJobs.finished),
 		At: s.confirmedAt, Problem: s.problem, Notice: s.currentNotice(), Repositories: s.repositoriesToHint(),
-		StartLag: s.startLag(),
 	}
-}
-
-// startLag is zero unless polls are slowed to save requests, which looking runners up instead would spend again.
-func (s *source) startLag() time.Duration {
-	if s.poller == nil || !s.poller.earlyPolls.isSpent() {
-		return 0
+	if s.poller != nil && s.poller.earlyPolls.isLow() {
+		// Looking runners up instead would spend what slower polls save.
+		counts.StartLag, counts.FrugalPollAt = min(s.period, frugalBusyInterval), s.poller.polledEarlyAt
 	}
-	return min(s.period, frugalBusyInterval)
+	return counts
 }
 
 func (s *source) SetCapacity(runners int) {

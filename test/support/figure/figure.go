@@ -1,0 +1,16 @@
+// Package figure lets a test on a virtual clock report its counts to the benchmark.
+package figure
+
+import (
+	"fmt"
+	"testing"
+)
+
+// Report gives the benchmark a figure, and fails the test if it is over the limit.
+func Report(t *testing.T, name string, value, limit float64) {
+	t.Helper()
+	t.Attr("figure", fmt.Sprintf("%g %g %s", value, limit, name))
+	if value > limit {
+		t.Errorf("%s: %g, want at most %g", name, value, limit)
+	}
+}
