@@ -138,9 +138,15 @@ func (d *decision) poll(concerns func(*member) bool, shortest, longest time.Dura
 		return
 	}
 	for _, m := range d.runners {
-		if concerns(m) {
-			d.lookUp(m, d.nextPoll(knownAt(m), d.changedAt, max(shortest, shortestLookupInterval), longest))
+		if !concerns(m) {
+			continue
 		}
+		event := d.changedAt
+		if m.Run.Activity == runner.Connecting {
+			// It may come online at any moment, so the changes of other runners must not put its lookup off.
+			event = m.Run.StartedAt
+		}
+		d.lookUp(m, d.nextPoll(knownAt(m), event, max(shortest, shortestLookupInterval), longest))
 	}
 }
 
