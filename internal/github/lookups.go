@@ -171,8 +171,11 @@ type batch struct {
 func (l *lister) nextBatch() (next batch, wait time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	q, now, failing := &l.queue, time.Now(), l.found.Load().err != nil || l.queue.doubted
+	q, now := &l.queue, time.Now()
 	waiting, probers := l.dropAnswered(now)
+	// Once the scope is small or its clients have closed, no probe may settle the doubt, and nobody waits for one.
+	q.doubted = q.doubted && len(q.byClient) > 0
+	failing := l.found.Load().err != nil || q.doubted
 	if waiting > 0 && !failing && l.sweepInstead(waiting, now) {
 		waiting = 0
 	}

@@ -5,6 +5,8 @@ import (
 	"sync/atomic"
 	"testing"
 	"time"
+
+	"github.com/runneroperator/runner-operator/test/support/fakegithub"
 )
 
 func TestANameThatKeepsFailingBacksOffAlone(t *testing.T) {
@@ -39,6 +41,34 @@ func TestANameThatKeepsFailingBacksOffAlone(t *testing.T) {
 		mended.Store(true)
 		if time.Sleep(6 * time.Minute); unlucky.Listing().Lookups["bad-0"].At.IsZero() {
 			t.Error("the name is not tried again")
+		}
+	})
+}
+
+func TestProbesEndWhenOneAfterAFailureFindsTheNameFilterIgnored(t *testing.T) {
+	var lookups atomic.Int32
+	failOneName := func(w http.ResponseWriter, r *http.Request, github http.Handler) {
+		name := r.URL.Query().Get("name")
+		if name != "" {
+			lookups.Add(1)
+		}
+		if name == "ours-0" {
+			w.WriteHeader(http.StatusInternalServerError)
+			return
+		}
+		github.ServeHTTP(w, r)
+	}
+	onFakeClockAnswering(t, failOneName, func(t *testing.T, f *fixture) {
+		f.Set(func(s *fakegithub.Settings) { s.NameFilterIgnored = true })
+		f.addOthers(300)
+		c := f.open(acme)
+		refreshed(t, c)
+		time.Sleep(time.Second)
+		c.LookUp(lookupsOf("ours-", 1))
+		eventually(t, "the scope to count as small", func() bool { return !c.Listing().Large })
+		lookups.Store(0)
+		if time.Sleep(time.Minute); lookups.Load() > 0 {
+			t.Errorf("%d lookups followed in a minute", lookups.Load())
 		}
 	})
 }
