@@ -39,7 +39,7 @@ func TestCostOfAPoolWithOneSpare(t *testing.T) {
 		scattered bool
 		wait      float64
 		// firstHourExtra is by how much the first hour may miss the target.
-		firstHourExtra int
+		firstHourExtra float64
 	}{
 		"polled, beside 3,000":  {queue: polls, others: 3000, start: instantStart, wait: 1.5},
 		"polled, beside 30,000": {queue: polls, others: 30_000, start: instantStart, wait: 1.5},
@@ -60,7 +60,7 @@ func TestCostOfAPoolWithOneSpare(t *testing.T) {
 				startOperator(t, gh, github.NewClients(github.Options{Dial: network.Dial}), v1alpha1.Scaling{Queue: tt.queue, IdleRunners: new(1)}, tt.start)
 
 				random := rand.New(rand.NewPCG(5, 6))
-				limits := map[string]int{"first": target + tt.firstHourExtra, "second": target}
+				tolerated := map[string]float64{"first": tt.firstHourExtra}
 				for _, hour := range []string{"first", "second"} {
 					for range time.Hour / jobInterval {
 						var offset time.Duration
@@ -73,7 +73,7 @@ func TestCostOfAPoolWithOneSpare(t *testing.T) {
 						churn()
 					}
 					own, wholeLists := takeCharged(t, gh)
-					figure.Report(t, "charged requests in the "+hour+" hour, with 125 for whole lists", float64(own+listsPerHour), float64(limits[hour]))
+					figure.ReportNear(t, "charged requests in the "+hour+" hour, with 125 for whole lists", float64(own+listsPerHour), target, tolerated[hour])
 					// A list that is under way as the hour ends is paid for afterwards.
 					figure.Report(t, "charged pages of whole lists in the "+hour+" hour", float64(wholeLists), float64(listsPerHour+tt.others/100))
 				}
