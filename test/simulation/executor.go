@@ -34,7 +34,7 @@ func (w *world) execute(action runner.Action, finish finisher) {
 	case runner.Uncordon:
 		w.setCordon(action, finish, func() { w.write(finish, func() runner.Result { return w.patch(action) }) })
 	case runner.Create:
-		began := creation{maxRunners: w.settings.Size.Max, protected: w.protected, hash: w.specFor(action), fallback: w.fallbackFor(action)}
+		began := creation{at: w.now, protected: w.protected, hash: w.specFor(action), fallback: w.fallbackFor(action)}
 		w.lease(action, finish, func(claim string, finish finisher) {
 			w.write(finish, func() runner.Result { return w.create(action.Runner, claim, began) })
 		})
@@ -78,7 +78,7 @@ func (w *world) ask(finish finisher, effect func() (next func())) {
 
 // creation is what held when a Create began.
 type creation struct {
-	maxRunners     int
+	at             time.Time
 	protected      bool
 	hash, fallback string
 }
@@ -93,7 +93,7 @@ func (w *world) create(name, claim string, began creation) runner.Result {
 		return runner.Result{Problem: quotaProblem}
 	}
 	if p == nil {
-		w.checkMaxRunners(began.maxRunners)
+		w.checkMaxRunners(began.at)
 		w.checkOneCanary(began.hash, began.protected)
 		p = w.addPod(name, began.hash, began.fallback)
 		w.giveClaim(p, claim)

@@ -38,9 +38,10 @@ type judge struct {
 	// trueAt is when each reason was last true.
 	trueAt map[v1alpha1.Reason]time.Time
 	// records holds what really became of each runner.
-	records   map[string]*record
-	jobStarts map[string]time.Time
-	mostPods  int
+	records    map[string]*record
+	jobStarts  map[string]time.Time
+	mostPods   int
+	pastLimits []pastLimit
 
 	// actedAt is when the operator last did anything to a pod or a runner.
 	actedAt time.Time
@@ -78,9 +79,26 @@ func (w *world) livePods() []*pod {
 	})
 }
 
-// checkMaxRunners is called before a pod is made. A create in flight is judged by the limit that held when it began.
-func (w *world) checkMaxRunners(maxRunners int) {
-	if live := len(w.livePods()); live >= max(maxRunners, w.settings.Size.Max) {
+// pastLimit is a maxRunners that an edit has replaced.
+type pastLimit struct {
+	maxRunners int
+	until      time.Time
+}
+
+// maxRunnersSince returns the highest limit since a create began. No call can be taken back when the limit is lowered.
+func (w *world) maxRunnersSince(began time.Time) int {
+	highest := w.settings.Size.Max
+	for _, limit := range w.pastLimits {
+		if !limit.until.Before(began) {
+			highest = max(highest, limit.maxRunners)
+		}
+	}
+	return highest
+}
+
+// checkMaxRunners is called before a pod is made.
+func (w *world) checkMaxRunners(began time.Time) {
+	if live, maxRunners := len(w.livePods()), w.maxRunnersSince(began); live >= maxRunners {
 		w.broke(KeepsMaxRunners, "a pod was created beside %d, with maxRunners %d", live, maxRunners)
 	}
 }

@@ -295,7 +295,7 @@ func (w *world) writeClaim(finish func(volumes.Outcome), effect func() volumes.O
 
 // lease takes the steps of the executor that precede a pod's creation, and then calls create with the claim.
 func (w *world) lease(action runner.Action, finish finisher, create func(claim string, finish finisher)) {
-	volume, maxRunners := action.Lease.Volume, w.settings.Size.Max
+	volume, began := action.Lease.Volume, w.now
 	if action.Lease.Kind != volumes.Fresh && action.Lease.Kind != volumes.Reuse {
 		create(volume.Name, finish)
 		return
@@ -320,7 +320,7 @@ func (w *world) lease(action runner.Action, finish finisher, create func(claim s
 		case fresh && w.under(ClaimQuota):
 			return volumes.Outcome{Problem: claimQuotaProblem}
 		case fresh:
-			if live := len(w.liveClaims()); live >= max(maxRunners, w.settings.Size.Max) {
+			if live, maxRunners := len(w.liveClaims()), w.maxRunnersSince(began); live >= maxRunners {
 				w.broke(BoundsVolumes, "a volume was created beside %d, with maxRunners %d", live, maxRunners)
 			}
 			c = &claim{Volume: volume}

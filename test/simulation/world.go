@@ -142,6 +142,7 @@ func (w *world) happen(e Event) {
 		w.queue = nil
 		w.publishDemand()
 	case Resize:
+		w.pastLimits = append(w.pastLimits, pastLimit{w.settings.Size.Max, w.now})
 		w.settings.Size.Max, w.settings.Size.Min = e.N, min(w.history.Min, e.N)
 		w.edited()
 	case NewImage:
