@@ -253,3 +253,29 @@ func TestAnExitWithZeroAtTheEndOfAGracePeriodIsJudgedByTheSource(t *testing.T) {
 		})
 	}
 }
+
+func TestARestartingRunnerMayDoOneJobUnseen(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	f.addPod("a", func(p *runner.Pod) { p.Kind = runner.TokenAlways })
+	for run, want := range []int{0, 1} {
+		f.runners["a"] = github.Runner{ID: int64(run + 1), Name: "a"}
+		f.after(time.Second)
+		f.edit("a", func(p *runner.Pod) { p.Restarts++ })
+		f.after(time.Second)
+		if failed := f.events(pool.StartFailed); len(failed) != want {
+			t.Errorf("run %d ends with the failed starts %+v, want %d", run, failed, want)
+		}
+	}
+}
+
+func TestAPodThatGetsItsImageAndThenHangsIsNoLongerBlamedOnTheImage(t *testing.T) {
+	f := newPool(t, pool.Size{Min: 1, Max: 1})
+	f.addPod("a", cannotPull)
+	f.after(0)
+	f.wantFault(v1alpha1.ReasonImagePullFailed)
+	f.edit("a", func(p *runner.Pod) { p.Phase, p.Problem = runner.Running, nil })
+	f.after(time.Second)
+	f.answer(f.expect(f.Settings.StartTimeout, "deregister a"), notFound)
+	f.after(0)
+	f.wantFault(v1alpha1.ReasonRunnerNameMismatch)
+}

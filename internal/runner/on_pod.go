@@ -78,10 +78,18 @@ func (r *Runner) updateRun(graceRanOut bool, now time.Time) {
 		r.loseJob(NodeLost)
 	}
 	if pod.Phase == Running && r.Run.StartedAt.IsZero() {
-		r.Run.StartedAt = now
+		r.onContainerStarted(now)
 	}
 	if pod.Problem != nil && r.State() == Stuck {
 		r.failStart(pod.Problem)
+	}
+}
+
+// onContainerStarted gives a pod that was blocked a new verdict, so that a later failure is reported with its own cause.
+func (r *Runner) onContainerStarted(now time.Time) {
+	r.Run.StartedAt = now
+	if r.Run.Outcome == FailedStart && r.Pod.Problem == nil && r.Removal == "" {
+		set(r, &r.Run.Outcome, Undecided)
 	}
 }
 

@@ -18,10 +18,8 @@ func (r *Runner) classifyExit(now time.Time) {
 	case pod.Phase != Ended:
 	case r.exitCutJobShort():
 		r.loseJob(pod.Cause)
-	case run.Outcome == InDoubt && run.Activity == Done && r.jobSucceeded():
-		set(r, &run.Outcome, Completed)
-	case run.Outcome == InDoubt && run.Activity == Done:
-		r.loseJob(r.deletionCause())
+	case run.Outcome == InDoubt:
+		r.classifyDoubt()
 	case run.Outcome == Stopped && pod.Hook == TemplateHook && r.Removal == "" && r.Job.ID != "" && !r.Job.Running && r.jobJustFailed():
 		// The template's hook did not wait for the job.
 		r.loseJob(r.deletionCause())
@@ -42,6 +40,17 @@ func (r *Runner) classifyExit(now time.Time) {
 // awaitsList is true after an exit that may have been a good one, until a list shows whether the registration went.
 func (r *Runner) awaitsList() bool {
 	return r.Run.ended() && r.Run.Outcome == Undecided && r.Pod.ExitCode == 0 && r.Pod.Cause == ""
+}
+
+// classifyDoubt decides a run in doubt, once the source of demand has reported the end of its job.
+func (r *Runner) classifyDoubt() {
+	switch {
+	case r.Run.Activity != Done:
+	case r.jobSucceeded():
+		set(r, &r.Run.Outcome, Completed)
+	default:
+		r.loseJob(r.deletionCause())
+	}
 }
 
 // ResultDeadline returns until when the source of demand may show that a run in doubt did its job. It is zero for others.
@@ -97,6 +106,8 @@ func (r *Runner) classifyRestart(now time.Time) {
 	case run.hadJob(), r.Pod.ExitCode == 0 && (run.wasOnline() || run.Previous == Completed):
 		// A single-use image exits 0 after each job, and a short job may pass unseen.
 		r.decideOutcome(Completed)
+	case r.Pod.ExitCode == 0 && run.Previous == "" && run.Registration.State == Registered:
+		// Even its first job may. The next run tells that from a fatal error.
 	default:
 		r.failStart(r.exitProblem())
 	}

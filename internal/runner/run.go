@@ -99,7 +99,7 @@ const (
 	Undecided Outcome = "Undecided"
 	// Completed runs did their work.
 	Completed Outcome = "Completed"
-	// FailedStart runs took no job, through a fault of the pod's. One that comes online after all is Undecided again.
+	// FailedStart runs took no job, through a fault of the pod's. One that starts or comes online after all is Undecided again.
 	FailedStart Outcome = "FailedStart"
 	// JobLost runs ended in the middle of a job.
 	JobLost Outcome = "JobLost"

@@ -45,8 +45,8 @@ func TestEveryHistoryKeepsThePromises(t *testing.T) {
 
 func TestRareHistoriesKeepThePromises(t *testing.T) {
 	for _, seed := range []uint64{
-		3388, 4886, 5753, 8209, 8568, 13072, 15003, 15669, 16281, 21438, 30506, 33735, 39963, 43370, 43373, 43797, 55484, 55509, 57995, 60540,
-		6870, 15731, 29505, 49076, 63348, 66861, 67642, 72936, 75104, 83458, 96895,
+		3388, 4413, 4886, 5753, 6870, 8209, 8568, 13072, 15003, 15669, 15731, 16281, 21438, 29505, 30506, 33735, 39963,
+		43370, 43373, 43797, 49076, 55484, 55509, 57995, 60540, 63348, 66861, 67642, 72936, 75104, 83458, 89258, 96895,
 	} {
 		for _, scope := range []Scope{{}, NewHistory(seed).Scope, {SweepTakes: 40 * time.Second, Pages: 30}} {
 			h := NewHistory(seed).withoutCrossings()
