@@ -55,3 +55,27 @@ func TestANewLeaderRecordsAStoredLossWhosePodHasGone(t *testing.T) {
 	}
 	s.assertLogged("b Failed, a Lost Evicted, c Succeeded, d Failed")
 }
+
+func TestAJobThatEndsBetweenTwoSessionsIsNotAwaitedForLong(t *testing.T) {
+	for want, replayed := range map[string]bool{"build Unknown": false, "build Succeeded": true} {
+		s := newScene(t)
+		s.addPod("a", runner.JIT)
+		job := s.start("a", "build")
+		s.mark("a")
+		s.pass(time.Second)
+		s.restart()
+		s.demand.Standby = true
+		s.pass(time.Second)
+		s.exit("a", 0, "")
+		s.remove("a")
+		s.pass(time.Minute)
+
+		s.demand.Standby = false
+		s.pass(time.Second)
+		if s.assertLogged(""); replayed {
+			s.end("a", job, "success")
+		}
+		s.pass(10 * time.Second)
+		s.assertLogged(want)
+	}
+}

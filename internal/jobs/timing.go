@@ -20,7 +20,9 @@ const (
 	// sourceTimeout is how long the source of demand is given to name a job that has ended, and to give its result.
 	// A scale set can be 50 seconds late.
 	sourceTimeout = 2 * time.Minute
-	// slowSourceTimeout is the same while the source is failing, or still says that the job runs.
+	// replayTimeout is the same for a job that ended between two leaders, and exitLag how long its pod may take to show that.
+	replayTimeout, exitLag = 10 * time.Second, 3 * time.Second
+	// slowSourceTimeout replaces sourceTimeout while the source is failing, or still says that the job runs.
 	slowSourceTimeout = 15 * time.Minute
 	// rememberFor is how long a recorded job is recognized when a source reports it again. GitHub takes about ten
 	// minutes to fail a job whose runner was killed.
@@ -50,7 +52,7 @@ func (t *Tracker) dueAt(w *watchedRunner, j *openJob, seen *Observed) time.Time 
 	case j.stoppedAt.IsZero():
 		return time.Time{}
 	case result == Unknown && seen.HasSource && !j.missedByQueue(&seen.Demand):
-		return j.stoppedAt.Add(timeout)
+		return t.resultDeadline(j, timeout)
 	case !w.goneAt.IsZero():
 		return j.stoppedAt
 	case w.oneJob:
@@ -58,6 +60,15 @@ func (t *Tracker) dueAt(w *watchedRunner, j *openJob, seen *Observed) time.Time 
 	default:
 		return j.stoppedAt.Add(abortTimeout)
 	}
+}
+
+// resultDeadline returns until when the source may say how a stopped job ended.
+func (t *Tracker) resultDeadline(j *openJob, timeout time.Duration) time.Time {
+	if j.inherited && j.ID == "" && j.stoppedAt.Before(t.sourceUpAt.Add(exitLag)) {
+		// It ended between two leaders. A scale set says so as soon as its session opens, or never.
+		return t.sourceUpAt.Add(replayTimeout)
+	}
+	return j.stoppedAt.Add(timeout)
 }
 
 // missedByQueue is true for a job that an earlier operator's queue named on its pod, and that ours has not found since it

@@ -28,6 +28,8 @@ type Tracker struct {
 	// guessedHorizon is set if the horizon is on our clock. One from a history is on GitHub's.
 	guessedHorizon bool
 	clockAhead     time.Duration
+	// sourceUpAt is when the source of demand first worked.
+	sourceUpAt time.Time
 	// observations counts the calls to Observe.
 	observations uint64
 	// storedLosses are those of the first observation, which an earlier leader stored.
@@ -103,6 +105,9 @@ func (t *Tracker) Observe(seen Observed, now time.Time) Changes {
 		t.storedLosses = slices.Clone(seen.StoredLosses)
 	}
 	t.clockAhead = seen.ClockAhead
+	if source := &seen.Demand; !source.At.IsZero() && !source.Standby && source.Problem == nil {
+		t.sourceUpAt = cmp.Or(t.sourceUpAt, now)
+	}
 	t.recorded.expire(now)
 	for r := range seen.Runners {
 		if r.PodState != runner.Orphaned && r.PodState != runner.NotOwned {
