@@ -79,3 +79,17 @@ func TestAJobThatEndsBetweenTwoSessionsIsNotAwaitedForLong(t *testing.T) {
 		s.assertLogged(want)
 	}
 }
+
+func TestAPodFromThisLeadersFirstSecondHasNoJobOfAnEarlierOne(t *testing.T) {
+	s := newScene(t)
+	s.now = s.now.Add(time.Millisecond)
+	s.newOperator()
+	s.addPod("a", runner.TokenOnFailure)
+	s.pods["a"].Created = s.now.Truncate(time.Second)
+	s.pass(10 * time.Second)
+	s.end("a", s.job("build"), "success")
+	// GitHub's clock has been set back, and no reply has shown that yet.
+	s.clockAhead = 2 * time.Hour
+	s.pass(time.Minute)
+	s.assertLogged("build Succeeded")
+}

@@ -260,7 +260,9 @@ func (t *Tracker) mayBeForgotten(w *watchedRunner, j *openJob) bool {
 	if t.guessedHorizon {
 		horizon = horizon.Add(j.clockAhead)
 	}
-	return !w.oneJob && !j.seenWorking && w.createdAt.Before(t.since) && j.seenAt.Sub(t.since) < slowSourceTimeout &&
+	// A pod's creation time is in whole seconds.
+	earlierPod := w.createdAt.Before(t.since.Truncate(time.Second))
+	return !w.oneJob && !j.seenWorking && earlierPod && j.seenAt.Sub(t.since) < slowSourceTimeout &&
 		!j.FinishedAt.IsZero() && !j.FinishedAt.Truncate(time.Millisecond).After(horizon)
 }
 
