@@ -100,7 +100,7 @@ type wholeRunsBody struct {
 
 func (b wholeRunsBody) Items() ([]Run, bool) { return b.Runs, b.Runs != nil }
 
-// LatestRuns returns the newest runs of owner/name, in one request. An empty status means any.
+// LatestRuns returns the newest runs of owner/name, in one request. The status may be a conclusion, or empty for any.
 func (c *Client) LatestRuns(ctx context.Context, repository, status string, limit int) ([]Run, error) {
 	scope, err := repositoryScope(repository)
 	if err != nil {

@@ -90,14 +90,17 @@ func (c Checker) recentJobs(ctx context.Context, repositories []string, recent f
 	return listed, nil
 }
 
-// recentRuns returns the runs that may have lost a job, likeliest first. One that began long ago is not among the newest.
-func (c Checker) recentRuns(ctx context.Context, repository string) ([]github.Run, error) {
-	running, err := c.GitHub.LatestRuns(ctx, repository, "in_progress", maxSearchedRuns)
-	if err != nil {
-		return nil, err
+// recentRuns returns the runs that may have lost a job, likeliest first. In a busy repository, one that still runs or has
+// failed need not be among the newest.
+func (c Checker) recentRuns(ctx context.Context, repository string) (runs []github.Run, err error) {
+	for _, status := range []string{"in_progress", "failure", ""} {
+		latest, err := c.GitHub.LatestRuns(ctx, repository, status, maxSearchedRuns)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, latest...)
 	}
-	newest, err := c.GitHub.LatestRuns(ctx, repository, "", maxSearchedRuns)
-	return append(running, slices.DeleteFunc(newest, func(run github.Run) bool { return run.Conclusion == "success" })...), err
+	return slices.DeleteFunc(runs, func(run github.Run) bool { return run.Conclusion == "success" }), nil
 }
 
 func likelyRepositories(ctx context.Context, gh *github.Client, named []string, limit int) ([]string, error) {

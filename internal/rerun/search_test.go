@@ -30,3 +30,15 @@ func TestAnUnnamedLossIsLookedForWhereThePoolsOtherJobsComeFrom(t *testing.T) {
 		w.wantReruns(ids)
 	})
 }
+
+func TestAnUnnamedLossIsFoundBehindManyNewerRuns(t *testing.T) {
+	inWorld(t, fakegithub.Behavior{}, func(w *world) {
+		ids := w.start(w.ci.job("a"))
+		lost := unnamed(w.kill(ids[0]))
+		w.QueueJobs(60, fakegithub.JobSpec{Repository: repository, Labels: []string{"another-pool"}})
+		time.Sleep(10 * time.Second)
+		w.ci.add(lost)
+		w.pass(2 * time.Minute)
+		w.wantReruns(ids)
+	})
+}

@@ -60,12 +60,14 @@ func (s *Server) listInstallationRepos(c *call) reply {
 func (s *Server) listRuns(c *call) reply {
 	repo, wanted := s.repos[c.scope.key().String()], Status(c.URL.Query().Get("status"))
 	from := repo.active
-	if wanted == "" || wanted == Completed {
+	// The filter takes a conclusion too.
+	byConclusion := slices.Contains([]Status{"success", "failure", "cancelled"}, wanted)
+	if wanted == "" || wanted == Completed || byConclusion {
 		from = repo.runs
 	}
 	var runs []*run
 	for _, r := range slices.Backward(from) {
-		if wanted == "" || s.shownStatus(r) == wanted {
+		if status := s.shownStatus(r); wanted == "" || status == wanted || byConclusion && status == Completed && s.conclusionOf(r.latest()) == string(wanted) {
 			runs = append(runs, r)
 		}
 	}
