@@ -73,6 +73,11 @@ func loseAllNodes(ctx context.Context, in *injection) error {
 }
 
 func (in *injection) expectReturn(ctx context.Context) {
+	// A pool that is full while jobs wait does not probe, and one of a single runner is seldom anything else.
+	if in.pool.max == 1 {
+		in.paused.Store(in.pool.name, true)
+		defer in.paused.Delete(in.pool.name)
+	}
 	in.expect(ctx, "return to its first choice", func() bool {
 		pods, err := in.Pods(ctx, in.pool.name)
 		return err == nil && !slices.ContainsFunc(pods, runsOnFallback) && in.hasPlacement(ctx, v1alpha1.PlacementFirstChoice)

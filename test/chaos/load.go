@@ -23,6 +23,7 @@ func (w *world) generateJobs(ctx context.Context, k kind, random *rand.Rand) {
 		if !w.short && w.GitHub.JobCounts().Total > w.jobs {
 			burst = min(burst, k.max)
 		}
+		await(ctx, longWait, func() bool { _, paused := w.paused.Load(k.name); return !paused })
 		next := time.Now().Add(gap)
 		last := w.queueJobs(k, burst, random)
 		await(ctx, longWait, func() bool { return w.GitHub.Job(last).Status != fakegithub.Queued })

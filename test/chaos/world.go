@@ -66,6 +66,8 @@ type world struct {
 	reports  reports
 	// onGitHubRequest, if set, sees each request before GitHub does.
 	onGitHubRequest atomic.Pointer[func(*http.Request)]
+	// paused has the names of the pools that get no new jobs for now.
+	paused sync.Map
 
 	secretsMu sync.Mutex
 	// secrets holds the data of each pool's own Secret.
