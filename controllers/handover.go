@@ -21,7 +21,7 @@ const (
 )
 
 // handOver is the first step of a leader's stop. It refuses further deliveries, and lets the pools take in those that
-// were accepted, since GitHub sends none again.
+// were accepted, since GitHub sends none again. Polled jobs are handed over with them.
 type handOver struct{ *Reconciler }
 
 // NeedLeaderElection is false so that the manager waits for Start to return before it stops the controller.
@@ -30,7 +30,7 @@ func (handOver) NeedLeaderElection() bool { return false }
 // Start implements manager.Runnable.
 func (h handOver) Start(ctx context.Context) error {
 	<-ctx.Done()
-	if used := h.Deliveries.Close(); !used || !h.Leading() {
+	if h.Deliveries.Close(); !h.Leading() {
 		return nil
 	}
 	h.handingOver.Store(true)

@@ -93,3 +93,25 @@ func TestAPodFromThisLeadersFirstSecondHasNoJobOfAnEarlierOne(t *testing.T) {
 	s.pass(time.Minute)
 	s.assertLogged("build Succeeded")
 }
+
+func TestALeaderThatStopsRecordsTheRunningJobThatItCouldNotNameOnItsPod(t *testing.T) {
+	for marked, want := range map[bool]string{true: "", false: "build Unknown"} {
+		s := newScene(t)
+		s.addPod("a", runner.TokenOnFailure)
+		job := s.start("a", "build")
+		if marked {
+			s.mark("a")
+		}
+		s.pass(time.Second)
+		s.restart()
+		s.assertLogged(want)
+
+		s.demand.Jobs["a"] = job
+		s.pass(time.Minute)
+		s.end("a", job, "success")
+		s.pass(5 * time.Minute)
+		if stored := summarize(s.history.Records); len(s.finished) != 1 || stored != "build Succeeded" {
+			t.Errorf("the log has %q and the history %q, want one record that ends as a success", summarize(s.finished), stored)
+		}
+	}
+}

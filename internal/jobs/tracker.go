@@ -144,10 +144,14 @@ func (t *Tracker) EndAll(now time.Time) {
 }
 
 // Close takes in the source's last word, and records every job that has ended, with what is known so far. The next
-// operator records those that still run.
+// operator records those that still run, if their pods show them.
 func (t *Tracker) Close(last demand.Demand, now time.Time) Changes {
 	t.observeDemand(&last, now)
 	return t.conclude(now, func(w *watchedRunner, j *openJob) time.Time {
+		if w.leavesNoTrace(j) {
+			j.stop(now)
+			return now
+		}
 		if j.loss != nil || !j.FinishedAt.IsZero() || !j.stoppedAt.IsZero() && (j.seenWorking || j.ID == "" || !w.goneAt.IsZero()) {
 			return now
 		}

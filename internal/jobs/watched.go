@@ -192,6 +192,13 @@ func (w *watchedRunner) exitedWith(j *openJob) bool {
 	return w.exit != nil && (w.oneJob && w.restarts == 0 || j.loss != nil && w.exit.seenAt.After(j.loss.seenAt.Add(-abortTimeout)))
 }
 
+// leavesNoTrace is true for a long-lived runner's running job that its pod does not name. If it ends before the next
+// leader looks, nothing shows that it ran.
+func (w *watchedRunner) leavesNoTrace(j *openJob) bool {
+	onPod := &w.details.Job
+	return !w.oneJob && j.ID != "" && !j.isOver() && (onPod.RunID != j.RunID || onPod.URL != PlainText(j.URL))
+}
+
 // forgettable is true once the source has had its time to name a job of a runner that has gone.
 func (w *watchedRunner) forgettable(now time.Time) bool {
 	return len(w.jobs) == 0 && !w.goneAt.IsZero() && (w.oneJob && w.hadJob || w.createdAt.IsZero() || now.Sub(w.goneAt) > sourceTimeout)

@@ -2,6 +2,7 @@ package jobs
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"sync"
 	"syscall"
@@ -102,5 +103,22 @@ func TestALossAsksForARerunOnlyIfThePoolDoesNone(t *testing.T) {
 		e.ExpectKilled(job)
 		e.Must(e.Node.Crash(t.Context(), pod, 1))
 		rigtest.AssertMentions(t, e.WaitForEvent(pool, v1alpha1.ReasonJobLost).Message, tt.says, "read the job's log")
+	}
+}
+
+func TestALeaderWithNoWebhooksNamesARunningJobOnItsPodBeforeItStops(t *testing.T) {
+	e := start(t)
+	e.addPool("ci", queue)
+	e.WaitForOnline(1)
+	refused := e.Proxy.Inject(rig.Fault{Match: rig.Match{Verb: "patch", Resource: "pods"}, Refuse: http.StatusServiceUnavailable})
+	job := e.GitHub.QueueJob(fakegithub.JobSpec{Repository: rig.Repository, Labels: []string{"ci"}, Hold: true})
+	e.WaitFor("the pod's mark to fail", func() bool { return strings.Contains(e.Operator.Log(), "Could not set the busy label") })
+
+	e.terminateUntil("non leader election runnables")
+	refused.Remove()
+	e.WaitFor("the operator to exit", func() bool { return !e.Operator.Process().Running() })
+	pod := &corev1.Pod{}
+	if e.Get(e.GitHub.Job(job).RunnerName, pod); pod.Labels[v1alpha1.LabelBusy] != "true" {
+		t.Errorf("the next leader finds the labels %v", pod.Labels)
 	}
 }
