@@ -15,8 +15,12 @@ import (
 // This file judges the records of jobs. The manual states its exception: the window around a leader that was killed or
 // lost its lease.
 
-// recordWindow is how long before its end such a leader may have heard of a job, or logged it.
-const recordWindow = 30 * time.Second
+const (
+	// recordWindow is how long before its end such a leader may have heard of a job, or logged it.
+	recordWindow = 30 * time.Second
+	// resultWindow is how long the manual lets a record wait for an end that GitHub has not reported.
+	resultWindow = 2 * time.Minute
+)
 
 // leaderLoss is a leader's end that left it no time to store its last records. A frozen leader ends when it is frozen,
 // and may log again until it exits.
@@ -97,7 +101,7 @@ func (f *recordFacts) wasWaiting(job fakegithub.Job, reported reportTimes) bool 
 	return slices.ContainsFunc(f.losses, func(loss leaderLoss) bool {
 		if reported.ended.IsZero() {
 			// No later leader heard of its end either, so the record waited for the source.
-			return reported.first.Before(loss.to) && job.CompletedAt.Before(loss.to.Add(recordWindow)) && job.CompletedAt.After(loss.from.Add(-recordWindow))
+			return reported.first.Before(loss.to) && job.CompletedAt.Before(loss.to.Add(recordWindow)) && job.CompletedAt.After(loss.from.Add(-resultWindow))
 		}
 		return reported.ended.Before(loss.to) && reported.ended.After(loss.from.Add(-recordWindow))
 	})

@@ -36,7 +36,7 @@ func writeTable(out io.Writer, results []result) {
 	fmt.Fprintln(out, "\nFAULTS: those that hit something, of those injected.")
 	fmt.Fprintln(out, "EXCUSED: pods over maxRunners from a frozen leader + registrations of a restored pool, which prune removed.")
 	fmt.Fprintln(out, "RESTART RACE: jobs lost as they began, on a runner that restartPolicy Always brought back while a fault delayed its pod's deletion.")
-	fmt.Fprintln(out, "RECORDED: jobs that a source reported and that have one record + those with none or two, within 30 s of a leader's loss.")
+	fmt.Fprintln(out, "RECORDED: jobs that a source reported and that have one record + those with none or two, in the window of a leader's loss.")
 	fmt.Fprintln(out, "RERUN: lost jobs that ran again + those that did not, because the leader or the API server was down before they were stored.")
 }
 
