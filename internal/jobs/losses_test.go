@@ -115,3 +115,19 @@ func TestALeaderThatStopsRecordsTheRunningJobThatItCouldNotNameOnItsPod(t *testi
 		}
 	}
 }
+
+func TestALossGoesToTheJobThatTheSourceShowsRunningAfterTheRunnerSeemedIdle(t *testing.T) {
+	s := newScene(t)
+	s.addPod("a", runner.TokenOnFailure)
+	earlier, job := s.job("earlier"), s.start("a", "build")
+	s.pass(time.Second)
+	s.end("a", earlier, "success")
+	s.pass(time.Second)
+	s.demand.Jobs["a"] = job
+	s.pass(5 * time.Second)
+	s.exit("a", 137, runner.Evicted)
+	s.pass(10 * time.Second)
+	s.end("a", job, "failure")
+	s.pass(5 * time.Minute)
+	s.assertLogged("earlier Succeeded, build Lost Evicted")
+}

@@ -112,7 +112,7 @@ func (w *watchedRunner) observeEvent(event *pool.Event, source *demand.Demand, n
 	case event.Type == pool.CameOnline:
 		w.onlineAt = now
 	case event.Type == pool.JobLost:
-		w.onLoss(event.Cause, now)
+		w.onLoss(event.Cause, w.jobWithID(source.Jobs[w.name].ID), now)
 	case event.Transition.To == runner.Completed && w.oneJob && !w.since.Before(source.ResetAt):
 		// A short job can pass unseen. The runners of a deleted scale set end in the same way, without a job.
 		if j := w.openUnnamed(now); j != nil {
@@ -121,7 +121,8 @@ func (w *watchedRunner) observeEvent(event *pool.Event, source *demand.Demand, n
 	}
 }
 
-func (w *watchedRunner) onLoss(cause runner.Cause, now time.Time) {
+// onLoss gives a loss to the runner's last job. Reported is the latest according to the source, if that has no record yet.
+func (w *watchedRunner) onLoss(cause runner.Cause, reported *openJob, now time.Time) {
 	lost := &loss{cause: cause, at: now, seenAt: now}
 	if w.exit != nil && now.Sub(w.exit.seenAt) < abortTimeout && cause != runner.NodeLost {
 		lost.at = cmp.Or(w.exit.at, now)
@@ -129,6 +130,10 @@ func (w *watchedRunner) onLoss(cause runner.Cause, now time.Time) {
 	for _, j := range slices.Backward(w.jobs) {
 		// A container that has restarted may have its next job already.
 		if w.restarts > 0 && j.StartedAt.After(lost.at) {
+			continue
+		}
+		// A runner that seemed idle for a moment has an unnamed job after the one that still runs.
+		if j.ID == "" && reported != nil && reported.FinishedAt.IsZero() && reported.loss == nil {
 			continue
 		}
 		if result := j.Result(); result != Succeeded && result != Lost {
