@@ -99,7 +99,13 @@ func (l *Loss) findIn(listed []github.WorkflowJob, oneJob bool, clockAhead time.
 		if job.RunnerName != l.Runner || l.JobID != 0 && job.ID != l.JobID || !oneJob && !ranThen {
 			continue
 		}
-		if found == nil || ranLater(job, found) || sameJob(job, found) && job.Attempt < found.Attempt {
+		if found == nil || ranLater(job, found) {
+			found = job
+		}
+	}
+	// A later attempt lists a copy of the job, and a source may have named that.
+	for i := range listed {
+		if job := &listed[i]; found != nil && sameJob(job, found) && job.Attempt < found.Attempt {
 			found = job
 		}
 	}
