@@ -26,12 +26,9 @@ type counts struct {
 	actions.RunnerScaleSetStatistic
 	// at is when the statistics came, and askedAt when they were last asked for.
 	at, askedAt time.Time
-	// waiting holds, by id, the jobs that were assigned and have neither started nor ended.
-	waiting map[string]assignment
+	// waiting holds, by id, when we heard of each job that was assigned and has neither started nor ended.
+	waiting map[string]time.Time
 }
-
-// assignment has its time on GitHub's clock and on ours.
-type assignment struct{ assignedAt, seenAt time.Time }
 
 func (c *counts) running() int { return max(c.TotalRunningJobs, 0) }
 func (c *counts) queued() int  { return max(c.TotalAssignedJobs-c.running(), 0) }
@@ -41,16 +38,17 @@ func (c *counts) hasJobs() bool { return c.TotalAssignedJobs+c.TotalAvailableJob
 // track applies a message's events to the waiting jobs.
 func (c *counts) track(message *github.Message, now time.Time) {
 	if c.waiting == nil || message.Unreadable {
-		c.waiting = map[string]assignment{}
+		c.waiting = map[string]time.Time{}
 	}
+	assignedAt := map[string]time.Time{}
 	for _, event := range message.JobAssignedMessages {
 		if len(c.waiting) < maxTrackedJobs && len(event.JobID) <= demand.MaxTextBytes {
-			c.waiting[event.JobID] = assignment{event.ScaleSetAssignTime, now}
+			c.waiting[event.JobID], assignedAt[event.JobID] = now, event.ScaleSetAssignTime
 		}
 	}
 	for _, event := range progressEvents(message) {
 		// One message can end a job's assignment and hold its next one, and the library loses their order.
-		if ended := event.ScaleSetAssignTime; ended.IsZero() || !ended.Before(c.waiting[event.JobID].assignedAt) {
+		if ended := event.ScaleSetAssignTime; ended.IsZero() || !ended.Before(assignedAt[event.JobID]) {
 			delete(c.waiting, event.JobID)
 		}
 	}
@@ -58,7 +56,7 @@ func (c *counts) track(message *github.Message, now time.Time) {
 
 // accept takes new statistics. If they say zero although jobs wait, the events are counted instead.
 func (c *counts) accept(statistics actions.RunnerScaleSetStatistic, running int, now time.Time) {
-	maps.DeleteFunc(c.waiting, func(_ string, a assignment) bool { return now.Sub(a.seenAt) > distrustZeroFor })
+	maps.DeleteFunc(c.waiting, func(_ string, seenAt time.Time) bool { return now.Sub(seenAt) > distrustZeroFor })
 	if statistics.TotalAssignedJobs <= 0 && len(c.waiting) > 0 {
 		statistics.TotalAssignedJobs, statistics.TotalRunningJobs = running+len(c.waiting), running
 	}

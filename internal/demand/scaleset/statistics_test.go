@@ -31,15 +31,23 @@ func TestZeroStatisticsBesideAnAssignedJobHideNoJob(t *testing.T) {
 	}
 }
 
-func TestAJobWhoseEndWasMissedStopsCountingOnceARunnerIdles(t *testing.T) {
+func TestAJobEndsAlthoughGitHubsClockHasSteppedBack(t *testing.T) {
 	withFixture(t, func(_ *testing.T, f *fixture) {
 		s := f.listen(5)
-		// GitHub's clock steps back, so that the job's end looks like that of an earlier assignment.
 		f.Set(func(s *fakegithub.Settings) { s.ClockSkew = time.Hour })
 		id := f.queue(1)[0]
 		f.awaitDemand(s, 1, 0)
 		f.Set(func(s *fakegithub.Settings) { s.ClockSkew = 0 })
 		f.CancelJob(id)
+		f.awaitDemand(s, 0, 0)
+	})
+}
+
+func TestAJobWhoseEndWasMissedStopsCountingOnceARunnerIdles(t *testing.T) {
+	withFixture(t, func(_ *testing.T, f *fixture) {
+		s := f.listen(5)
+		f.SendMessage(f.set().ID, "", `[{"messageType": "JobAssigned", "jobId": "never-ends"}]`)
+		f.awaitDemand(s, 1, 0)
 		jit, err := s.GenerateJIT(f.t.Context(), "ci-1")
 		f.check(err)
 		f.SetOnline(jit.RunnerID, true)
