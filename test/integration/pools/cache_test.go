@@ -143,14 +143,17 @@ func TestAWarmJobCostsOneWriteMoreThanAnUncachedOne(t *testing.T) {
 	waitUntilFree := func() {
 		e.waitForCache("ci", "a free volume", func(s v1alpha1.CacheStatus) bool { return s.InUse == 0 && s.Free > 0 })
 	}
-	writesOfAJob("ci")
-	waitUntilFree()
+	// The first reuse may come before the pool has seen its new claim bound, and then takes a second try.
+	for range 2 {
+		writesOfAJob("ci")
+		waitUntilFree()
+	}
 	want["patch "+claimsResource]++
 	same(e, "the writes", want, writesOfAJob("ci"))
 
 	waitUntilFree()
 	stored := e.Pool("ci")
-	same(e, "the status", &v1alpha1.CacheStatus{Free: 1, WarmStarts: 1, ColdStarts: 1}, stored.Status.Cache)
+	same(e, "the status", &v1alpha1.CacheStatus{Free: 1, WarmStarts: 2, ColdStarts: 1}, stored.Status.Cache)
 	same(e, "hinted releases", 1, len(stored.Status.Hints.Known().CacheReleases))
 }
 
