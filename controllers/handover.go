@@ -73,6 +73,6 @@ func (p *poolState) hasTakenInDeliveries(seen *observation) bool {
 			return false
 		}
 		marked, _ := jobs.OnPod(&pod)
-		return marked.RunID != job.RunID || marked.URL != jobs.PlainText(job.URL)
+		return !jobs.IsNamedBy(&job, marked.RunID, marked.URL)
 	})
 }

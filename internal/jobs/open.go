@@ -131,6 +131,11 @@ func (r *Record) isAnnotationOf(other Record) bool {
 		(r.StartedAt.IsZero() || other.StartedAt.IsZero() || r.StartedAt.Sub(other.StartedAt).Abs() <= time.Second)
 }
 
+// IsNamedBy reports whether the run and URL that were read from a pod are those of a job.
+func IsNamedBy(job *demand.Job, runID int64, url string) bool {
+	return runID == job.RunID && url == PlainText(job.URL)
+}
+
 // OnPod returns the job that a pod's labels and annotations say it is running.
 func OnPod(pod *runner.Pod) (Record, bool) {
 	if !pod.MarkedBusy || pod.Phase != runner.Running || pod.Details == nil {

@@ -200,8 +200,7 @@ func (w *watchedRunner) exitedWith(j *openJob) bool {
 // leavesNoTrace is true for a long-lived runner's running job that its pod does not name. If it ends before the next
 // leader looks, nothing shows that it ran.
 func (w *watchedRunner) leavesNoTrace(j *openJob) bool {
-	onPod := &w.details.Job
-	return !w.oneJob && j.ID != "" && !j.isOver() && (onPod.RunID != j.RunID || onPod.URL != PlainText(j.URL))
+	return !w.oneJob && j.ID != "" && !j.isOver() && !IsNamedBy(&j.Job, w.details.Job.RunID, w.details.Job.URL)
 }
 
 // forgettable is true once the source has had its time to name a job of a runner that has gone.

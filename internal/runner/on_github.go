@@ -124,9 +124,7 @@ func (r *Runner) onJobReported(job demand.Job, now time.Time) {
 func (r *Runner) onOnline(activity Activity, at, now time.Time) {
 	r.Run.OnlineAt = times.Later(r.Run.OnlineAt, at)
 	r.setActivity(activity, now)
-	if r.Run.Outcome == FailedStart && r.Pod.Problem == nil {
-		set(r, &r.Run.Outcome, Undecided)
-	}
+	r.retractFailedStart()
 }
 
 func (r *Runner) onBusy(at, now time.Time) {

@@ -88,8 +88,8 @@ func (r *Runner) updateRun(graceRanOut bool, now time.Time) {
 // onContainerStarted gives a pod that was blocked a new verdict, so that a later failure is reported with its own cause.
 func (r *Runner) onContainerStarted(now time.Time) {
 	r.Run.StartedAt = now
-	if r.Run.Outcome == FailedStart && r.Pod.Problem == nil && r.Removal == "" {
-		set(r, &r.Run.Outcome, Undecided)
+	if r.Removal == "" {
+		r.retractFailedStart()
 	}
 }
 

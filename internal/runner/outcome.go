@@ -153,6 +153,13 @@ func (r *Runner) failStart(why *problem.Problem) {
 	}
 }
 
+// retractFailedStart takes that outcome back, unless the pod still shows a problem.
+func (r *Runner) retractFailedStart() {
+	if r.Run.Outcome == FailedStart && r.Pod.Problem == nil {
+		set(r, &r.Run.Outcome, Undecided)
+	}
+}
+
 // loseJob overrides any other outcome, because the evidence for it may come last.
 func (r *Runner) loseJob(cause Cause) {
 	if set(r, &r.Run.Outcome, JobLost) {
