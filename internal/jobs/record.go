@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
+	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Record is what is known of one job. What is unknown is left empty: a pool with no source of demand knows no names.
@@ -88,6 +89,10 @@ func (r *Record) amend(later *Record) {
 		r.ID, r.Repository, r.Workflow, r.Name = later.ID, later.Repository, later.Workflow, later.Name
 		r.RunID, r.Attempt, r.URL = later.RunID, later.Attempt, later.URL
 		r.QueuedAt, r.StartedAt = later.QueuedAt, cmp.Or(later.StartedAt, r.StartedAt)
+	}
+	if r.Result == Unknown && later.Result != Unknown {
+		// A leader that stops may have recorded the job while it still ran.
+		r.EndedAt = times.Later(r.EndedAt, later.EndedAt)
 	}
 	if r.Result == Unknown || later.Result == Succeeded || later.Result == Lost && r.Result != Succeeded {
 		r.Result, r.Cause = later.Result, later.Cause

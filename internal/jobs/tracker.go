@@ -246,7 +246,11 @@ func (t *Tracker) conclude(now time.Time, dueAt func(*watchedRunner, *openJob) t
 func (t *Tracker) finish(w *watchedRunner, j *openJob, now time.Time) {
 	r := w.record(j)
 	switch {
-	case j.ID == "" && w.isEcho(j, &r), j.ID != "" && (t.recorded.isFinal(w.name, j.ID) || t.amend(&r)):
+	case j.ID == "" && w.isEcho(j, &r):
+		if amended := t.recorded.amendLoss(&r); amended != nil {
+			t.changes.Amended = append(t.changes.Amended, *amended)
+		}
+	case j.ID != "" && (t.recorded.isFinal(w.name, j.ID) || t.amend(&r)):
 	case j.ID != "" && r.Result == Unknown && t.movedOn(w, j):
 	case j.ID != "" && t.mayBeForgotten(w, j):
 		t.recorded.markFinal(w.name, j.ID)

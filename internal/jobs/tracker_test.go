@@ -154,6 +154,17 @@ func (s *scene) start(pod, name string) demand.Job {
 	return s.demand.Jobs[pod]
 }
 
+// startAndPreempt leaves the job running in its pod's grace period.
+func (s *scene) startAndPreempt(pod, name string) demand.Job {
+	job := s.start(pod, name)
+	s.mark(pod)
+	s.edit(pod, func(pod *runner.Pod, _ *runner.PodDetails) {
+		pod.Deadline, pod.Disruption, pod.RunningContainers = s.now.Add(time.Hour), runner.Preempted, `"runner"`
+	})
+	s.pass(time.Second)
+	return job
+}
+
 func (s *scene) end(pod string, job demand.Job, conclusion string) {
 	job.FinishedAt, job.Conclusion, job.Succeeded = s.now.Add(s.clockAhead), conclusion, conclusion == "success"
 	s.demand.Jobs[pod], s.demand.Finished = job, append(s.demand.Finished, demand.RunnerJob{Runner: pod, Job: job})
@@ -319,6 +330,37 @@ func TestEachJobHasOneRecord(t *testing.T) {
 			s.pass(0)
 			s.restart()
 			s.end("p", job, "success")
+		}},
+		{name: "a terminating pod goes between two operators", kind: runner.JIT, logged: "a Unknown", play: func(s *scene) {
+			s.startAndPreempt("p", "a")
+			s.restart()
+			delete(s.pods, "p")
+		}},
+		{name: "the next operator sees a terminating pod's job succeed", kind: runner.JIT, logged: "a Unknown", stored: "a Succeeded", play: func(s *scene) {
+			job := s.startAndPreempt("p", "a")
+			s.restart()
+			s.pass(time.Minute)
+			s.end("p", job, "success")
+			if s.pass(time.Minute); !s.history.Records[0].EndedAt.Equal(s.demand.Jobs["p"].FinishedAt) {
+				s.Errorf("the job ended at %s, want the time that GitHub gave", s.history.Records[0].EndedAt)
+			}
+		}},
+		{name: "the next operator sees a terminating pod's job lost", kind: runner.JIT, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
+			s.startAndPreempt("p", "a")
+			s.restart()
+			s.pass(time.Minute)
+			s.exit("p", 137, runner.Preempted)
+			if s.pass(time.Minute); summarize(s.amended) != "a Lost Preempted" || s.amended[0].RunID == 0 {
+				s.Errorf("the amendments are %+v, want a loss that can be rerun", s.amended)
+			}
+		}},
+		{name: "the same, on a long-lived runner", kind: longLived, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
+			job := s.startAndPreempt("p", "a")
+			s.restart()
+			s.pass(time.Second)
+			s.demand.Jobs["p"] = job
+			s.pass(time.Minute)
+			s.exit("p", 137, runner.Preempted)
 		}},
 		{name: "a job that ended between two operators is named from its pod", kind: longLived, logged: "b Succeeded, a Unknown", stored: "a Unknown, b Succeeded", play: func(s *scene) {
 			s.start("p", "a")

@@ -23,6 +23,7 @@ type watchedRunner struct {
 
 	details            runner.PodDetails
 	oneJob             bool
+	terminating        bool
 	restarts           int
 	createdAt          time.Time
 	scheduledAt        time.Time
@@ -56,6 +57,7 @@ func (w *watchedRunner) observePod(pod *runner.Pod, now time.Time) {
 		w.jobs = []*openJob{{seenAt: now, seenWorking: true, inherited: true, annotated: *plausible(&pod.Details.Job, now)}}
 	}
 	w.details, w.oneJob, w.createdAt, w.scheduledAt = *pod.Details, w.oneJob || pod.OneJob, pod.Created, pod.Scheduled
+	w.terminating = !pod.Deadline.IsZero()
 	if pod.Restarts == 0 {
 		w.containerStartedAt = cmp.Or(w.containerStartedAt, pod.Details.StartedAt)
 	}
@@ -197,10 +199,11 @@ func (w *watchedRunner) exitedWith(j *openJob) bool {
 	return w.exit != nil && (w.oneJob && w.restarts == 0 || j.loss != nil && w.exit.seenAt.After(j.loss.seenAt.Add(-abortTimeout)))
 }
 
-// leavesNoTrace is true for a long-lived runner's running job that its pod does not name. If it ends before the next
-// leader looks, nothing shows that it ran.
+// leavesNoTrace is true for a running job of which nothing would show if it ended before the next leader looks. Its pod
+// is terminating, or is long-lived and does not name it.
 func (w *watchedRunner) leavesNoTrace(j *openJob) bool {
-	return !w.oneJob && j.ID != "" && !j.isOver() && !IsNamedBy(&j.Job, w.details.Job.RunID, w.details.Job.URL)
+	unnamedOnPod := !w.oneJob && j.ID != "" && !IsNamedBy(&j.Job, w.details.Job.RunID, w.details.Job.URL)
+	return !j.isOver() && (w.terminating || unnamedOnPod)
 }
 
 // forgettable is true once the source has had its time to name a job of a runner that has gone.
