@@ -30,7 +30,8 @@ func (handOver) NeedLeaderElection() bool { return false }
 // Start implements manager.Runnable.
 func (h handOver) Start(ctx context.Context) error {
 	<-ctx.Done()
-	if h.Deliveries.Close(); !h.Leading() {
+	h.Deliveries.Close()
+	if !h.Leading() {
 		return nil
 	}
 	h.handingOver.Store(true)
@@ -38,7 +39,7 @@ func (h handOver) Start(ctx context.Context) error {
 		p.scheduler.Enqueue()
 	}
 	if err := wait.PollUntilContextTimeout(context.WithoutCancel(ctx), handOverInterval, handOverTimeout, true, h.done); err != nil {
-		ctrl.Log.Info("Stopping before every pool has taken in its deliveries", "reason", err.Error())
+		ctrl.Log.Info("Stopping before every pool has handed over its jobs", "reason", err.Error())
 	}
 	return nil
 }
@@ -58,9 +59,9 @@ func (h handOver) done(ctx context.Context) (bool, error) {
 	return true, nil
 }
 
-// hasTakenInDeliveries is true once a queue pool has read its source, and each job that runs is named on its pod. The
-// next leader finds it there, even if the delivery of its end is refused.
-func (p *poolState) hasTakenInDeliveries(seen *observation) bool {
+// hasHandedOver is true once a queue pool has read its source, and each job that runs is named on its pod. The next
+// leader finds it there, even if the delivery of its end is refused.
+func (p *poolState) hasHandedOver(seen *observation) bool {
 	if !seen.hasFinalizer || p.deletion.cleaningUp || wantedSource(seen) == (sourceConfig{}) {
 		return true
 	}

@@ -145,6 +145,7 @@ func logJob(log logr.Logger, message string, r *jobs.Record) {
 	at := func(name string, value time.Time) { add(name, value.Format(time.RFC3339Nano), !value.IsZero()) }
 
 	text("result", string(r.Result))
+	add("provisional", true, r.Provisional)
 	text("cause", string(r.Cause))
 	text("repository", r.Repository)
 	text("workflow", r.Workflow)

@@ -93,7 +93,7 @@ func (r *Reconciler) sync(ctx context.Context, p *poolState, gar *v1alpha1.Githu
 	r.syncReruns(p, seen, r.accountForJobs(p, seen, events))
 	r.act(p, seen, plan, events)
 	r.syncHistory(p, gar)
-	p.handedOver.Store(handingOver && p.hasTakenInDeliveries(seen))
+	p.handedOver.Store(handingOver && p.hasHandedOver(seen))
 	return r.report(ctx, p, seen, plan, events)
 }
 

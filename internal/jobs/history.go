@@ -142,7 +142,17 @@ func (h *History) dropped(end time.Time) {
 	h.DroppedUntil = times.Later(h.DroppedUntil, end)
 }
 
-// HasEnded reports whether the history holds the end of a job that its pod still shows as running.
-func (h *History) HasEnded(running *Record) bool {
-	return slices.ContainsFunc(h.Records, func(r Record) bool { return r.Pod == running.Pod && running.isAnnotationOf(r) })
+// With returns the records and the jobs that pods show as running, each job once. A pod can stay marked after its job,
+// above all on a lost node, so a record takes precedence unless it is provisional.
+func (h *History) With(running []Record) []Record {
+	all := slices.Clone(h.Records)
+	for _, job := range running {
+		switch i := slices.IndexFunc(h.Records, func(r Record) bool { return r.Pod == job.Pod && job.isAnnotationOf(r) }); {
+		case i < 0:
+			all = append(all, job)
+		case all[i].Provisional:
+			all[i] = job
+		}
+	}
+	return all
 }

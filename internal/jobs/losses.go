@@ -26,7 +26,9 @@ func (t *Tracker) openLosses(sourceAt time.Time) (losses []OpenLoss) {
 				continue
 			}
 			r := w.record(j)
-			if j.ID == "" && w.isEcho(j, &r) {
+			if earlier := t.provisionalOf(w, &r); earlier >= 0 {
+				r.Key = t.provisional[earlier].Key
+			} else if j.ID == "" && w.isEcho(j, &r) {
 				continue
 			}
 			if j.ID != "" && !w.knowsLostJob(j, sourceAt) {

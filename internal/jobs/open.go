@@ -30,6 +30,8 @@ type openJob struct {
 	// awaitedSource is set if the pool has a source of demand, which may yet say more.
 	awaitedSource bool
 	waitReported  bool
+	// provisional is set if the job still runs, and is recorded only because this operator stops.
+	provisional bool
 }
 
 type loss struct {

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/runneroperator/runner-operator/internal/runner"
-	"github.com/runneroperator/runner-operator/internal/times"
 )
 
 // Record is what is known of one job. What is unknown is left empty: a pool with no source of demand knows no names.
@@ -29,6 +28,8 @@ type Record struct {
 	URL string `json:"url,omitempty"`
 
 	Result Result `json:"result"`
+	// Provisional is set if a leader that stopped recorded the job while it still ran. EndedAt is then that moment.
+	Provisional bool `json:"provisional,omitempty"`
 	// Cause is set if the job was Lost.
 	Cause runner.Cause `json:"cause,omitempty"`
 	// Rerun is the latest decision on whether to run a lost job again.
@@ -90,9 +91,8 @@ func (r *Record) amend(later *Record) {
 		r.RunID, r.Attempt, r.URL = later.RunID, later.Attempt, later.URL
 		r.QueuedAt, r.StartedAt = later.QueuedAt, cmp.Or(later.StartedAt, r.StartedAt)
 	}
-	if r.Result == Unknown && later.Result != Unknown {
-		// A leader that stops may have recorded the job while it still ran.
-		r.EndedAt = times.Later(r.EndedAt, later.EndedAt)
+	if r.Provisional {
+		r.Provisional, r.EndedAt, r.ExitCode = false, later.EndedAt, later.ExitCode
 	}
 	if r.Result == Unknown || later.Result == Succeeded || later.Result == Lost && r.Result != Succeeded {
 		r.Result, r.Cause = later.Result, later.Cause

@@ -91,32 +91,16 @@ func (s *recordedJobs) amend(report *Record, restarts int) (amended *Record, fou
 	if i < 0 {
 		return nil, false
 	}
-	return records[i].takeIn(report), true
-}
-
-// amendLoss gives the loss of an unnamed job to the record that an earlier operator made while the job still ran.
-func (s *recordedJobs) amendLoss(unnamed *Record) *Record {
-	records := s.amendable[unnamed.Pod]
-	i := slices.IndexFunc(records, func(a amendable) bool {
-		return a.inherited && a.Result == Unknown && (unnamed.Key == unnamed.Pod || unnamed.isAnnotationOf(a.Record))
-	})
-	if i < 0 || unnamed.Result != Lost {
-		return nil
+	known, later := &records[i], report.Plain()
+	before := known.Record
+	if known.amend(&later); known.Record == before {
+		return nil, true
 	}
-	return records[i].takeIn(unnamed)
-}
-
-// takeIn returns what is to be passed on, or nil if the report changes nothing.
-func (a *amendable) takeIn(report *Record) *Record {
-	before, later := a.Record, report.Plain()
-	if a.amend(&later); a.Record == before {
-		return nil
+	if known.inherited {
+		later.Key = known.Key
+		return &later, true
 	}
-	if a.inherited {
-		later.Key = a.Key
-		return &later
-	}
-	return new(a.Record)
+	return new(known.Record), true
 }
 
 // expire forgets what is older than rememberFor, or up to twice that.

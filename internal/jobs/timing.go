@@ -20,8 +20,10 @@ const (
 	// sourceTimeout is how long the source of demand is given to name a job that has ended, and to give its result.
 	// A scale set can be 50 seconds late.
 	sourceTimeout = 2 * time.Minute
-	// replayTimeout is the same for a job that ended between two leaders, and exitLag how long its pod may take to show that.
-	replayTimeout, exitLag = 10 * time.Second, 3 * time.Second
+	// replayTimeout is the same for a job that ended between two leaders.
+	replayTimeout = 10 * time.Second
+	// exitLag is how long a pod may take to show that its job has ended.
+	exitLag = 3 * time.Second
 	// slowSourceTimeout replaces sourceTimeout while the source is failing, or still says that the job runs.
 	slowSourceTimeout = 15 * time.Minute
 	// rememberFor is how long a recorded job is recognized when a source reports it again. GitHub takes about ten

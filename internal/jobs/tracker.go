@@ -21,6 +21,8 @@ type Tracker struct {
 	owns     func(runner string) bool
 	runners  map[string]*watchedRunner
 	recorded recordedJobs
+	// provisional are the records that earlier operators made of jobs that still ran. A history bounds their number.
+	provisional []Record
 	// resumed is set once the records of earlier operators are known. Until then nothing is recorded.
 	resumed bool
 	// horizon is the time up to which an earlier operator may have recorded a job that the history does not hold.
@@ -92,6 +94,10 @@ func (t *Tracker) Resume(earlier History, now time.Time) {
 		t.horizon, t.guessedHorizon = t.since.Add(-handOverTime), true
 	}
 	for _, r := range earlier.Records {
+		if r.Provisional {
+			t.provisional = append(t.provisional, r)
+			continue
+		}
 		t.recorded.inherit(r, now)
 		if w := t.runners[r.Pod]; w != nil {
 			w.earlier = append(w.earlier, r)
@@ -144,11 +150,12 @@ func (t *Tracker) EndAll(now time.Time) {
 }
 
 // Close takes in the source's last word, and records every job that has ended, with what is known so far. The next
-// operator records those that still run, if their pods show them.
+// operator records those that still run. One that it might not find gets a provisional record.
 func (t *Tracker) Close(last demand.Demand, now time.Time) Changes {
 	t.observeDemand(&last, now)
 	return t.conclude(now, func(w *watchedRunner, j *openJob) time.Time {
 		if w.leavesNoTrace(j) {
+			j.provisional = true
 			j.stop(now)
 			return now
 		}
@@ -245,12 +252,10 @@ func (t *Tracker) conclude(now time.Time, dueAt func(*watchedRunner, *openJob) t
 
 func (t *Tracker) finish(w *watchedRunner, j *openJob, now time.Time) {
 	r := w.record(j)
-	switch {
-	case j.ID == "" && w.isEcho(j, &r):
-		if amended := t.recorded.amendLoss(&r); amended != nil {
-			t.changes.Amended = append(t.changes.Amended, *amended)
-		}
-	case j.ID != "" && (t.recorded.isFinal(w.name, j.ID) || t.amend(&r)):
+	switch earlier := t.provisionalOf(w, &r); {
+	case earlier >= 0:
+		t.settle(w, earlier, &r, now)
+	case j.ID == "" && w.isEcho(j, &r), j.ID != "" && (t.recorded.isFinal(w.name, j.ID) || t.amend(&r)):
 	case j.ID != "" && r.Result == Unknown && t.movedOn(w, j):
 	case j.ID != "" && t.mayBeForgotten(w, j):
 		t.recorded.markFinal(w.name, j.ID)

@@ -341,8 +341,8 @@ func TestEachJobHasOneRecord(t *testing.T) {
 			s.restart()
 			s.pass(time.Minute)
 			s.end("p", job, "success")
-			if s.pass(time.Minute); !s.history.Records[0].EndedAt.Equal(s.demand.Jobs["p"].FinishedAt) {
-				s.Errorf("the job ended at %s, want the time that GitHub gave", s.history.Records[0].EndedAt)
+			if s.pass(time.Minute); s.history.Records[0].Provisional || !s.history.Records[0].EndedAt.Equal(s.demand.Jobs["p"].FinishedAt) {
+				s.Errorf("the record is %+v, want a final one with the end that GitHub gave", s.history.Records[0])
 			}
 		}},
 		{name: "the next operator sees a terminating pod's job lost", kind: runner.JIT, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
@@ -354,7 +354,43 @@ func TestEachJobHasOneRecord(t *testing.T) {
 				s.Errorf("the amendments are %+v, want a loss that can be rerun", s.amended)
 			}
 		}},
-		{name: "the same, on a long-lived runner", kind: longLived, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
+		{name: "GitHub fails that job before its pod shows the loss", kind: runner.JIT, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
+			job := s.startAndPreempt("p", "a")
+			s.restart()
+			s.pass(time.Minute)
+			s.end("p", job, "failure")
+			s.pass(time.Second)
+			s.exit("p", 137, runner.Preempted)
+		}},
+		{name: "that job is lost 40 minutes and two operators later", kind: runner.JIT, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
+			s.startAndPreempt("p", "a")
+			for range 2 {
+				s.restart()
+				s.pass(20 * time.Minute)
+			}
+			if shown, _ := OnPod(s.pods["p"]); summarize(s.history.With([]Record{shown})) != "a Running" {
+				s.Errorf("the jobs shown are %q, want one that runs", summarize(s.history.With([]Record{shown})))
+			}
+			s.exit("p", 137, runner.Preempted)
+			s.pass(time.Second)
+			if open := s.tracker.openLosses(s.now); len(open) != 1 || open[0].Key != s.finished[0].Key {
+				s.Errorf("the open losses are %+v, want one with the key %q", open, s.finished[0].Key)
+			}
+		}},
+		{name: "the list shows an unmarked pod busy before the next operator's poll names its job", kind: runner.TokenOnFailure, logged: "a Unknown", stored: "a Lost Evicted", play: func(s *scene) {
+			job := s.start("p", "a")
+			s.pass(time.Second)
+			s.restart()
+			s.pass(time.Second)
+			s.list("p", true)
+			s.pass(2 * time.Second)
+			s.demand.Jobs["p"] = job
+			s.pass(time.Minute)
+			s.exit("p", 137, runner.Evicted)
+			s.pass(10 * time.Second)
+			s.end("p", job, "failure")
+		}},
+		{name: "the next operator sees a terminating long-lived pod's job lost", kind: longLived, logged: "a Unknown", stored: "a Lost Preempted", play: func(s *scene) {
 			job := s.startAndPreempt("p", "a")
 			s.restart()
 			s.pass(time.Second)

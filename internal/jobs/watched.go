@@ -223,7 +223,7 @@ func (w *watchedRunner) record(j *openJob) Record {
 			r.StartedAt = j.seenAt
 		}
 	}
-	r.Result, r.EndedAt = j.Result(), cmp.Or(r.EndedAt, j.stoppedAt)
+	r.Result, r.EndedAt, r.Provisional = j.Result(), cmp.Or(r.EndedAt, j.stoppedAt), j.provisional
 	if w.exitedWith(j) {
 		r.ExitCode = new(w.exit.code)
 		if j.Conclusion == "" && w.exit.at.After(r.StartedAt) {

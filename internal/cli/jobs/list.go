@@ -48,9 +48,7 @@ type columns struct{ namespace, wide bool }
 func list(accounts []account, wanted filter, shown columns, now time.Time) *Listing {
 	l := &Listing{Jobs: []Job{}, columns: shown, now: now}
 	for _, a := range accounts {
-		// A pod can stay marked after its job, above all on a lost node.
-		running := slices.DeleteFunc(slices.Clone(a.running), func(r jobs.Record) bool { return a.history.HasEnded(&r) })
-		for _, r := range slices.Concat(a.history.Records, running) {
+		for _, r := range a.history.With(a.running) {
 			if wanted.wants(&r, now) {
 				l.Jobs = append(l.Jobs, Job{a.pool.Namespace, a.pool.Name, r})
 			}
