@@ -21,10 +21,11 @@ const (
 )
 
 func kindOf(r *Record) int {
-	switch r.Result {
-	case Lost:
+	switch {
+	// A provisional record may yet become a loss.
+	case r.Result == Lost, r.Provisional:
 		return lost
-	case Failed:
+	case r.Result == Failed:
 		return failed
 	default:
 		return ordinary

@@ -47,6 +47,19 @@ func store(t *testing.T, batchSize, n int, record func(int) Record) (h History, 
 	return h, size
 }
 
+func TestAProvisionalRecordOutlastsAFloodOfSuccesses(t *testing.T) {
+	h, _ := store(t, MaxRecords, 2*MaxRecords, func(i int) Record {
+		r := minuteJob(i, "acme/web", Succeeded)
+		if i == 0 {
+			r.Result, r.Provisional = Unknown, true
+		}
+		return r
+	})
+	if !h.Records[0].Provisional {
+		t.Errorf("the oldest record is %+v, want the one that is still to be amended", h.Records[0])
+	}
+}
+
 func TestTenThousandJobsFromAThousandRepositoriesStayWithinTheBounds(t *testing.T) {
 	for _, batchSize := range []int{1000, 10_000} {
 		h, size := store(t, batchSize, 10_000, func(i int) Record {

@@ -15,7 +15,8 @@ func (t *Tracker) provisionalOf(w *watchedRunner, r *Record) int {
 		case earlier.Pod != r.Pod:
 			return false
 		case r.ID == "":
-			return r.Key == r.Pod || r.isAnnotationOf(earlier)
+			// An unnamed provisional record is that of a terminating pod's last job.
+			return earlier.ID == "" || r.Key == r.Pod || r.isAnnotationOf(earlier)
 		case earlier.ID == "":
 			return earlier.mayBe(r, w.restarts)
 		default:

@@ -154,15 +154,19 @@ func (s *scene) start(pod, name string) demand.Job {
 	return s.demand.Jobs[pod]
 }
 
-// startAndPreempt leaves the job running in its pod's grace period.
 func (s *scene) startAndPreempt(pod, name string) demand.Job {
 	job := s.start(pod, name)
 	s.mark(pod)
+	s.preempt(pod)
+	return job
+}
+
+// preempt leaves the pod running in its grace period.
+func (s *scene) preempt(pod string) {
 	s.edit(pod, func(pod *runner.Pod, _ *runner.PodDetails) {
 		pod.Deadline, pod.Disruption, pod.RunningContainers = s.now.Add(time.Hour), runner.Preempted, `"runner"`
 	})
 	s.pass(time.Second)
-	return job
 }
 
 func (s *scene) end(pod string, job demand.Job, conclusion string) {
@@ -376,6 +380,15 @@ func TestEachJobHasOneRecord(t *testing.T) {
 			if open := s.tracker.openLosses(s.now); len(open) != 1 || open[0].Key != s.finished[0].Key {
 				s.Errorf("the open losses are %+v, want one with the key %q", open, s.finished[0].Key)
 			}
+		}},
+		{name: "with no source, two operators see one job on an unmarked terminating pod", kind: longLived, logged: "Unknown", stored: "Lost Preempted", play: func(s *scene) {
+			s.hasSource = false
+			s.list("p", true)
+			s.preempt("p")
+			s.restart()
+			s.list("p", true)
+			s.pass(time.Minute)
+			s.exit("p", 137, runner.Preempted)
 		}},
 		{name: "the list shows an unmarked pod busy before the next operator's poll names its job", kind: runner.TokenOnFailure, logged: "a Unknown", stored: "a Lost Evicted", play: func(s *scene) {
 			job := s.start("p", "a")
