@@ -26,6 +26,8 @@ const (
 	poolLifetime    = 20 * time.Second
 	// settleTime outlasts the time for which idle connections are kept.
 	settleTime = 100 * time.Second
+	// expiryTime also outlasts the 15 minutes for which a queue keeps each finished job, and its next sweep.
+	expiryTime = 17 * time.Minute
 )
 
 // usage is the resources that an operator holds.
@@ -67,7 +69,7 @@ func findLeaks(ctx context.Context, cluster *rig.Cluster, length time.Duration, 
 	if err := lt.churn(ctx, poolLifetime, func(int) bool { return time.Now().Before(end) }); err != nil {
 		return err
 	}
-	last, err := lt.idleUsage(ctx, min(settleTime, length))
+	last, err := lt.idleUsage(ctx, min(expiryTime, length))
 	if err != nil {
 		return err
 	}
