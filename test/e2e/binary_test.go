@@ -19,7 +19,7 @@ func TestInstalledBinaryRunsAPool(t *testing.T) {
 	emptyCluster(t)
 	gh := commonGitHub(t)
 	kubectl(t, "apply", "--server-side", "--filename", filepath.Join(checkout, "config", "crd", "bases"))
-	kubectl(t, "wait", "--for=condition=Established", "crd/"+crdName, "--timeout", waitTimeout.String())
+	awaitCRDs(t, "crd/"+crdName)
 	routes := []struct {
 		name    string
 		install func(*testing.T) string

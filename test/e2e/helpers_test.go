@@ -96,6 +96,15 @@ func kubectl(t *testing.T, args ...string) string {
 	return run(t, exec.Command("kubectl", args...))
 }
 
+// awaitCRDs tries again, because "kubectl wait" fails at once on a new CRD whose conditions are still null.
+func awaitCRDs(t *testing.T, which ...string) {
+	t.Helper()
+	eventually(t, "the CRDs are established", func() error {
+		_, err := try("kubectl", append([]string{"wait", "--for=condition=Established"}, which...)...)
+		return err
+	})
+}
+
 func helm(t *testing.T, args ...string) string {
 	t.Helper()
 	return run(t, exec.Command("helm", args...))

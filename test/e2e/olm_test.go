@@ -63,7 +63,7 @@ func installOLM(t *testing.T) {
 	createNamespace(t, olmNamespace, baseline)
 	describeOnFailure(t, olmNamespace)
 	kubectl(t, "apply", "--server-side", "--filename", artifact("olm-crds"))
-	kubectl(t, "wait", "--for=condition=Established", "--filename", artifact("olm-crds"), "--timeout", waitTimeout.String())
+	awaitCRDs(t, "--filename", artifact("olm-crds"))
 	eventually(t, "OLM's objects are accepted", func() error {
 		_, err := try("kubectl", "apply", "--filename", artifact("olm.yaml"))
 		return err
